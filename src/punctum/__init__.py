@@ -1,0 +1,5 @@
+"""Gold particles, zebrafish metastases, receptor counts and VEGF simulation."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Settings, units, errors and progress. Nothing here imports numpy."""

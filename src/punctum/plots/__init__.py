@@ -1,0 +1,1 @@
+"""One function per figure, shared by panels and reports."""
