@@ -1,0 +1,85 @@
+"""What the Receptors panel hands to the VEGF simulation: one receptor on one cell type."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from punctum.base.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+CELL_TYPES = {
+    "normal_ec": "Normal endothelium",
+    "tumour_ec": "Tumour endothelium",
+    "tumour_cells": "Tumour cells",
+}
+RECEPTORS = {"vegfr1": "VEGFR1", "vegfr2": "VEGFR2"}
+REPRESENTATIVES = ("geometric mean", "arithmetic mean", "median", "mode")
+EVERY_CELL = "every kept cell"
+
+
+def component_name(index: int) -> str:
+    """Name a mixture component, counting from 0 for the heaviest."""
+    return f"component {index + 1}"
+
+
+@dataclass(frozen=True)
+class Component:
+    """One component of a mixture: its share of the cells and its receptors per cell."""
+
+    weight: float
+    geometric_mean: float
+
+
+@dataclass(frozen=True)
+class ExtremeMeans:
+    """The smallest and largest geometric mean over the trials of one bootstrap."""
+
+    method: str
+    sample_size: int
+    smallest: float
+    largest: float
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    """Receptors per cell, measured in one tube.
+
+    ``cell_type`` and ``receptor`` are keys of `CELL_TYPES` and `RECEPTORS`. ``cells`` holds the
+    kept cells, with those at or below zero as 0. ``representatives`` is keyed by
+    `REPRESENTATIVES`, and ``components`` runs from the heaviest. ``use`` says what the simulation
+    takes: `EVERY_CELL`, one of `REPRESENTATIVES`, or a `component_name`.
+    """
+
+    sample: str
+    cell_type: str
+    receptor: str
+    cells: NDArray[np.float64]
+    representatives: Mapping[str, float]
+    components: tuple[Component, ...] = ()
+    extremes: tuple[ExtremeMeans, ...] = ()
+    use: str = EVERY_CELL
+
+    def __post_init__(self) -> None:
+        for value, known in (
+            (self.cell_type, CELL_TYPES),
+            (self.receptor, RECEPTORS),
+            (self.use, self.levels),
+        ):
+            if value not in known:
+                raise InputError(f"{self.sample}: {value!r} is not one of {', '.join(known)}.")
+
+    @property
+    def levels(self) -> dict[str, float | NDArray[np.float64]]:
+        """Every level that ``use`` can name."""
+        components = {component_name(i): c.geometric_mean for i, c in enumerate(self.components)}
+        return {EVERY_CELL: self.cells, **self.representatives, **components}
+
+    @property
+    def level(self) -> float | NDArray[np.float64]:
+        """The level that ``use`` names: one number, or one for each cell."""
+        return self.levels[self.use]
