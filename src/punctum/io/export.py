@@ -1,0 +1,93 @@
+"""Writing files: whole or not at all, and with users' text kept as text."""
+
+import re
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from os import fsync
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from punctum.base.errors import InputError
+
+XLSX_MAX_ROWS = 1_048_575
+# A spreadsheet runs a CSV cell that starts like this. A leading apostrophe stops it.
+_FORMULA = re.compile(r"^(?='*[=+\-@\t\r])")
+_GUARDED = re.compile(r"^'(?='*[=+\-@\t\r])")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of ``path`` once it is completely written."""
+    scratch = path.with_name(f".{uuid.uuid4().hex[:12]}.part")
+    try:
+        yield scratch
+        with scratch.open("r+b") as written:
+            fsync(written.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(text: str, path: Path) -> None:
+    """Write UTF-8 text."""
+    with replacing(path) as scratch:
+        scratch.write_bytes(text.encode())
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Write one table as xlsx or CSV, according to the file's ending."""
+    if path.suffix.lower() == ".xlsx":
+        write_workbook({path.stem: table}, path)
+    else:
+        with replacing(path) as scratch:
+            guard_formulas(table).to_csv(scratch, index=False, lineterminator="\n")
+
+
+def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
+    """Write an xlsx file with a sheet for each table."""
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    def cell(sheet: Any, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", value))
+        text.data_type = "s"
+        return text
+
+    if (rows := max(map(len, tables.values()))) > XLSX_MAX_ROWS:
+        raise InputError(f"{path.name}: {rows:,} rows do not fit in an xlsx sheet. Use CSV.")
+    workbook = Workbook(write_only=True)
+    for name, table in tables.items():
+        sheet = workbook.create_sheet(re.sub(r"[\[\]:*?/\\']", "_", name)[:31])
+        sheet.append([cell(sheet, str(column)) for column in table.columns])
+        for row in table.astype(object).where(table.notna(), None).to_numpy():
+            sheet.append([cell(sheet, value) for value in row])
+    with replacing(path) as scratch:
+        workbook.save(scratch)
+
+
+def guard_formulas(table: pd.DataFrame) -> pd.DataFrame:
+    """Put an apostrophe before any text that a spreadsheet would run as a formula."""
+    return _substitute(table, _FORMULA, "'")
+
+
+def unguard_formulas(table: pd.DataFrame) -> pd.DataFrame:
+    """Undo ``guard_formulas`` on a table that was read from CSV."""
+    return _substitute(table, _GUARDED, "")
+
+
+def _substitute(table: pd.DataFrame, pattern: re.Pattern[str], new: str) -> pd.DataFrame:
+    def change(value: Any) -> Any:
+        return pattern.sub(new, value) if isinstance(value, str) else value
+
+    changed = table.copy(deep=False)
+    for name, column in table.select_dtypes(exclude=["number", "bool", "datetime"]).items():
+        if replacements := {v: change(v) for v in column.dropna().unique() if change(v) != v}:
+            changed[name] = column.astype(object).replace(replacements)
+    return changed.rename(columns=change)

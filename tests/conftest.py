@@ -1,0 +1,52 @@
+import gc
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
+settings.load_profile("repeatable")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"A skip fails in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    """The folder of real data."""
+    folder = os.environ.get("PUNCTUM_DATA", "")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("PUNCTUM_DATA does not name the folder of real data")
+    return Path(folder)
+
+
+@pytest.fixture
+def viewer(qtbot, monkeypatch):
+    """A real napari window, in which any question about unsaved work is answered "Discard"."""
+    import napari
+
+    from punctum.panels.kit import dialogs, worker
+
+    monkeypatch.setattr(dialogs, "ask_save_discard_cancel", lambda *_: "discard")
+    viewer = napari.Viewer(show=False)
+    viewer.window.resize(1366, 768)
+    viewer.show()
+    yield viewer
+    worker.wait_until_idle()
+    viewer.close()
+    gc.collect()
+
+
+@pytest.fixture
+def settle(qtbot):
+    """Call this to wait for all background work, and for the window to show its results."""
+    from punctum.panels.kit import worker
+
+    return lambda *_: worker.wait_until_idle()
