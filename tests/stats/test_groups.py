@@ -1,0 +1,73 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from punctum.stats.groups import compare_groups, holm
+
+
+def table_of(**groups):
+    rows = [(name, value) for name, values in groups.items() for value in values]
+    return pd.DataFrame(rows, columns=["group", "value"])
+
+
+A, B = [3.1, 4.0, 5.2, 4.4, 3.6], [6.3, 9.9, 7.4, 12.0, 8.1, 6.9, 10.2]
+
+
+def test_difference_agrees_with_scipy():
+    result = compare_groups(table_of(a=A, b=B), ["value"])
+    row, expected = result.pairs.iloc[0], stats.ttest_ind(B, A, equal_var=False)
+    assert row["p_value"] == pytest.approx(expected.pvalue)
+    assert (row["difference_low"], row["difference_high"]) == pytest.approx(
+        tuple(expected.confidence_interval())
+    )
+    assert tuple(result.summary.loc[0, ["low", "high"]]) == pytest.approx(
+        tuple(stats.ttest_1samp(A, 0).confidence_interval())
+    )
+    assert "higher in b than in a" in result.sentence()
+
+
+def test_log_scale_gives_the_ratio_of_geometric_means():
+    row = compare_groups(table_of(a=A, b=B), ["value"], log=["value"]).pairs.iloc[0]
+    expected = stats.ttest_ind(np.log(B), np.log(A), equal_var=False)
+    assert row["ratio"] == pytest.approx(stats.gmean(B) / stats.gmean(A))
+    assert row["ratio_low"] == pytest.approx(np.exp(expected.confidence_interval().low))
+    assert row["p_value"] == pytest.approx(expected.pvalue)
+
+
+def test_a_zero_keeps_its_replicate_on_the_linear_scale():
+    row = compare_groups(table_of(a=[0, *A], b=B), ["value"], log=["value"]).pairs.iloc[0]
+    assert (row["scale"], row["n_a"]) == ("linear", 6)
+
+
+def test_intervals_cover_the_truth_with_unequal_spreads_and_sizes():
+    rng = np.random.default_rng(0)
+    columns = {i: np.r_[rng.normal(10, 1, 15), rng.normal(13, 3, 6)] for i in range(600)}
+    table = pd.DataFrame(columns | {"group": ["a"] * 15 + ["b"] * 6})
+    pairs = compare_groups(table, list(columns)).pairs
+    for effect, truth in {"difference": 3, "ratio": 1.3, "hedges_g": 3 / 5**0.5}.items():
+        covered = (pairs[f"{effect}_low"] <= truth) & (truth <= pairs[f"{effect}_high"])
+        assert 0.92 < covered.mean() < 0.98
+        assert pairs[effect].mean() == pytest.approx(truth, rel=0.06)
+
+
+def test_holm_by_hand():
+    adjusted = holm([0.04, np.nan, 0.01, 0.03, 0.9])
+    assert adjusted == pytest.approx([0.09, np.nan, 0.04, 0.09, 0.9], nan_ok=True)
+
+
+def test_too_few_replicates_give_a_reason_and_no_number():
+    result = compare_groups(table_of(a=A, b=[1, np.nan, np.inf]), ["value"], replicates="images")
+    assert np.isnan(result.pairs.loc[0, "p_value"])
+    assert "at least 2 images" in result.sentence()
+
+
+def test_constant_groups_are_not_tested():
+    pairs = compare_groups(table_of(a=[1, 1], b=[2, 2]), ["value"]).pairs
+    assert pairs.loc[0, "difference"] == 1
+    assert np.isnan(pairs.loc[0, "p_value"])
+
+
+def test_rows_without_a_group_do_not_make_one():
+    with pytest.raises(ValueError, match="2 groups or more"):
+        compare_groups(table_of(**{"a": A, "": B}), ["value"])
