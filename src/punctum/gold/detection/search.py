@@ -26,7 +26,7 @@ def _spots(plane: NDArray, diameter: float) -> pd.DataFrame:
     sigma = 0.25 * diameter
     response = cv2.Laplacian(cv2.GaussianBlur(density, (0, 0), sigma), -1) * sigma**2
     y, x = np.nonzero((response == cv2.dilate(response, np.ones((5, 5)))) & (response > 0.08))
-    columns = {"y": y * 1.0, "x": x * 1.0, "score": response[y, x] / 0.32}
+    columns = {"y": y * 1.0, "x": x * 1.0, "score": response[y, x] / 0.5}
     return pd.DataFrame(columns).assign(measured_px=diameter, diameter_px=diameter)
 
 
