@@ -1,0 +1,148 @@
+"""Choosing the user's layers, and keeping a panel's own up to date."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from napari.layers import Layer
+from napari.utils.transforms import Affine
+from qtpy.QtCore import QSignalBlocker, Signal
+from qtpy.QtWidgets import QComboBox
+
+from punctum.panels.kit.widgets import keep_narrow
+
+KEY = "punctum"
+"""The entry of ``layer.metadata`` by which our layers are found, whatever they are renamed to."""
+TABLE = "punctum_table"
+"""The entry of ``layer.metadata`` with the table to save, where that is more than the features."""
+
+
+class LayerChoice(QComboBox):
+    """Lists the layers that ``accept`` likes. ``changed`` follows the choice, not the names."""
+
+    changed = Signal()
+
+    def __init__(
+        self, viewer: Any, accept: Callable[[Any], bool], tooltip: str, none: str | None = None
+    ) -> None:
+        """``none`` is the text of a first entry that stands for no layer."""
+        super().__init__(toolTip=tooltip)
+        keep_narrow(self)
+        self._viewer, self._accept, self._none = viewer, accept, none
+        self._layers: list[Any] = []
+        for name in ("inserted", "removed", "reordered", "renamed"):
+            getattr(viewer.layers.events, name).connect(self.refresh)
+        self.refresh()
+        self.currentIndexChanged.connect(self._on_index_changed)
+
+    @property
+    def layer(self) -> Any:
+        """The chosen layer, or None."""
+        return self._layers[self.currentIndex()] if self._layers else None
+
+    def choose(self, layer: Any) -> None:
+        """Choose a layer, as the user would."""
+        self.refresh()
+        self.setCurrentIndex(self._layers.index(layer))
+
+    def refresh(self, _: object = None) -> None:
+        """List the layers again."""
+        before = self.layer
+        self._layers = [None] * bool(self._none) + list(filter(self._accept, self._viewer.layers))
+        with QSignalBlocker(self):
+            self.clear()
+            self.addItems([self._none if layer is None else layer.name for layer in self._layers])
+            self.setCurrentIndex(self._layers.index(before) if before in self._layers else 0)
+        if self.layer is not before:
+            self.changed.emit()
+
+    def _on_index_changed(self) -> None:
+        self.changed.emit()
+
+
+class OwnLayers:
+    """One owner's layers. They are updated in place, since re-adding layers can crash napari."""
+
+    def __init__(self, viewer: Any, owner: str) -> None:
+        self._viewer, self._owner = viewer, owner
+
+    def get(self, key: str) -> Any:
+        """Return a layer, or None if it was never made or the user deleted it."""
+        tag = f"{self._owner}/{key}"
+        return next(
+            (layer for layer in self._viewer.layers if layer.metadata.get(KEY) == tag), None
+        )
+
+    def keys(self) -> list[str]:
+        """List the layers that are in the viewer."""
+        tags = (layer.metadata.get(KEY, "").partition("/") for layer in self._viewer.layers)
+        return [key for owner, _, key in tags if owner == self._owner]
+
+    def show(
+        self, key: str, kind: str, data: Any, first: dict[str, Any] | None = None, **properties: Any
+    ) -> Any:
+        """Make or update an "image", "labels", "points", "shapes" or "vectors" layer.
+
+        ``properties`` are set each time. Those in ``first`` (name, opacity, colour map) are set
+        only on a new layer, so that the user's own choices stay.
+        """
+        layer = self.get(key)
+        if layer is None:
+            options = {"name": key, **(first or {}), **properties}
+            options["metadata"] = {**options.get("metadata", {}), KEY: f"{self._owner}/{key}"}
+            selected = list(self._viewer.layers.selection)
+            layer = self._viewer.add_layer(Layer.create(data, options, kind))
+            if selected:
+                self._viewer.layers.selection = selected
+            return layer
+        if kind in ("points", "shapes"):
+            layer.selected_data = set()
+        if kind == "shapes":
+            shape_type = properties.pop("shape_type", "polygon")
+            layer.data = []
+            layer.add(data, shape_type=shape_type)
+        else:
+            layer.data = data
+        layer.metadata.update(properties.pop("metadata", {}))
+        for name, value in properties.items():
+            if len(layer.data) or name in ("name", "features", "visible"):
+                setattr(layer, name, value)
+        return layer
+
+    def remove(self, key: str) -> None:
+        """Take a layer out of the viewer, if it is there."""
+        if (layer := self.get(key)) is not None:
+            self._viewer.layers.remove(layer)
+
+
+def is_own(layer: Any) -> bool:
+    """Say whether a panel made this layer."""
+    return KEY in layer.metadata
+
+
+def align(layer: Any, image: Any, step: float = 1.0, origin: Any = (0.0, 0.0)) -> None:
+    """Lay a layer over an image layer. Its unit is ``step`` image pixels, from ``origin``."""
+    scale = image.scale[-2:] * step
+    turn = Affine(rotate=image.rotate[-2:, -2:], shear=image.shear[-1:], scale=image.scale[-2:])
+    placement = {
+        "scale": scale,
+        "translate": image.translate[-2:] + turn(np.asarray(origin, float)),
+        "rotate": image.rotate[-2:, -2:],
+        "shear": image.shear[-1:],
+    }
+    for name, value in placement.items():
+        if not np.array_equal(getattr(layer, name), value):
+            setattr(layer, name, value)
+    affine = image.affine.affine_matrix[-3:, -3:]
+    if not np.array_equal(layer.affine.affine_matrix, affine):
+        layer.affine = affine
+    if layer.units != image.units[-2:]:
+        layer.units = image.units[-2:]
+
+
+def centre_view(viewer: Any, layer: Any, yx: Any, span: float | None = None) -> None:
+    """Centre the view on a place in a layer, zooming in to at most ``span`` of its pixels."""
+    camera = viewer.scene.camera
+    camera.center = tuple(layer.data_to_world(yx))
+    if span is not None:
+        camera.zoom = max(camera.zoom, min(viewer.canvas.size) / (span * abs(layer.scale[-1])))

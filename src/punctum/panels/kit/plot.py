@@ -1,0 +1,44 @@
+"""A figure on screen, in the window's theme."""
+
+from typing import Any
+
+import qtpy  # noqa: F401  Tells matplotlib which Qt binding is in use.
+from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
+from matplotlib.figure import Figure
+from napari.utils.theme import get_theme
+from qtpy.QtWidgets import QSizePolicy
+
+from punctum.plots.style import Drawing, apply_style
+
+SCREEN_DPI = 78
+
+
+class PlotView(FigureCanvasQTAgg):
+    """Shows a drawing. Mouse handlers go on with matplotlib's ``mpl_connect``."""
+
+    def __init__(self, viewer: Any, tooltip: str = "", height: int = 260) -> None:
+        super().__init__(Figure(dpi=SCREEN_DPI, layout="constrained"))
+        self._viewer = viewer
+        self.drawing: Drawing | None = None
+        self.setToolTip(tooltip)
+        self.setFixedHeight(height)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        viewer.events.theme.connect(self._on_theme_changed)
+        self.show_drawing(None)
+
+    def show_drawing(self, drawing: Drawing | None) -> None:
+        """Replace what is shown. None clears it."""
+        self.drawing = drawing
+        self.figure.clear()
+        if drawing is not None:
+            drawing(self.figure)
+        theme = get_theme(self._viewer.theme)
+        apply_style(self.figure, theme.text.as_hex(), theme.background.as_hex())
+        self.draw_idle()
+
+    def wheelEvent(self, event: Any) -> None:
+        """Leave the wheel to the panel, which scrolls."""
+        event.ignore()
+
+    def _on_theme_changed(self, _: object) -> None:
+        self.show_drawing(self.drawing)

@@ -1,0 +1,151 @@
+"""A job's output on screen: its sentence, its plots and tables, and their export."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from qtpy.QtCore import QSignalBlocker, Signal
+from qtpy.QtWidgets import QStackedWidget
+
+from punctum.base.errors import InputError
+from punctum.io.export import write_table
+from punctum.jobs.output import REPORT_FILE, Output, heading, write_figure, write_output
+from punctum.panels.kit import dialogs
+from punctum.panels.kit.plot import PlotView
+from punctum.panels.kit.table import TableView
+from punctum.panels.kit.widgets import Column, choice, sentence
+
+if TYPE_CHECKING:
+    from punctum.panels.kit.panel import Panel
+
+VIEW_HEIGHT = 260
+ENDINGS = {"Plot": (".png", ".svg", ".pdf"), "Table": (".csv", ".xlsx")}
+
+
+class ResultView(Column):
+    """Shows an ``Output``. ``row_clicked`` gives a table's name and the row, as a Series."""
+
+    row_clicked = Signal(str, object)
+
+    def __init__(self, panel: "Panel") -> None:
+        super().__init__()
+        self._panel = panel
+        self._exports = panel.add_runner()
+        self._views: list[tuple[str, str]] = []
+        self.output: Output | None = None
+        self.out_of_date = False
+        self.summary = self.add(sentence())
+        self.summary.setStyleSheet("font-weight: bold")
+        self.picker = choice([], "Choose the plot or table to show.")
+        self.picker.setMaxVisibleItems(30)
+        self.picker.currentIndexChanged.connect(panel.guarded(self._show_view))
+        self._save = panel.button(
+            "Save…", "Save this plot (PNG, SVG, PDF) or table (CSV, xlsx).", self._on_save_clicked
+        )
+        self._export = panel.button(
+            "Export all…",
+            "Write every table and plot, the settings and a report to a folder.",
+            self._on_export_clicked,
+        )
+        self.row(self.picker, self._save, self._export)
+        self.plot = PlotView(panel.viewer, height=VIEW_HEIGHT)
+        self.table = TableView(height=VIEW_HEIGHT)
+        self.table.row_clicked.connect(self._on_row_clicked)
+        self._stack = self.add(QStackedWidget())
+        self._stack.addWidget(self.plot)
+        self._stack.addWidget(self.table)
+        self._stack.setFixedHeight(VIEW_HEIGHT)
+        self.notes = self.add(sentence())
+        self.hide()
+
+    @property
+    def current(self) -> tuple[str, str]:
+        """What is shown: "Plot" or "Table", and its name."""
+        return self._views[self.picker.currentIndex()] if self._views else ("", "")
+
+    def show_output(self, output: Output | None) -> None:
+        """Show a result, staying on the same plot or table if it has one. None hides the view."""
+        self.output = output
+        self.setVisible(output is not None)
+        self._set_out_of_date(False)
+        if output is None:
+            return
+        self.summary.setText(output.summary)
+        self.notes.setText("\n".join(output.notes))
+        self.notes.setVisible(bool(output.notes))
+        views = [*(("Plot", n) for n in output.figures), *(("Table", n) for n in output.tables)]
+        if views != self._views:
+            previous, self._views = self.current, views
+            with QSignalBlocker(self.picker):
+                self.picker.clear()
+                self.picker.addItems([f"{kind}: {heading(name)}" for kind, name in views])
+                self.picker.setCurrentIndex(views.index(previous) if previous in views else 0)
+        self._show_view()
+
+    def select(self, name: str, kind: str | None = None) -> None:
+        """Turn to a plot or table by name."""
+        matches = [i for i, view in enumerate(self._views) if view in ((k, name) for k in ENDINGS)]
+        self.picker.setCurrentIndex(self._views.index((kind, name)) if kind else matches[0])
+
+    def mark_out_of_date(self, *_: object) -> None:
+        """Say that the inputs have changed, and refuse to export until the result is made again."""
+        if self.output is not None:
+            self._set_out_of_date(True)
+            self.summary.setText(f"Out of date: run it again. It was: {self.output.summary}")
+
+    def export_all(self, folder: Path) -> None:
+        """Write everything to a folder."""
+        output = self._exportable()
+        self._exports.start(
+            lambda progress: write_output(
+                output, folder, workbook=True, figure_formats=("svg", "pdf"), progress=progress
+            ),
+            lambda _: self._panel.say(f"Exported to {folder}."),
+        )
+
+    def save_current(self, path: Path) -> None:
+        """Write the plot or table that is shown."""
+        output, (kind, name) = self._exportable(), self.current
+        self._exports.start(
+            lambda _: (
+                write_figure(output.figures[name], path)
+                if kind == "Plot"
+                else write_table(output.tables[name], path)
+            ),
+            lambda _: self._panel.say(f"Saved {path}."),
+        )
+
+    def _exportable(self) -> Output:
+        self._panel.catch_up()
+        if self.output is None or self.out_of_date:
+            raise InputError("This result is out of date. Run it again before you export it.")
+        return self.output
+
+    def _set_out_of_date(self, out_of_date: bool) -> None:
+        self.out_of_date = out_of_date
+        self._save.setEnabled(not out_of_date)
+        self._export.setEnabled(not out_of_date)
+
+    def _show_view(self) -> None:
+        kind, name = self.current
+        self._stack.setVisible(bool(kind))
+        if self.output is not None and kind == "Plot":
+            self._stack.setCurrentWidget(self.plot)
+            self.plot.show_drawing(self.output.figures[name])
+        elif self.output is not None and kind == "Table":
+            self._stack.setCurrentWidget(self.table)
+            self.table.show_table(self.output.tables[name])
+
+    def _on_row_clicked(self, row: int) -> None:
+        self.row_clicked.emit(self.current[1], self.table.table.iloc[row])
+
+    def _on_save_clicked(self) -> None:
+        kind, name = self.current
+        if path := dialogs.save_file(self, f"Save {heading(name)}", name, ENDINGS[kind]):
+            self.save_current(path)
+
+    def _on_export_clicked(self) -> None:
+        names = [f"{name}.csv" for name in self._exportable().tables] + [REPORT_FILE]
+        if folder := dialogs.choose_folder(self, "Export to a folder"):
+            taken = ", ".join(name for name in names if (folder / name).exists())
+            if not taken or dialogs.confirm(self, f"Replace {taken} in {folder}?"):
+                self.export_all(folder)
