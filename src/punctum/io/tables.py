@@ -1,0 +1,191 @@
+"""The one reader of users' tables: CSV, tab-separated text under any name, and xlsx."""
+
+import csv
+import io
+import itertools
+import re
+import zipfile
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from punctum.base.errors import InputError
+from punctum.io.files import MEGABYTE, reading
+from punctum.io.layout import MISSING, Layout, find_layout, is_number
+
+MAX_MEGABYTES = 1000
+MAX_COLUMNS = 20_000
+SAMPLE_LINES = 200
+OLD_EXCEL_SIGNATURE = b"\xd0\xcf\x11\xe0"
+XLSX_SIGNATURE = b"PK\x03\x04"
+
+_SEPARATOR_HINT = re.compile(r'\A"?sep=."?[ \t]*(?=[\r\n])')
+
+
+def read_table(
+    path: str | Path, *, sheet: str | None = None, text: Collection[str] = ()
+) -> pd.DataFrame:
+    """Read a table, whatever its separator and decimal mark, without titles or empty rows.
+
+    Columns with no heading are named ``column 1``, ``column 2`` and so on. ``sheet`` picks a
+    workbook's sheet (by default the first with content). Columns named in ``text``, in any letter
+    case, are kept as written, so that larvae ``1.1`` and ``1.10`` stay apart.
+    """
+    path = Path(path)
+    with reading(path, "a table", MAX_MEGABYTES):
+        content = _SEPARATOR_HINT.sub("", _content(path, sheet))
+        if not re.search(r'[^\s,;|"]', content):
+            raise InputError(f"{path.name} is empty.")
+        data = content.encode()
+        lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8")
+        layout = find_layout([line.rstrip("\n") for line in _first_lines(lines)])
+        if len(layout.names) > MAX_COLUMNS:
+            raise InputError(f"{path.name} has more than {MAX_COLUMNS:,} columns.")
+        table = _parse(data, layout, {name.casefold() for name in text})
+    return _named(table, layout, path)
+
+
+def sheet_names(path: str | Path) -> list[str]:
+    """List a workbook's sheets. A text file has none."""
+    path = Path(path)
+    with reading(path, "a table", MAX_MEGABYTES):
+        if not zipfile.is_zipfile(path):
+            return []
+        with pd.ExcelFile(path, engine="openpyxl") as workbook:
+            return list(workbook.sheet_names)
+
+
+def numbers_in(
+    table: pd.DataFrame, column: str, path: str | Path, *, allow_words: bool = False
+) -> NDArray[np.float64]:
+    """Return a column as floats, NaN where it is empty, or name the first cell that is no number.
+
+    With ``allow_words``, words such as "not measured" become NaN too.
+    """
+    values = pd.to_numeric(table[column], errors="coerce")
+    unread = table[column][values.isna() & table[column].notna()]
+    for row, cell in unread.items():
+        where = f"{Path(path).name}: column '{column}' has '{cell}' in data row {row + 1}"
+        if is_number(str(cell)):
+            raise InputError(
+                f"{where}, whose mark could stand for decimals or thousands. "
+                "Save the numbers like 1234.5."
+            )
+        if not allow_words:
+            raise InputError(f"{where}, which is not a number.")
+    return values.to_numpy(float)
+
+
+def _content(path: Path, sheet: str | None) -> str:
+    data = path.read_bytes()
+    if data.startswith(XLSX_SIGNATURE):
+        return _sheet_as_text(path, data, sheet)
+    if data.startswith(OLD_EXCEL_SIGNATURE):
+        raise InputError(f"{path.name} is an Excel 97 workbook. Save it as .xlsx or .csv.")
+    if b"\0" in data:
+        raise InputError(f"{path.name} is not a table in UTF-8. Save it as CSV UTF-8 or .xlsx.")
+    return data.decode("utf-8-sig", errors="backslashreplace")
+
+
+def _sheet_as_text(path: Path, data: bytes, sheet: str | None) -> str:
+    """Write a sheet as text, so that workbooks take the same path as every other table."""
+    import openpyxl
+
+    unpacked = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
+    if unpacked > MAX_MEGABYTES * MEGABYTE:
+        raise InputError(f"{path.name} unpacks to more than the limit of {MAX_MEGABYTES:,} MB.")
+    workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    if sheet is not None and sheet not in workbook.sheetnames:
+        sheets = ", ".join(workbook.sheetnames)
+        raise InputError(f"{path.name} has no sheet '{sheet}'. Its sheets are: {sheets}.")
+    text = io.StringIO()
+    for worksheet in workbook.worksheets if sheet is None else [workbook[sheet]]:
+        worksheet.reset_dimensions()  # Some programs record the wrong size.
+        rows = worksheet.iter_rows(values_only=True)
+        # The last, empty cell lets a sheet of one column show its separator too.
+        filled = ((*row, None) for row in rows if any(cell is not None for cell in row))
+        csv.writer(text, delimiter="\t").writerows(filled)
+        if text.tell():
+            break
+    return text.getvalue()
+
+
+def _first_lines(lines: io.TextIOWrapper) -> list[str]:
+    blank = 0
+    for line in lines:
+        if line.strip(' \t\n,;|"'):
+            return [""] * blank + [line, *itertools.islice(lines, SAMPLE_LINES)]
+        blank += 1
+    return []
+
+
+def _parse(data: bytes, layout: Layout, text: set[str]) -> pd.DataFrame:
+    columns = range(len(layout.names))
+    numeric = {n for n in layout.numeric if layout.names[n].casefold() not in text}
+    start = re.match(rb"(?:[^\r\n]*(?:\r\n|\r|\n|\Z)){%d}" % layout.first_data_line, data)
+    stream = io.BytesIO(data)
+    stream.seek(start.end() if start else 0)
+    table = pd.read_csv(
+        stream,
+        sep=layout.separator,
+        names=columns,
+        decimal=layout.decimal or ".",
+        dtype={n: "str" for n in columns if n not in numeric},
+        keep_default_na=False,
+        na_values={n: MISSING if n in numeric else [""] for n in columns},
+        skipinitialspace=True,
+        low_memory=False,
+    )
+    rows = table.dropna(how="all")
+    had_empty_rows = len(rows) < len(table)
+    table = rows.reset_index(drop=True)
+    for n in columns:
+        values = table[n]
+        if not pd.api.types.is_numeric_dtype(values):
+            values = values.str.strip()
+            if layout.names[n].casefold() not in text:
+                values = _respelt(values, layout.decimal, n in numeric)
+        elif had_empty_rows and (values.abs() < 2**53).all() and (values % 1 == 0).all():
+            values = values.astype("int64")
+        table[n] = values
+    return table
+
+
+def _respelt(cells: pd.Series, decimal: str | None, numeric: bool) -> pd.Series:
+    """Turn text into numbers if all of it is numbers, with thousands marks or the like."""
+    present = cells.dropna()
+    if not numeric:
+        # A column that is empty in the first lines may hold numbers further down.
+        if present.empty or present.index[0] < SAMPLE_LINES // 2:
+            return cells
+    elif decimal is None:
+        return cells
+    plain = cells.mask(cells.isin(MISSING)).str.replace("−", "-")
+    marks = r"[.'’\s]" if decimal == "," else r"[,'’\s]"
+    grouped = plain.str.match(rf"[-+]?[1-9]\d{{0,2}}(?:{marks}\d{{3}})+(?!\d)", na=False)
+    plain = plain.mask(grouped, plain.str.replace(marks, "", regex=True))
+    if decimal == ",":
+        plain = plain.str.replace(",", ".")
+    try:
+        return plain.astype(float)
+    except ValueError:
+        # Leave only the cells at fault as they were, so that a message can point at them.
+        return plain.where(pd.to_numeric(plain, errors="coerce").notna(), cells)
+
+
+def _named(table: pd.DataFrame, layout: Layout, path: Path) -> pd.DataFrame:
+    kept = [n for n, name in enumerate(layout.names) if name or table[n].notna().any()]
+    width = layout.header_width
+    if width is not None and layout.separator in ", " and kept[-1] >= width:
+        raise InputError(
+            f"{path.name} has rows with more cells than its header has names. If its numbers "
+            "have decimal commas, save it with semicolons or tabs between the columns."
+        )
+    names: list[str] = []
+    for n in kept:
+        name = layout.names[n] or f"column {n + 1}"
+        names.append(f"{name} (column {n + 1})" if name in names else name)
+    return table[kept].set_axis(names, axis="columns")

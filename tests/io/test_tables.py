@@ -1,0 +1,109 @@
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from punctum.base.errors import InputError
+from punctum.io import tables
+from punctum.io.tables import numbers_in, read_table
+
+CLEAN = pd.DataFrame({"name": ["a b", "NA", "c"], "x": [1.5, 1200.25, -3.0], "n": [1, 2, 3]})
+
+
+def written(tmp_path, content, name="table.csv", encoding="utf-8"):
+    path = tmp_path / name
+    path.write_bytes(content.encode(encoding))
+    return path
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "name,x,n\na b,1.5,1\nNA,1200.25,2\nc,-3,3",
+        "\ufeffname;x;n\r\na b;1,5;1\r\nNA;1200,25;2\r\nc;-3;3\r\n",
+        "name\tx\tn\ra b\t1,5\t1\rNA\t1.200,25\t2\rc\t−3\t3\r",
+        'name,x,n\na b,"1,5",1\nNA,"1200,25",2\nc,-3,3\n',
+        'name,x,n\na b,1.5,1\nNA,"1,200.25",2\nc,-3,3\n',
+        "sep=;\nname;x;n\na b;1,5;1\nNA;1 200,25;2\nc;-3;3\n",
+        "Gold; day 2, left\nScale,0.5\n\nname,x,n\n\na b,1.5,1\n,,\nNA,1200.25,2\nc,-3,3\n,,\n",
+        "Results,,\n2024,,\nname , x , n,\na b , 1.5 , 1,\nNA , 1200.25 , 2,\nc , -3 , 3,\n",
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
+    pd.testing.assert_frame_equal(read_table(written(tmp_path, content)), CLEAN)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_micro_signs_survive(tmp_path, encoding):
+    path = written(tmp_path, "X (µm),Área (µm²)\n1,2\n", encoding=encoding)
+    assert list(read_table(path)) == ["X (µm)", "Área (µm²)"]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("PE\n1,5\n20\n3,25\n", {"PE": [1.5, 20, 3.25]}),
+        ("Day 1, left\nPE A\n1,5\n2,5\n", {"PE A": [1.5, 2.5]}),
+        ("1.5\n2\n", {"column 1": [1.5, 2]}),
+        ("10,20\n30,40\n", {"column 1": [10, 30], "column 2": [20, 40]}),
+        ("Points\n  1.5   2\n  3   4\n", {"column 1": [1.5, 3], "column 2": [2, 4]}),
+        (" ,X,Y\n1,2,3\n", {"column 1": [1], "X": [2], "Y": [3]}),
+        ("x,y\nnm,nm\n1,2\n", {"x (nm)": [1], "y (nm)": [2]}),
+        ("x;y\n1,234;5,678\n", {"x": [1.234], "y": [5.678]}),
+        ("x,x\n1,2\n", {"x": [1], "x (column 2)": [2]}),
+        ("fish,x\n007,1\n7,2\n", {"fish": ["007", "7"], "x": [1, 2]}),
+        ("x,y\n", {"x": [], "y": []}),
+        ("x\ty", {"x": [], "y": []}),
+        ("file,group\na,b\n", {"file": ["a"], "group": ["b"]}),
+    ],
+)
+def test_layouts(tmp_path, content, expected):
+    assert read_table(written(tmp_path, content)).to_dict("list") == expected
+
+
+def test_named_columns_stay_text(tmp_path):
+    path = written(tmp_path, "Fish,x\n1.1,1\n1.10,2\n")
+    assert read_table(path, text=["fish"])["Fish"].tolist() == ["1.1", "1.10"]
+
+
+def test_a_workbook_reads_like_text(tmp_path):
+    workbook = openpyxl.Workbook()
+    sheet = workbook.create_sheet("cells")
+    for row in [["A title"], [], list(CLEAN), *CLEAN.to_numpy().tolist()]:
+        sheet.append(row)
+    workbook.save(tmp_path / "book.xlsx")
+    pd.testing.assert_frame_equal(read_table(tmp_path / "book.xlsx"), CLEAN)
+    with pytest.raises(InputError, match="Sheet, cells"):
+        read_table(tmp_path / "book.xlsx", sheet="other")
+
+
+def test_floats_come_back_exactly(tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).lognormal(size=(500, 2)), columns=["a", "b"])
+    table.loc[:300, "b"] = np.nan
+    table.to_csv(tmp_path / "t.csv", index=False, sep=";", decimal=",")
+    pd.testing.assert_frame_equal(read_table(tmp_path / "t.csv"), table, check_exact=True)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        (",,\n\n", "is empty"),
+        ("x,y\n1,5,2,5\n3,5,4,5\n", "more cells than its header"),
+        ("x;y\n1,5;2\n2,5;3\noops;4\n", "'oops' in data row 3"),
+        ("x,y\noops,2\n2,3\n3,4\n", "'oops' in data row 1"),
+        ("x\ty\n1,234\t5\n", "decimals or thousands"),
+        ("\0\1\2\3", "not a table"),
+    ],
+)
+def test_bad_tables_name_the_file_and_the_cause(tmp_path, content, message):
+    path = written(tmp_path, content)
+    with pytest.raises(InputError, match=f"table.csv.*{message}"):
+        numbers_in(read_table(path), "x", path)
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate((tables.MAX_MEGABYTES + 1) * 10**6)
+    with pytest.raises(InputError, match="too large"):
+        read_table(tmp_path / "huge.csv")
