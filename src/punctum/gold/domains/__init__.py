@@ -1,0 +1,5 @@
+"""Models of the membrane domains that could explain the sizes of clusters."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,14 @@
+from .bootstrap import DomainAnalysis as DomainAnalysis
+from .bootstrap import bootstrap_domains as bootstrap_domains
+from .fitting import ClusterSizes as ClusterSizes
+from .fitting import DomainFit as DomainFit
+from .fitting import fit_domains as fit_domains
+from .model import DomainModel as DomainModel
+from .placement import PAPER_GROUPS as PAPER_GROUPS
+from .placement import simulate_points as simulate_points
+from .placement import simulate_sizes as simulate_sizes
+from .regrouping import Regrouping as Regrouping
+from .regrouping import regroup_images as regroup_images
+from .sampler import ParameterSamples as ParameterSamples
+from .sampler import sample_domains as sample_domains
+from .settings import DomainSettings as DomainSettings

@@ -1,0 +1,185 @@
+"""Goodness of fit, one type against two, and intervals, by a parametric bootstrap."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from punctum.base.progress import Progress, no_progress, part_of
+from punctum.gold.domains.fitting import DomainFit, Images, fit_domains
+from punctum.gold.domains.intervals import LEVEL, interval_table
+from punctum.gold.domains.model import Array
+from punctum.gold.domains.placement import simulate_counts
+from punctum.gold.domains.search import QUICK, minimise
+from punctum.gold.domains.settings import DomainSettings
+
+MIN_IMAGES_TO_RESAMPLE = 3
+TIE = 1e-6
+"""Values of Delta closer than this are equal, since the search stops at about this precision."""
+
+
+@dataclass(frozen=True)
+class DomainAnalysis:
+    """Both models fitted to the same images, with their tests and intervals."""
+
+    fits: dict[int, DomainFit]
+    """The fit with 1 and with 2 types."""
+    p_fit: dict[int, float]
+    """Goodness of fit of each. A small value says that the model does not explain the counts."""
+    p_second_type: float
+    """The chance, with only one type, that a second would lower Delta as much as it did."""
+    table: pd.DataFrame
+    """A row per model and quantity: n_types, parameter, value, low, high, status."""
+
+    @property
+    def n_types(self) -> int:
+        """The number of types that the counts need."""
+        return 2 if self.p_second_type <= LEVEL else 1
+
+    @property
+    def best(self) -> DomainFit:
+        """The fit with as many types as the counts need."""
+        return self.fits[self.n_types]
+
+    @property
+    def verdict(self) -> str:
+        """Say whether two types are needed, and whether the chosen model fits."""
+        if not self.best.observed[:, 1:].any():
+            return "Every particle is a singleton, so there is no sign of domains."
+        second = f"(p = {self.p_second_type:.2g})"
+        fit = f"(goodness of fit p = {self.p_fit[self.n_types]:.2g})"
+        if self.p_fit[self.n_types] > LEVEL:
+            if self.n_types == 2:
+                return f"Two types of domain are needed {second}, and they fit the counts {fit}."
+            return f"One type of domain is enough {fit}; a second is not clearly better {second}."
+        if self.n_types == 2:
+            text = f"Two types of domain beat one {second}, but they too fit poorly {fit}."
+        else:
+            text = f"One type of domain fits poorly {fit}, yet two are not clearly better {second}."
+        if len(self.best.images) > 1:
+            text += " These images probably do not share one set of domains."
+        return text
+
+
+def bootstrap_domains(
+    sizes: Images,
+    n_resamples: int = DomainSettings.n_resamples,
+    seed: int = 0,
+    *,
+    reference_area: float | None = None,
+    two_types: DomainFit | None = None,
+    progress: Progress = no_progress,
+) -> DomainAnalysis:
+    """Fit one and two types to an image or a group, test them, and give 95% intervals.
+
+    ``sizes`` and ``reference_area`` are as in ``fit_domains``. Pass ``two_types`` to assess a
+    two-type fit that has already been made to the same images.
+    """
+    DomainSettings(n_resamples=n_resamples, seed=seed)
+    rng = np.random.default_rng(seed)
+    one = fit_domains(
+        sizes, 1, seed, reference_area=reference_area, progress=part_of(progress, 0, 0.02)
+    )
+    two = two_types or fit_domains(
+        one.images,
+        2,
+        seed,
+        reference_area=one.reference_area,
+        progress=part_of(progress, 0.02, 0.1),
+    )
+    first = _simulate_and_refit(one, n_resamples, rng, part_of(progress, 0.1, 0.2))
+    second = _simulate_and_refit(two, n_resamples, rng, part_of(progress, 0.2, 0.4))
+    p_second_type = _second_type_p(first, two, rng, part_of(progress, 0.4, 0.6))
+    clustered = bool(one.observed[:, 1:].any())
+    tables = [
+        _intervals(first, clustered, rng, part_of(progress, 0.6, 0.7)).assign(n_types=1),
+        _intervals(second, p_second_type <= LEVEL, rng, part_of(progress, 0.7, 1)).assign(
+            n_types=2
+        ),
+    ]
+    table = pd.concat(tables, ignore_index=True).set_index("n_types").reset_index()
+    p_fit = {1: _p_value(first.deltas), 2: _p_value(second.deltas)}
+    return DomainAnalysis({1: one, 2: two}, p_fit, p_second_type, table)
+
+
+@dataclass(frozen=True)
+class _Refits:
+    """The observed counts, then simulated ones, all refitted in the same quick way.
+
+    A test is fair only if the observed counts get no more careful a search than the others.
+    """
+
+    fit: DomainFit
+    counts: Array
+    places: Array
+    deltas: Array
+
+
+def _simulate_and_refit(
+    fit: DomainFit, n_resamples: int, rng: np.random.Generator, progress: Progress
+) -> _Refits:
+    place = fit.space.place_of(*fit.model.arrays())
+    simulated = _simulate(fit, place.repeat(n_resamples, axis=0), rng, part_of(progress, 0, 0.3))
+    counts = np.concatenate([fit.observed[None], simulated])
+    found = minimise(
+        fit.space, counts, QUICK, rng, also_from=place, progress=part_of(progress, 0.3, 1)
+    )
+    return _Refits(fit, counts, *found)
+
+
+def _second_type_p(
+    first: _Refits, two: DomainFit, rng: np.random.Generator, progress: Progress
+) -> float:
+    nested = two.space.place_of(*first.fit.space.parameters(first.places))
+    _, deltas = minimise(two.space, first.counts, QUICK, rng, also_from=nested, progress=progress)
+    return _p_value(first.deltas - deltas)
+
+
+def _intervals(
+    refits: _Refits, types_seen: bool, rng: np.random.Generator, progress: Progress
+) -> pd.DataFrame:
+    """Refit the observed counts less simulated noise, drawn under each refitted model in turn.
+
+    Plain percentiles of the refits cover too seldom: they double the bias of the fit, and take
+    the noise from the fitted model alone.
+    """
+    fit, space, places = refits.fit, refits.fit.space, refits.places[1:]
+    noise = _simulate(fit, places, rng, part_of(progress, 0, 0.2)) - space.expected(places)
+    start = refits.places[:1]
+    sets = [
+        minimise(
+            space,
+            fit.observed - noise,
+            QUICK,
+            rng,
+            also_from=start,
+            progress=part_of(progress, 0.2, 0.6),
+        )[0]
+    ]
+    n_images = len(fit.images)
+    if n_images >= MIN_IMAGES_TO_RESAMPLE and _p_value(refits.deltas) <= LEVEL:
+        # The images vary more than the model allows, so take the image as the replicate too.
+        weights = rng.multinomial(n_images, np.full(n_images, 1 / n_images), len(places))
+        same = np.broadcast_to(fit.observed, noise.shape)
+        sets.append(
+            minimise(
+                space,
+                same,
+                QUICK,
+                rng,
+                also_from=start,
+                weights=weights,
+                progress=part_of(progress, 0.6, 1),
+            )[0]
+        )
+    return interval_table(fit, sets, types_seen, rng)
+
+
+def _simulate(fit: DomainFit, places: Array, rng: np.random.Generator, progress: Progress) -> Array:
+    space = fit.space
+    return simulate_counts(*space.parameters(places), space.totals, space.areas, rng, progress)
+
+
+def _p_value(statistics: Array) -> float:
+    """Return the share of all the statistics that is as large as the first, the observed one."""
+    return float((statistics >= statistics[0] - TIE).mean())
