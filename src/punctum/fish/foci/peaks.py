@@ -1,0 +1,145 @@
+"""Bright, round spots of any size, scored against the noise and glow around each."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from punctum.fish.foci.patch import Array, Mask, Patch
+from punctum.fish.planes import Plane, blur, sample, shrink
+
+NEAR_MISS = 0.25
+"""The lowest score that is reported. A score of 1 is accepted."""
+
+_SMALLEST_SIGMA = 0.0014  # In body lengths: one cell.
+_SMALLEST_SIGMA_PX = 0.9
+_RATIO = 1.6
+_SIGNIFICANCE = 5.0  # In standard deviations.
+_CHANCE = 3.3  # Noise alone reaches this all over a larva, so it scores nothing.
+_LEAST_CONTRAST = 0.1  # A focus adds at least this share to the glow under it.
+_CELL_RADIUS = 0.0036
+_BROAD = 0.008
+# The height of a Gaussian spot over the difference of the blurs that suit it best.
+_GAIN = (_RATIO + 1) / (_RATIO - 1)
+_TURNS = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+_CIRCLE = np.column_stack([np.sin(_TURNS), np.cos(_TURNS)])
+_SURROUNDINGS = np.vstack([radius * _CIRCLE for radius in (3.5, 4.5, 5.5, 7)])
+_MAD_TO_SD = 1.4826
+
+
+@dataclass(frozen=True)
+class Peak:
+    """A spot in a patch: its centre, its Gaussian width, its height and its score."""
+
+    y: float
+    x: float
+    sigma: float
+    height: float
+    score: float
+
+
+def find_peaks(patch: Patch, allowed: Mask, widest: float) -> list[Peak]:
+    """Find the spots centred in ``allowed``, up to a sigma of ``widest`` body lengths."""
+    sigmas = [max(_SMALLEST_SIGMA * patch.length, _SMALLEST_SIGMA_PX)]
+    while sigmas[-1] * _RATIO < max(widest * patch.length, 2.5):
+        sigmas.append(sigmas[-1] * _RATIO)
+    widths = [sigmas[0] * _RATIO ** (step - 0.5) for step in range(len(sigmas) + 2)]
+    blurs = [wide_blur(patch.light, width) for width in widths]
+    responses = [_GAIN * (blurs[i] - blurs[i + 1]) for i in range(len(sigmas) + 1)]
+    grain = _grain(patch)
+    peaks = []
+    for level, sigma in enumerate(sigmas):
+        response = responses[level]
+        typical = _MAD_TO_SD * float(np.median(np.abs(response[::3, ::3])))
+        noise = max(typical, patch.step / 2)
+        tops = allowed & (response > _CHANCE * noise)
+        tops &= response == cv2.dilate(response, np.ones((3, 3), dtype=np.uint8))
+        if sigma > _BROAD * patch.length:  # Or else it is the top of something wider still.
+            tops &= response > responses[level + 1]
+        if not tops.any():
+            continue
+        yx = _centres(response, tops)
+        noises = np.maximum(typical * sample(grain, yx[None])[0], noise)
+        heights, scores = _score(patch, blurs[max(level - 1, 0)], response, yx, sigma, noises)
+        peaks += [
+            Peak(y, x, sigma, height, score)
+            for (y, x), height, score in zip(
+                yx.tolist(), heights.tolist(), scores.tolist(), strict=True
+            )
+            if score >= NEAR_MISS
+        ]
+    return peaks
+
+
+def distinct(peaks: list[Peak]) -> list[Peak]:
+    """Keep one peak for each spot: an accepted one if there is one, and then the highest."""
+    ordered = sorted(peaks, key=lambda peak: (peak.score < 1, -peak.height))
+    y, x, sigma = np.reshape([(peak.y, peak.x, peak.sigma) for peak in ordered], (-1, 3)).T
+    free = np.ones(len(ordered), dtype=bool)
+    kept = []
+    for index, peak in enumerate(ordered):
+        if free[index]:
+            kept.append(peak)
+            free &= np.hypot(y - peak.y, x - peak.x) > 2 * np.maximum(sigma, peak.sigma)
+    return kept
+
+
+def wide_blur(plane: Plane, sigma: float) -> Plane:
+    """Blur by a Gaussian, at a cost that does not grow with its width."""
+    if sigma < 6:
+        return blur(plane, sigma)
+    small, pixel = shrink(plane, 3 / sigma)
+    blurred = blur(small, sigma / pixel[1], sigma / pixel[0])
+    return np.asarray(cv2.resize(blurred, plane.shape[::-1], interpolation=cv2.INTER_LINEAR))
+
+
+def _grain(patch: Patch) -> Plane:
+    """Pixel noise at each place over the patch's usual noise. Photon noise grows with the glow."""
+    light = patch.light
+    # This filter is nearly blind to anything smooth, so foci do not count as noise.
+    second = np.array([1, -2, 1], dtype=np.float32)
+    ripple = np.abs(cv2.sepFilter2D(light, -1, second, second))
+    local = cv2.medianBlur(shrink(ripple, 1 / max(3, 0.008 * patch.length))[0], 5)
+    ratio = local / max(float(np.median(local)), patch.step)
+    return np.asarray(cv2.resize(ratio, light.shape[::-1], interpolation=cv2.INTER_LINEAR))
+
+
+def _centres(response: Plane, tops: Mask) -> Array:
+    """Place each top between pixels, by a parabola along each axis."""
+    yx = np.argwhere(tops).astype(np.float64)
+    steps = np.array([(0, 0), (-1, 0), (0, -1), (1, 0), (0, 1)])
+    values = sample(response, yx[:, None] + steps)
+    centre, before, after = values[:, :1], values[:, 1:3], values[:, 3:]
+    return yx + (after - before) / np.maximum(2 * (2 * centre - before - after), 1e-30)
+
+
+def _score(
+    patch: Patch, smooth: Plane, response: Plane, yx: Array, sigma: float, noise: Plane
+) -> tuple[Plane, Plane]:
+    """Return the heights of peaks, and the lowest of their scores in several tests."""
+
+    def around(plane: Plane, offsets: Array) -> Plane:
+        return sample(plane, yx[:, None] + offsets)
+
+    height, top = (sample(plane, yx[None])[0] for plane in (response, smooth))
+    # A spot falls away on all sides, unlike the rim of the yolk, the gut or the skin.
+    ring = around(smooth, 3 * sigma * _CIRCLE)
+    close = around(smooth, 2 * sigma * _CIRCLE).reshape(len(yx), 2, -1).mean(1)
+    clear = np.minimum(top - np.percentile(ring, 80, axis=1), top - close.max(1))
+    standing = np.minimum(height, 2 * clear)
+    nearby = np.percentile(around(smooth, sigma * _SURROUNDINGS), 85, axis=1)
+    glow = np.maximum(np.maximum(top - clear, nearby) - patch.black, patch.step)
+    # Seven tenths of a normal variable's values lie within about one standard deviation.
+    texture = np.percentile(np.abs(around(response, sigma * _SURROUNDINGS)), 70, axis=1)
+    # Where dim pixels were set to zero, what is left of the noise is specks smaller than a cell.
+    cell = around(patch.light, _CELL_RADIUS * patch.length * _CIRCLE)
+    lit = (cell > patch.light.min() + patch.step / 2).mean(1)
+    tests = [
+        (standing / noise - _CHANCE) / (_SIGNIFICANCE - _CHANCE),
+        standing / (_LEAST_CONTRAST * np.maximum(top - clear - patch.black, patch.step)),
+        # A spot that doubles the glow is no lump of it, however crowded its surroundings are.
+        np.maximum(standing / (_SIGNIFICANCE * np.maximum(texture, noise / 2)), clear / glow),
+        np.where(clear < 0.25 * height, 4 * clear / height, np.inf),
+        np.where(lit < 0.75, NEAR_MISS + lit, np.inf),
+    ]
+    return height, np.min(tests, axis=0)

@@ -1,0 +1,6 @@
+"""Finding a larva in brightfield, and mapping it onto the template."""
+
+from punctum.fish.registration.automatic import register
+from punctum.fish.registration.mapping import Registration
+
+__all__ = ["Registration", "register"]
