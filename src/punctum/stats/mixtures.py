@@ -1,4 +1,4 @@
-"""Gaussian mixtures in one dimension, fitted by EM on bins that keep their first two moments."""
+"""Gaussian mixtures in one dimension, fitted on bins that keep their first two moments."""
 
 import itertools
 import math
@@ -9,19 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from punctum.base.errors import InputError, TooFewError
-
-Floats = NDArray[np.float64]
+from punctum.stats.mixture_solver import Floats, maximise_likelihood
 
 # Bins of equal count resolve the bulk, and bins of equal width resolve the tails.
-N_BINS_OF_EACH_KIND = 96
+N_BINS_OF_EACH_KIND = 64
 # Shares of the values at which starts are split, alone or in combination.
 TAIL_SPLITS = (0.05, 0.5, 0.95)
-# Every start gets a few cycles, and only the most promising one is run to the end.
-TRIAL_CYCLES = 6
-MAX_CYCLES = 150
-MIN_GAIN_PER_VALUE = 1e-7
-MAX_LEAP = 200.0
-TINY = 1e-300
 HALF_LOG_2PI = 0.5 * math.log(2 * math.pi)
 
 
@@ -43,6 +36,12 @@ class GaussianMixture:
     def densities(self, x: ArrayLike) -> Floats:
         """Return each component's weighted density at ``x``, one row a component."""
         return np.exp(_log_densities(x, self.weights, self.means, self.sigmas))
+
+    def memberships(self, x: ArrayLike) -> Floats:
+        """Return the probability that each value came from each component, a row a component."""
+        logs = _log_densities(x, self.weights, self.means, self.sigmas)
+        odds = np.exp(logs - logs.max(axis=0))
+        return odds / odds.sum(axis=0)
 
     def assign(self, x: ArrayLike) -> NDArray[np.intp]:
         """Return the most probable component of each value."""
@@ -99,116 +98,46 @@ class BinnedValues:
         z = x - self._centre
         sums = np.add.reduceat(z, first) / min_sigma
         squares = np.add.reduceat(np.square(z, out=z), first) / min_sigma**2
-        self._moments = np.stack([counts, sums, squares], axis=1) / self.n
-        self._shares = self._moments[:, 0].copy()
-        self._powers = np.ascontiguousarray(self._moments.T / self._shares)
+        self._moments = np.stack([counts, sums, squares], axis=1)
+        self._places = sums / counts
+        self._spreads = np.sqrt(np.maximum(squares / counts - self._places**2, 0))
         self._valleys = (np.asarray(valleys, dtype=float) - self._centre) / min_sigma
 
     def fit_up_to(self, max_components: int) -> list[GaussianMixture]:
         """Fit 1, 2, ... components, as far as there are distinct values for them."""
-        most = max(1, min(max_components, len(self._shares)))
+        most = max(1, min(max_components, len(self._places)))
         return [self.fit(count) for count in range(1, most + 1)]
 
     def fit(self, n_components: int) -> GaussianMixture:
         """Fit a given number of components."""
         if n_components < 1:
             raise InputError(f"A mixture needs at least one component, not {n_components}.")
-        if n_components > len(self._shares):
+        if n_components > len(self._places):
             raise TooFewError(f"There are too few distinct values for {n_components} components.")
-        state = self._starts(n_components)
-        if n_components > 1:
-            state, scores = self._climb(state, TRIAL_CYCLES)
-            state, _ = self._climb(state[:, [scores.argmax()]], MAX_CYCLES)
-        log_weights, means, log_sigmas = state[:, 0, np.argsort(state[1, 0])]
-        weights = np.exp(log_weights) / np.exp(log_weights).sum()
-        fitted = weights, self._centre + self._unit * means, self._unit * np.exp(log_sigmas)
+        weights, means, sigmas = maximise_likelihood(self._moments, self._starts(n_components))
+        fitted = weights, self._centre + self._unit * means, self._unit * sigmas
         return GaussianMixture(*fitted, self._log_likelihood(*fitted), self.n)
 
     def _starts(self, n_components: int) -> Floats:
-        """Return states of shape (3, starts, components): ln weight, mean and ln sigma."""
-        n_bins, places = len(self._shares), self._powers[1]
+        """Split the bins in several ways. Return each part's moments: (starts, components, 3)."""
+        places = self._places
         running = np.concatenate([np.zeros((1, 3)), self._moments.cumsum(axis=0)])
-        steps = np.arange(1, n_components) / n_components
-        equal_counts = np.searchsorted(running[:, 0], steps)
-        landmarks = np.searchsorted(running[:, 0], TAIL_SPLITS).tolist()
-        valleys = np.searchsorted(places, self._valleys).tolist()
+        shares, steps = running[:, 0] / self.n, np.arange(1, n_components) / n_components
+        landmarks = {*shares.searchsorted(TAIL_SPLITS), *places.searchsorted(self._valleys)}
         splits = {
-            tuple(np.arange(1, n_components) * n_bins // n_components),
-            tuple(equal_counts),
-            tuple(np.searchsorted(places, places[0] + steps * (places[-1] - places[0]))),
-            *itertools.combinations(sorted({*landmarks, *valleys}), n_components - 1),
+            tuple(np.arange(1, n_components) * len(places) // n_components),
+            tuple(shares.searchsorted(steps)),
+            tuple(places.searchsorted(places[0] + steps * (places[-1] - places[0]))),
+            *itertools.combinations(sorted(landmarks), n_components - 1),
         }
-        borders = np.array([(0, *split, n_bins) for split in sorted(splits)])
-        borders = borders[(np.diff(borders) > 0).all(axis=1)]
-        return _maximise(np.diff(running[borders], axis=1))
-
-    def _step(self, state: Floats) -> tuple[Floats, Floats]:
-        """Take one EM step. Also return the mean log likelihood before it, up to a constant."""
-        log_weights, means, log_sigmas = state
-        terms = np.empty((*means.shape, 3))
-        precision = np.exp(-2 * log_sigmas)
-        terms[..., 2] = -0.5 * precision
-        terms[..., 1] = slope = means * precision
-        terms[..., 0] = log_weights - log_sigmas - 0.5 * means * slope
-        belonging = terms @ self._powers
-        top = belonging.max(axis=1, keepdims=True)
-        belonging -= top
-        np.exp(belonging, out=belonging)
-        total = belonging.sum(axis=1, keepdims=True)
-        belonging /= total
-        scores = (np.log(total) + top)[:, 0] @ self._shares
-        return _maximise(belonging @ self._moments), scores
-
-    def _climb(self, state: Floats, max_cycles: int) -> tuple[Floats, Floats]:
-        """Run EM with the squared extrapolation of Varadhan and Roland (2008)."""
-        best = np.full(state.shape[1], -np.inf)
-        reach = np.full(state.shape[1], 4.0)
-        for _ in range(max_cycles):
-            once, _ = self._step(state)
-            twice, plain = self._step(once)
-            change, bend = once - state, twice - 2 * once + state
-            ratio = self._length(change, once) / (self._length(bend, once) + TINY)
-            leap = np.minimum(np.maximum(np.sqrt(ratio), 1.0), reach)[:, None]
-            leapt, bold = self._step(_feasible(state + leap * (2 * change + leap * bend)))
-            better = bold >= plain
-            reach = np.where(better, np.minimum(reach * 3, MAX_LEAP), leap[:, 0] / 3 + 1)
-            state = np.where(better[:, None], leapt, twice)
-            previous, best = best, np.fmax(bold, plain)
-            if (best - previous).max() < MIN_GAIN_PER_VALUE:
-                break
-        return state, best
-
-    @staticmethod
-    def _length(change: Floats, state: Floats) -> Floats:
-        """Return the squared length of a change of state, in the Fisher metric."""
-        squared = change * change
-        each = squared[0] + squared[1] * np.exp(-2 * state[2]) + 2 * squared[2]
-        return (each * np.exp(state[0])).sum(axis=1)
+        borders = np.array([(0, *split, len(places)) for split in sorted(splits)])
+        return np.diff(running[borders[(np.diff(borders) > 0).all(axis=1)]], axis=1)
 
     def _log_likelihood(self, weights: Floats, means: Floats, sigmas: Floats) -> float:
         """Sum over two points a bin, placed to match its mean and variance."""
-        _, place, square = self._powers
-        spread = np.sqrt(np.maximum(square - place**2, 0))
-        x = self._centre + self._unit * np.concatenate([place - spread, place + spread])
+        x = self._centre + self._unit * (self._places + np.outer([-1, 1], self._spreads))
         each = np.logaddexp.reduce(_log_densities(x, weights, means, sigmas))
-        return float(self.n * each.reshape(2, -1).mean(axis=0) @ self._shares)
-
-
-def _maximise(moments: Floats) -> Floats:
-    """Turn each component's share, sum and sum of squares into a state."""
-    state = np.empty((3, *moments.shape[:2]))
-    shares = moments[..., 0] + TINY
-    np.log(shares, out=state[0])
-    state[1] = means = moments[..., 1] / shares
-    state[2] = 0.5 * np.log(np.maximum(moments[..., 2] / shares - means * means, 1.0))
-    return state
-
-
-def _feasible(state: Floats) -> Floats:
-    """Restore weights that sum to one, and the least width, after an extrapolation."""
-    state[0] -= np.logaddexp.reduce(state[0], axis=1, keepdims=True)
-    np.maximum(state[2], 0.0, out=state[2])
-    return state
+        return float(each.reshape(2, -1).mean(axis=0) @ self._moments[:, 0])
 
 
 def _log_densities(x: ArrayLike, weights: Floats, means: Floats, sigmas: Floats) -> Floats:
