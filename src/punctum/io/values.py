@@ -1,0 +1,53 @@
+"""Measurements of single cells, from an FCS file or a table with a row a cell."""
+
+import logging
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from punctum.base.errors import InputError
+from punctum.io.fcs import is_fcs, read_fcs
+from punctum.receptors.tubes import Channel, Tube
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def read_values(path: str | Path, column: str, *, sheet: str | None = None) -> NDArray[np.float64]:
+    """Read one column or channel, on a linear scale and uncompensated. Blanks and text are NaN."""
+    tube = read_cells(path, sheet=sheet)
+    for note in tube.notes:
+        logging.getLogger("punctum").warning(note)
+    return tube.channel(column).values.copy()
+
+
+def read_cells(path: str | Path, *, sheet: str | None = None) -> Tube:
+    """Read every channel of an FCS file, or every column of numbers in a CSV or xlsx file."""
+    path = Path(path)
+    return read_fcs(path) if is_fcs(path) else _read_table(path, sheet)
+
+
+def _read_table(path: Path, sheet: str | None) -> Tube:
+    from punctum.io.tables import numbers_in, read_table, sheet_names
+
+    table = read_table(path, sheet=sheet)
+    channels = tuple(
+        Channel(name, partial(numbers_in, table, name, path, allow_words=True))
+        for name, column in table.items()
+        if _has_number(column)
+    )
+    if not channels:
+        raise InputError(f"{path.name} has no column of numbers.")
+    notes: tuple[str, ...] = ()
+    if sheet is None and len(sheet_names(path)) > 1:
+        notes = (f"{path.name}: it has several sheets, and the first with content was read.",)
+    return Tube(f"{path.name} [{sheet}]" if sheet else path.name, len(table), channels, notes=notes)
+
+
+def _has_number(column: "pd.Series") -> bool:
+    from punctum.io.layout import is_number
+
+    return any(is_number(str(cell)) for cell in column.dropna())

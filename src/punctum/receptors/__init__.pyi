@@ -1,0 +1,12 @@
+from .beads import calibrate_beads as calibrate_beads
+from .bootstraps import bootstrap_search as bootstrap_search
+from .comparisons import compare_rules as compare_rules
+from .gates import Axis as Axis
+from .gates import Gate as Gate
+from .gates import Polygon as Polygon
+from .gates import Range as Range
+from .mixtures import fit_mixture as fit_mixture
+from .search import low_bin_search as low_bin_search
+from .simulated import simulate_cells as simulate_cells
+from .summaries import representative_values as representative_values
+from .tubes import Tube as Tube

@@ -1,0 +1,95 @@
+"""The two bootstraps that show how firm the search's cutoff and geometric mean are."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from punctum.base.errors import InputError, TooFewError
+from punctum.base.progress import Progress, no_progress
+from punctum.receptors.sample import Floats, SortedCells
+from punctum.receptors.search import LowBinSearch, low_bin_search
+from punctum.receptors.settings import BootstrapSettings, SearchSettings
+from punctum.receptors.summaries import geometric_mean
+
+METHODS = ("subsample", "perturb")
+SAMPLE_SIZES = (1_000, 5_000, 10_000)
+PERTURBATION = 1.2
+
+
+@dataclass(frozen=True, eq=False)
+class Bootstraps:
+    """The full sample's cutoff and geometric mean, and those of each trial.
+
+    In ``trials``, a cutoff is infinite where the search found none, and both figures are
+    missing where a trial drew too few cells above zero.
+    """
+
+    cutoff: float
+    geometric_mean: float
+    trials: pd.DataFrame
+
+    @property
+    def extremes(self) -> pd.DataFrame:
+        """A row for each method and sample size, with the range of both figures."""
+        cutoffs = self.trials["cutoff"]
+        trials = self.trials.assign(
+            no_cutoff=np.isinf(cutoffs), cutoff=cutoffs.where(np.isfinite(cutoffs))
+        )
+        return trials.groupby(["method", "sample_size"], sort=False, as_index=False).agg(
+            trials=("geometric_mean", "count"),
+            trials_with_no_cutoff=("no_cutoff", "sum"),
+            smallest_cutoff=("cutoff", "min"),
+            largest_cutoff=("cutoff", "max"),
+            smallest_geometric_mean=("geometric_mean", "min"),
+            largest_geometric_mean=("geometric_mean", "max"),
+        )
+
+
+def bootstrap_search(
+    values: ArrayLike,
+    search: SearchSettings | None = None,
+    settings: BootstrapSettings | None = None,
+    *,
+    sample_sizes: Sequence[int] = SAMPLE_SIZES,
+    progress: Progress = no_progress,
+) -> Bootstraps:
+    """Repeat the whole search on random subsamples, and with random cells made 20% brighter."""
+    search, settings = search or SearchSettings(), settings or BootstrapSettings()
+    cells = SortedCells.of(values).values
+    full = _figures(low_bin_search(cells, **search.to_dict()))
+    sizes = [size for size in sample_sizes if size <= len(cells)]
+    if not sizes:
+        raise TooFewError(
+            f"The bootstraps need at least {min(sample_sizes):,} cells, "
+            f"and there are {len(cells):,}."
+        )
+    rng = np.random.default_rng(settings.seed)
+    plan = list(itertools.product(METHODS, sizes, range(1, settings.trials + 1)))
+    rows = []
+    for done, (method, size, trial) in enumerate(plan):
+        progress(done / len(plan), f"Bootstrap: {method}, {size:,} cells")
+        drawn = _draw(cells, method, rng.choice(len(cells), size, replace=False, shuffle=False))
+        try:
+            figures = _figures(low_bin_search(drawn, **search.to_dict()))
+        except InputError:
+            figures = math.nan, math.nan
+        rows.append((method, size, trial, *figures))
+    columns = ["method", "sample_size", "trial", "cutoff", "geometric_mean"]
+    return Bootstraps(*full, pd.DataFrame(rows, columns=columns))
+
+
+def _draw(cells: Floats, method: str, chosen: np.ndarray) -> Floats:
+    if method == "subsample":
+        return cells[chosen]
+    perturbed = cells.copy()
+    perturbed[chosen] *= PERTURBATION
+    return perturbed
+
+
+def _figures(search: LowBinSearch) -> tuple[float, float]:
+    return search.cutoff, geometric_mean(search.kept_cells)

@@ -1,0 +1,134 @@
+"""Gates: named populations, bounded by ranges and polygons on any channels."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from punctum.base.errors import InputError
+from punctum.receptors.sample import Floats
+from punctum.receptors.tubes import Tube
+
+SCALES = ("linear", "log", "asinh")
+DEFAULT_COFACTOR = 150.0
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A channel on a plot. An asinh scale is linear within about ``cofactor`` of zero."""
+
+    channel: str
+    scale: str = "linear"
+    cofactor: float = DEFAULT_COFACTOR
+
+    def __post_init__(self) -> None:
+        if self.scale not in SCALES or not self.cofactor > 0:
+            raise InputError(f"An axis is one of {', '.join(SCALES)}, with a cofactor above 0.")
+
+    def place(self, values: ArrayLike) -> Floats:
+        """Return where values lie along the axis. On a log axis, those up to zero are NaN."""
+        x = np.asarray(values, dtype=float)
+        if self.scale == "log":
+            return np.log10(np.where(x > 0, x, np.nan))
+        return np.arcsinh(x / self.cofactor) if self.scale == "asinh" else x
+
+    def value_at(self, places: ArrayLike) -> Floats:
+        """Undo `place`."""
+        x = np.asarray(places, dtype=float)
+        if self.scale == "log":
+            return 10**x
+        return np.sinh(x) * self.cofactor if self.scale == "asinh" else x
+
+
+@dataclass(frozen=True)
+class Range:
+    """Cells from ``low`` to ``high`` in one channel, both included. None leaves an end open."""
+
+    channel: str
+    low: float | None = None
+    high: float | None = None
+
+    def __post_init__(self) -> None:
+        if not self.limits[0] <= self.limits[1]:
+            raise InputError(f"The range on {self.channel} must run from low to high.")
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """Both ends, with an open one infinite."""
+        return (
+            -np.inf if self.low is None else self.low,
+            np.inf if self.high is None else self.high,
+        )
+
+    def contains(self, tube: Tube) -> NDArray[np.bool_]:
+        """Return which of a tube's cells are inside."""
+        values = tube.channel(self.channel).values
+        return (values >= self.limits[0]) & (values <= self.limits[1])
+
+
+@dataclass(frozen=True)
+class Polygon:
+    """Cells within ``(x, y)`` vertices in the channels' own units.
+
+    The sides are straight on the axes that the polygon was drawn on.
+    """
+
+    x: Axis
+    y: Axis
+    vertices: tuple[tuple[float, float], ...]
+
+    def __post_init__(self) -> None:
+        if len(set(self.vertices)) < 3 or not np.isfinite(self.places).all():
+            raise InputError("A polygon gate needs three or more corners that its axes can show.")
+
+    @property
+    def places(self) -> Floats:
+        """The vertices along the axes, with shape (n, 2)."""
+        x, y = np.array(self.vertices, dtype=float).T
+        return np.column_stack([self.x.place(x), self.y.place(y)])
+
+    def contains(self, tube: Tube) -> NDArray[np.bool_]:
+        """Return which of a tube's cells are inside."""
+        import shapely
+
+        x, y = (axis.place(tube.channel(axis.channel).values) for axis in (self.x, self.y))
+        outline = shapely.Polygon(self.places)
+        left, bottom, right, top = outline.bounds
+        inside = (x >= left) & (x <= right) & (y >= bottom) & (y <= top)
+        shapely.prepare(outline)
+        inside[inside] = shapely.intersects_xy(outline, x[inside], y[inside])
+        return inside
+
+
+@dataclass(frozen=True)
+class Gate:
+    """A named population: the cells that lie inside all of its parts."""
+
+    name: str
+    parts: tuple[Range | Polygon, ...] = ()
+
+    def contains(self, tube: Tube) -> NDArray[np.bool_]:
+        """Return which of a tube's cells belong to the population."""
+        inside = np.ones(tube.n_cells, dtype=bool)
+        for part in self.parts:
+            inside &= part.contains(tube)
+        return inside
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return a record for JSON."""
+        return dataclasses.asdict(self)
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> Self:
+        """Undo `to_dict`."""
+        return cls(str(record["name"]), tuple(_part(part) for part in record["parts"]))
+
+
+def _part(record: Mapping[str, Any]) -> Range | Polygon:
+    if "vertices" not in record:
+        return Range(**record)
+    vertices = tuple((float(x), float(y)) for x, y in record["vertices"])
+    return Polygon(Axis(**record["x"]), Axis(**record["y"]), vertices)

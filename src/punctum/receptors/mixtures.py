@@ -1,0 +1,116 @@
+"""Subpopulations of cells, as a mixture of lognormal or Gaussian components."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from punctum.receptors.peaks import find_valleys
+from punctum.receptors.sample import Floats, SortedCells
+from punctum.receptors.settings import MAX_COMPONENTS, MixtureSettings
+from punctum.stats.mixtures import BinnedValues, GaussianMixture
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# No component is narrower than this on the log scale, so that none collapses onto ties.
+MIN_SIGMA = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """Components of the cells above zero, heaviest first.
+
+    ``means`` and ``sigmas`` are those of ln x for lognormal components, and of x for Gaussians.
+    """
+
+    shape: str
+    weights: Floats
+    geometric_means: Floats
+    means: Floats
+    sigmas: Floats
+    n_peaks: int
+    _fit: GaussianMixture = field(repr=False)
+    _binned: BinnedValues = field(repr=False)
+
+    @property
+    def value(self) -> float:
+        """The mixture's single value: the weighted sum of its geometric means."""
+        return float(self.weights @ self.geometric_means)
+
+    @property
+    def log_likelihood(self) -> float:
+        """The log likelihood of what was fitted: ln x for lognormal components, else x."""
+        return self._fit.log_likelihood
+
+    @cached_property
+    def bics(self) -> dict[int, float]:
+        """The Bayesian information criterion for each number of components."""
+        fits = self._binned.fit_up_to(max(MAX_COMPONENTS, len(self.weights)))
+        return {len(fit.weights): fit.bic for fit in fits}
+
+    @property
+    def n_supported(self) -> int:
+        """The number of components that the data support, by the least BIC."""
+        return min(self.bics, key=self.bics.__getitem__)
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """A row for each component, and one for the mixture."""
+        import pandas as pd
+
+        names = [f"Density {number}" for number in range(1, len(self.weights) + 1)]
+        return pd.DataFrame(
+            {
+                "component": [*names, "Mixture"],
+                "weight": [*self.weights, 1.0],
+                "geometric_mean": [*self.geometric_means, self.value],
+                "mu": [*self.means, math.nan],
+                "sigma": [*self.sigmas, math.nan],
+            }
+        )
+
+    def densities(self, x: Floats) -> Floats:
+        """Return each component's weighted density at positive ``x``, a row a component."""
+        fit = self._fit
+        rows = fit.densities(np.log(x)) / x if self.shape == "lognormal" else fit.densities(x)
+        return rows[_heaviest_first(fit)]
+
+
+def fit_mixture(
+    values: ArrayLike | SortedCells,
+    n_components: int | None = MAX_COMPONENTS,
+    shape: Literal["lognormal", "gaussian"] = "lognormal",
+) -> Mixture:
+    """Fit a mixture to all cells above zero. ``n_components=None`` takes the least BIC."""
+    MixtureSettings(mixture_shape=shape)
+    cells = values if isinstance(values, SortedCells) else SortedCells.of(values)
+    cells.require_spread()
+    valleys = find_valleys(cells.logs)
+    if shape == "lognormal":
+        binned = BinnedValues(cells.logs, MIN_SIGMA, valleys.tolist(), is_sorted=True)
+    else:
+        least = MIN_SIGMA * cells.positive[len(cells.positive) // 2]
+        binned = BinnedValues(cells.positive, least, np.exp(valleys).tolist(), is_sorted=True)
+    if n_components is None:
+        fit = min(binned.fit_up_to(MAX_COMPONENTS), key=lambda fit: fit.bic)
+    else:
+        fit = binned.fit(n_components)
+    mean_logs = fit.means if shape == "lognormal" else _mean_logs(fit, cells)
+    order = _heaviest_first(fit)
+    parameters = (fit.weights, np.exp(mean_logs), fit.means, fit.sigmas)
+    weights, geometric_means, means, sigmas = (each[order] for each in parameters)
+    return Mixture(shape, weights, geometric_means, means, sigmas, len(valleys) + 1, fit, binned)
+
+
+def _heaviest_first(fit: GaussianMixture) -> np.ndarray:
+    return np.argsort(-fit.weights, kind="stable")
+
+
+def _mean_logs(fit: GaussianMixture, cells: SortedCells) -> Floats:
+    """A Gaussian has no geometric mean, so take that of its share of each cell."""
+    shares = fit.memberships(cells.positive)
+    return shares @ cells.logs / shares.sum(axis=1)

@@ -1,0 +1,101 @@
+"""Single values that stand for a population, with 95% intervals."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+from punctum.base.errors import TooFewError
+from punctum.receptors.peaks import BANDWIDTH, count_logs, smooth
+from punctum.receptors.sample import Floats, SortedCells
+
+STATISTICS = ("geometric mean", "arithmetic mean", "median", "mode")
+TAIL = 0.025
+MODE_RESAMPLES = 200
+MODE_DENSITY_FLOOR = 0.1
+# Smoothing lowers the mode by about the bandwidth squared, which a narrow sample would show.
+MAX_BANDWIDTH_IN_SD = 1 / 3
+
+
+def representative_values(values: ArrayLike | SortedCells, seed: int = 0) -> pd.DataFrame:
+    """Return a row for each of `STATISTICS`, with ``value``, ``low`` and ``high``.
+
+    Cells at or below zero count in the arithmetic mean and the median only.
+    """
+    cells = values if isinstance(values, SortedCells) else SortedCells.of(values)
+    if len(cells.positive) < 2:
+        raise TooFewError("Too few cells: at least two must have a value above zero.")
+    intervals = [
+        np.exp(_mean_interval(cells.logs)),
+        _mean_interval(cells.values),
+        _median_interval(cells.values),
+        np.quantile(_modes(cells, MODE_RESAMPLES, seed)[1:], [TAIL, 1 - TAIL]),
+    ]
+    return _table(_estimates(cells), np.array(intervals))
+
+
+def pooled_values(pooled: SortedCells, replicates: Sequence[SortedCells]) -> pd.DataFrame:
+    """Return the pooled cells' values, with intervals from the spread between replicates.
+
+    A replicate weighs in the pool by its cells, so unequal replicates widen the interval.
+    """
+    if len(replicates) < 2 or any(len(cells.positive) < 2 for cells in replicates):
+        raise TooFewError("Pooling needs two or more files, each with cells below the cutoff.")
+    shares = np.array([len(cells.values) for cells in replicates]) / len(pooled.values)
+    reach = np.array([-1, 1]) * stdtrit(len(shares) - 1, 1 - TAIL) * math.sqrt(shares @ shares)
+    estimates = _estimates(pooled)
+    intervals = [
+        value * np.exp(reach * np.log(each).std(ddof=1))
+        if each.min() > 0
+        else value + reach * each.std(ddof=1)
+        for value, each in zip(
+            estimates, np.array([_estimates(cells) for cells in replicates]).T, strict=True
+        )
+    ]
+    return _table(estimates, np.array(intervals))
+
+
+def geometric_mean(cells: SortedCells) -> float:
+    """Return the geometric mean of the cells above zero."""
+    return math.exp(cells.logs.mean())
+
+
+def _table(estimates: list[float], intervals: Floats) -> pd.DataFrame:
+    columns = {"value": estimates, "low": intervals[:, 0], "high": intervals[:, 1]}
+    return pd.DataFrame(columns, index=pd.Index(STATISTICS, name="statistic"))
+
+
+def _estimates(cells: SortedCells) -> list[float]:
+    values, n = cells.values, len(cells.values)
+    median = (values[(n - 1) // 2] + values[n // 2]) / 2
+    return [geometric_mean(cells), values.mean(), median, _modes(cells, 0, 0)[0]]
+
+
+def _mean_interval(values: Floats) -> Floats:
+    reach = stdtrit(len(values) - 1, 1 - TAIL) * values.std(ddof=1) / math.sqrt(len(values))
+    return values.mean() + np.array([-reach, reach])
+
+
+def _median_interval(ordered: Floats) -> Floats:
+    """Return the order statistics that bracket the median."""
+    n = len(ordered)
+    rank = max(math.floor((n - 1 - stdtrit(math.inf, 1 - TAIL) * math.sqrt(n)) / 2), 0)
+    return ordered[[rank, n - 1 - rank]]
+
+
+def _modes(cells: SortedCells, n_resamples: int, seed: int) -> Floats:
+    """Return the mode, and then that of each resample."""
+    if cells.is_constant:
+        return np.full(n_resamples + 1, cells.positive[0])
+    bandwidth = min(BANDWIDTH, MAX_BANDWIDTH_IN_SD * float(cells.logs.std()))
+    centres, counts, kernel = count_logs(cells.logs, bandwidth)
+    n = len(cells.logs)
+    resamples = np.random.default_rng(seed).multinomial(n, counts / n, n_resamples)
+    density = np.array([smooth(row, kernel) for row in (counts, *resamples)])
+    # Without the floor, dividing by x would put the mode among the few cells nearest zero.
+    density[density < MODE_DENSITY_FLOOR * density.max(axis=1, keepdims=True)] = 0
+    x = np.exp(centres)
+    return x[(density / x).argmax(axis=1)]
