@@ -7,17 +7,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from punctum.base.errors import InputError
+from punctum.vegf.settings import CELL_TYPES, RECEPTORS
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-CELL_TYPES = {
-    "normal_ec": "Normal endothelium",
-    "tumour_ec": "Tumour endothelium",
-    "tumour_cells": "Tumour cells",
-}
-RECEPTORS = {"vegfr1": "VEGFR1", "vegfr2": "VEGFR2"}
 REPRESENTATIVES = ("geometric mean", "arithmetic mean", "median", "mode")
 EVERY_CELL = "every kept cell"
 

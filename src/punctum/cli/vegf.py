@@ -1,0 +1,129 @@
+"""``punctum vegf``."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from punctum.base.errors import InputError
+from punctum.base.progress import Progress, part_of
+from punctum.cli.options import Out, finish, given_options, progress_bar
+from punctum.vegf.settings import SweepSettings, Treatment
+
+if TYPE_CHECKING:
+    from punctum.jobs.output import Output
+    from punctum.vegf.scenario import Scenario
+
+SBML_FILE = "model.xml"
+SCENARIO_FILE = "scenario-as-run.json"
+
+
+class Analysis(StrEnum):
+    """What can be run besides the time courses. Each has a folder of its name."""
+
+    UPDATES = "updates"
+    VALUES = "single-values"
+    COMPONENTS = "components"
+    CELLS = "cell-by-cell"
+    SWEEP = "sweep"
+    SENSITIVITY = "sensitivity"
+    INSERTION = "insertion-rate"
+    BREAK_EVEN = "break-even"
+
+
+def command(
+    context: typer.Context,
+    scenarios: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="SCENARIO_OR_PRESET...",
+            help="A saved scenario, or a preset such as control, healthy, c57bl6-median, "
+            "3-week-d2 or simulated-cells. Several are overlaid, and the last is analysed.",
+        ),
+    ],
+    out: Out,
+    treatment: Treatment,
+    swept: SweepSettings,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="NAME=VALUE",
+            help="Change a parameter or a level, as in tumour_ec.vegfr1=5000. May be repeated.",
+        ),
+    ] = None,
+    also: Annotated[
+        list[Analysis] | None, typer.Option(help="Run a further analysis. May be repeated.")
+    ] = None,
+    vary: Annotated[
+        str, typer.Option(help="What sweep, insertion-rate and break-even vary.")
+    ] = "tumour_ec.vegfr1",
+) -> None:
+    """Simulate free VEGF under anti-VEGF treatment. A research model, not dosing advice.
+
+    An option that you give replaces the scenario's value; the others leave it as it is.
+    """
+    from punctum.io.export import write_text
+    from punctum.io.scenarios import write_scenario
+    from punctum.jobs.output import write_output
+    from punctum.jobs.vegf import overlay
+    from punctum.vegf.sbml import to_sbml
+    from punctum.vegf.simulation import simulate_many
+
+    given = given_options(context, treatment)
+    loaded = [_changed(_load(name).changed(**given), changes or []) for name in scenarios]
+    kinds = list(dict.fromkeys(also or []))
+    with progress_bar() as progress:
+        step = 1 / (1 + len(kinds))
+        results = simulate_many(loaded, part_of(progress, 0, step))
+        further = {
+            kind: _analyse(
+                kind, loaded[-1], vary, swept, part_of(progress, i * step, (i + 1) * step)
+            )
+            for i, kind in enumerate(kinds, start=1)
+        }
+    for kind, output in further.items():
+        write_output(output, out / kind)
+        typer.echo(output.summary)
+    finish(overlay(results), out)
+    write_text(to_sbml(results[-1]), out / SBML_FILE)
+    write_scenario(loaded[-1], out / SCENARIO_FILE)
+
+
+def _load(name: str) -> "Scenario":
+    from punctum.io.scenarios import read_scenario
+    from punctum.vegf.presets import preset
+
+    path = Path(name)
+    return read_scenario(path) if path.suffix or path.is_file() else preset(name)
+
+
+def _changed(scenario: "Scenario", changes: list[str]) -> "Scenario":
+    from punctum.vegf.quantities import with_value
+
+    for change in changes:
+        name, _, text = change.partition("=")
+        try:
+            value = float(text)
+        except ValueError:
+            raise InputError(f"--set takes NAME=NUMBER, not '{change}'.") from None
+        scenario = with_value(scenario, name.strip(), value)
+    return scenario.changed(name=f"{scenario.name}, edited") if changes else scenario
+
+
+def _analyse(
+    kind: Analysis, scenario: "Scenario", vary: str, swept: SweepSettings, progress: Progress
+) -> "Output":
+    from punctum.jobs import vegf_cells, vegf_comparisons, vegf_sweeps
+
+    return {
+        Analysis.UPDATES: lambda: vegf_comparisons.updates_job(scenario, progress),
+        Analysis.VALUES: lambda: vegf_comparisons.representatives_job(scenario, (), progress),
+        Analysis.COMPONENTS: lambda: vegf_comparisons.components_job(scenario, (), progress),
+        Analysis.CELLS: lambda: vegf_cells.cells_job(scenario, progress=progress),
+        Analysis.SWEEP: lambda: vegf_sweeps.sweep_job(scenario, vary, swept, progress),
+        Analysis.SENSITIVITY: lambda: vegf_sweeps.sensitivity_job(scenario, progress),
+        Analysis.INSERTION: lambda: vegf_sweeps.insertion_job(scenario, vary, progress),
+        Analysis.BREAK_EVEN: lambda: vegf_sweeps.break_even_job(scenario, vary, progress),
+    }[kind]()

@@ -1,0 +1,1 @@
+"""The VEGF simulation panel."""

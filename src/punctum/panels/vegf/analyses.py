@@ -1,0 +1,92 @@
+"""The one-click comparisons and sweeps, and the place where their result is shown."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from punctum.jobs.output import Output
+from punctum.jobs.vegf_cells import cells_job
+from punctum.jobs.vegf_comparisons import (
+    bootstraps_job,
+    components_job,
+    representatives_job,
+    updates_job,
+)
+from punctum.jobs.vegf_sweeps import (
+    RESISTANCE,
+    break_even_job,
+    insertion_job,
+    sensitivity_job,
+    sweep_job,
+)
+from punctum.panels.kit import SettingsForm, choice
+from punctum.vegf.quantities import LEVELS, QUANTITIES
+from punctum.vegf.settings import SweepSettings
+
+if TYPE_CHECKING:
+    from punctum.panels.vegf.panel import VegfPanel
+
+TOOLTIPS = {
+    "R1, R2, both": "The control, then with this scenario's VEGFR1, its VEGFR2 and both "
+    "(the paper's Figure 5).",
+    "Single values": "Geometric mean, arithmetic mean, median and mode of your cells, or of the "
+    "paper's if you have sent none (its Figures 6 and 7).",
+    "Components": "Each mixture component of your cells, or of the paper's tumour if you have "
+    "sent none (its Figures 10 and 12).",
+    "Bootstraps": "How much the bootstraps' extreme means change free VEGF (the paper's Table 1).",
+    "Cell by cell": "Give every cell its own levels, and see how far each single value is from "
+    "that. With no cells sent, 100,000 of each type are simulated.",
+    "Sweep": "Try many values of what is chosen under Vary.",
+    "Sensitivity": "Rank every level and parameter by its effect on the response.",
+    "Insertion rate": "Vary how fast the chosen receptor, or else VEGFR1 on tumour endothelium, is "
+    "put into the membrane (the paper's Figure 11).",
+    "Break-even": "Find the level of the chosen receptor, or else of VEGFR1 on tumour "
+    "endothelium, at which treatment stops lowering tumour VEGF.",
+}
+
+
+class Analyses:
+    """Adds its steps to the panel. `run` takes the text of a button."""
+
+    def __init__(self, panel: VegfPanel) -> None:
+        self._panel = panel
+        buttons = [panel.button(t, tip, partial(self.run, t)) for t, tip in TOOLTIPS.items()]
+        step = panel.step("3. Compare")
+        step.row(*buttons[:3])
+        step.row(*buttons[3:5])
+        self.sweeps = panel.step("4. Sweep", folded=True)
+        self.varied = choice((q.label for q in QUANTITIES.values()), "What a sweep varies.")
+        self.varied.setCurrentIndex(list(QUANTITIES).index(RESISTANCE))
+        self.sweeps.field("Vary", self.varied)
+        self.range = SettingsForm(SweepSettings)
+        self.sweeps.add(self.range.widget())
+        self.sweeps.row(*buttons[5:])
+        self.results = panel.add_results()
+
+    def run(self, name: str) -> None:
+        """Start an analysis of the scenario in the controls."""
+        panel = self._panel
+        panel.catch_up()
+        scenario, received = panel.scenario(), tuple(panel.received.values())
+        varied = list(QUANTITIES)[self.varied.currentIndex()]
+        level = varied if varied in LEVELS else RESISTANCE
+        jobs: dict[str, Callable[[], Any]] = {
+            "R1, R2, both": lambda: partial(updates_job, scenario),
+            "Single values": lambda: partial(representatives_job, scenario, received),
+            "Components": lambda: partial(components_job, scenario, received),
+            "Bootstraps": lambda: partial(bootstraps_job, scenario, received),
+            "Cell by cell": lambda: partial(cells_job, scenario, received, panel.seed()),
+            "Sweep": lambda: partial(sweep_job, scenario, varied, self.range.value()),
+            "Sensitivity": lambda: partial(sensitivity_job, scenario),
+            "Insertion rate": lambda: partial(insertion_job, scenario, level),
+            "Break-even": lambda: partial(break_even_job, scenario, level),
+        }
+        panel.run(jobs[name](), self._show)
+
+    def _show(self, output: Output) -> None:
+        # Each analysis opens on its own first plot, not on the one that the last left showing.
+        self.results.show_output(output)
+        self.results.picker.setCurrentIndex(0)
+        self._panel.reveal(self.results)

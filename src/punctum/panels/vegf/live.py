@@ -1,0 +1,70 @@
+"""The plot that follows the scenario, with the kept scenarios under it."""
+
+from punctum.base.progress import Progress
+from punctum.jobs.output import Output
+from punctum.jobs.vegf import overlay
+from punctum.panels.kit import Debounced, Panel, ResultView, Runner
+from punctum.vegf.results import Simulation
+from punctum.vegf.scenario import Scenario
+from punctum.vegf.simulation import simulate
+
+WAIT_MS = 10
+MOST_QUICK_DOSES = 10
+
+
+class LivePlot:
+    """Simulates the latest scenario whenever the one before is done, so a drag never starves it."""
+
+    def __init__(self, panel: Panel, view: ResultView) -> None:
+        self.simulation: Simulation | None = None
+        self.kept: list[Simulation] = []
+        self._view = view
+        self._wanted: Scenario | None = None
+        self._later = Debounced(panel, self._start, WAIT_MS)
+        # A quick run stays off the progress bar, which would only flicker.
+        self._quick, self._slow = Runner(panel), panel.add_runner()
+        self._quick.failed.connect(panel.fail)
+        for runner in (self._quick, self._slow):
+            runner.failed.connect(self._on_failed)
+
+    def request(self, scenario: Scenario) -> None:
+        """Show this scenario as soon as possible."""
+        self._wanted = scenario
+        self._later.request()
+
+    def stop(self) -> None:
+        """Drop what is waiting or running."""
+        self._wanted = None
+        self._quick.cancel()
+        self._slow.cancel()
+
+    def mark_unless(self, scenario: Scenario) -> None:
+        """Mark the curves as out of date, unless they are this scenario's."""
+        if self.simulation is None or self.simulation.scenario != scenario:
+            self._view.mark_out_of_date()
+
+    def _start(self) -> None:
+        if self._wanted is None:
+            return
+        if self._quick.busy or self._slow.busy:
+            self._later.request()
+            return
+        scenario, kept, self._wanted = self._wanted, tuple(self.kept), None
+
+        def work(progress: Progress) -> tuple[Simulation, Output]:
+            latest = next((k for k in kept if k.scenario is scenario), None)
+            latest = latest or simulate(scenario, progress)
+            return latest, overlay([*(k for k in kept if k is not latest), latest])
+
+        has_cells = any(cells.n_cells > 1 for cells in scenario.cells.values())
+        slow = has_cells or len(scenario.dose_days) > MOST_QUICK_DOSES
+        (self._slow if slow else self._quick).start(work, self._show)
+
+    def _show(self, done: tuple[Simulation, Output]) -> None:
+        self.simulation, output = done
+        self._view.show_output(output)
+
+    def _on_failed(self) -> None:
+        """Take the curves away, since they belong to other numbers."""
+        self.simulation = None
+        self._view.show_output(None)

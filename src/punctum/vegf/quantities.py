@@ -1,0 +1,90 @@
+"""Every number of a scenario that can be varied, by one name such as ``tumour_ec.vegfr1``."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from punctum.base.errors import InputError
+from punctum.base.settings import describe
+from punctum.vegf.scenario import MOST_RECEPTORS, Scenario
+from punctum.vegf.settings import CELL_TYPES, RECEPTORS, Parameters, Treatment
+
+EDITED = "; then edited"
+
+
+class Quantity(NamedTuple):
+    """What a number is called, and the range that it may take."""
+
+    label: str
+    unit: str
+    minimum: float
+    maximum: float
+
+
+LEVELS = {
+    f"{cell_type}.{receptor}": Quantity(f"{label}, {cells.lower()}", "per cell", 0, MOST_RECEPTORS)
+    for cell_type, cells in CELL_TYPES.items()
+    for receptor, label in RECEPTORS.items()
+}
+QUANTITIES = LEVELS | {
+    field.name: Quantity(field.label, field.unit, field.minimum or 0, field.maximum or 0)
+    for field in (*describe(Treatment), *describe(Parameters))
+    if field.kind is float
+}
+
+
+def quantity(name: str) -> Quantity:
+    """Look a quantity up, or refuse its name."""
+    if name not in QUANTITIES:
+        raise InputError(f"'{name}' cannot be varied. These can: {', '.join(QUANTITIES)}.")
+    return QUANTITIES[name]
+
+
+def value_of(scenario: Scenario, name: str) -> float:
+    """Return a quantity's value. That of cells with their own levels is their arithmetic mean."""
+    quantity(name)
+    if name in LEVELS:
+        cell_type, receptor = name.split(".")
+        return getattr(scenario, cell_type).mean(receptor)
+    return getattr(scenario if hasattr(scenario, name) else scenario.parameters, name)
+
+
+def largest_value(scenario: Scenario, name: str) -> float:
+    """Return the largest value that `with_value` accepts."""
+    largest = quantity(name).maximum
+    if name in LEVELS and (mean := value_of(scenario, name)):
+        cell_type, receptor = name.split(".")
+        brightest = np.max(getattr(getattr(scenario, cell_type), receptor))
+        # Rounding must not carry the brightest cell past the limit.
+        return largest * mean / brightest * (1 - 1e-12)
+    return largest
+
+
+def with_value(scenario: Scenario, name: str, value: float) -> Scenario:
+    """Return a copy with one quantity changed. Cells with their own levels are all scaled alike."""
+    current = value_of(scenario, name)
+    if name in LEVELS:
+        cell_type, receptor = name.split(".")
+        cells = getattr(scenario, cell_type)
+        level = getattr(cells, receptor)
+        level = level * (value / current) if np.ndim(level) and current else 0 * level + value
+        edited = cells.origin and cells.origin.removesuffix(EDITED) + EDITED
+        origin = edited if cells.n_cells > 1 else ""
+        return scenario.changed(**{cell_type: replace(cells, **{receptor: level}, origin=origin)})
+    if hasattr(scenario, name):
+        return scenario.changed(**{name: value})
+    return scenario.changed(parameters=replace(scenario.parameters, **{name: value}))
+
+
+def parameter_table(parameters: Parameters) -> pd.DataFrame:
+    """List every parameter with its value, unit, default and source."""
+    rows = [
+        (f.label, getattr(parameters, f.name), f.unit, f.default, f.help, f.name)
+        for f in describe(Parameters)
+    ]
+    table = pd.DataFrame(rows, columns=["parameter", "value", "unit", "default", "source", "name"])
+    changed = table["value"] != table["default"]
+    table.loc[changed, "source"] = "Set by the user"
+    return table
