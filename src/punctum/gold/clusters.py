@@ -1,0 +1,70 @@
+"""Single-linkage clusters: points no further apart than a length L belong together."""
+
+import numbers
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from punctum.base.errors import InputError
+from punctum.gold.lengths import RULES
+from punctum.spatial.points import Points
+from punctum.spatial.tree import SpanningTree, spanning_tree
+
+# With no two distinct points there is nothing to measure, but a singleton still needs a circle.
+NOMINAL_LENGTH = 1.0
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """``labels`` numbers each point's cluster from 0. A singleton has a label of its own.
+
+    ``rule`` is the rule that chose ``length``, "given" if the caller did, or "none" if there
+    were no two distinct points to choose it from.
+    """
+
+    length: float
+    labels: NDArray[np.intp]
+    rule: str
+    tree: SpanningTree
+
+    @property
+    def sizes(self) -> NDArray[np.intp]:
+        """The number of points in each cluster, singletons included, by label."""
+        return np.bincount(self.labels)
+
+    @property
+    def min_lengths(self) -> NDArray[np.float64]:
+        """The shortest length that holds each cluster together, and 0 for a singleton."""
+        joined = self.tree.n_joined(self.length)
+        longest = np.zeros(len(self.sizes))
+        np.maximum.at(longest, self.labels[self.tree.edges[:joined, 0]], self.tree.lengths[:joined])
+        return longest
+
+    def centroids(self, yx: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Return the mean ``(y, x)`` of each cluster, given the points that were clustered."""
+        if len(yx) != len(self.labels):
+            raise InputError(
+                f"These clusters were found for {len(self.labels)} points, not for {len(yx)}."
+            )
+        return np.column_stack([np.bincount(self.labels, axis) / self.sizes for axis in yx.T])
+
+
+def cluster(points: Points, length: float | None = None, rule: str = "two-scale") -> Clusters:
+    """Group points by ``length`` in pixels or, if that is None, by the length that ``rule`` finds.
+
+    The rules are "two-scale", "inflection" and "curvature".
+    """
+    if rule not in RULES:
+        raise InputError(f"The length rule must be one of {', '.join(RULES)}, not {rule!r}.")
+    if length is not None and not (isinstance(length, numbers.Real) and 0 < length < np.inf):
+        raise InputError(f"The cluster length must be a number above zero, not {length!r}.")
+    tree = spanning_tree(points)
+    distinct = tree.lengths[tree.lengths > 0]
+    if length is not None:
+        rule = "given"
+    elif len(distinct):
+        length = RULES[rule](distinct)
+    else:
+        length, rule = NOMINAL_LENGTH, "none"
+    return Clusters(float(length), tree.labels(length), rule, tree)

@@ -1,0 +1,121 @@
+"""Footprints: the patch of membrane that each cluster covers."""
+
+import numpy as np
+import pandas as pd
+import shapely
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from punctum.gold.clusters import Clusters
+from punctum.spatial.points import Points, as_yx
+from punctum.spatial.tree import TIE
+
+Floats = NDArray[np.float64]
+Geometries = NDArray[np.object_]
+
+QUARTER_CIRCLE_SEGMENTS = 12
+FIRST_NEIGHBOURS = 8
+NEIGHBOURS_PER_BATCH = 500_000
+OPEN_ANGLE = np.pi / 3 - 1e-6
+
+
+def footprints(points: Points, clusters: Clusters) -> pd.DataFrame:
+    """Return a row per cluster, singletons included, in pixels.
+
+    A footprint is all that the links of up to ``min_length`` enclose, padded by half that length.
+    A singleton, or a cluster of points in one place, is a circle with the diameter L. The
+    columns are cluster, size, y, x (the points' mean), area, perimeter, min_length (empty for a
+    singleton), density and geometry (a shapely polygon in x, y).
+    """
+    yx = as_yx(points)
+    centroids, sizes, reach = clusters.centroids(yx), clusters.sizes, clusters.min_lengths
+    xy, centres = yx[:, ::-1], centroids[:, ::-1]
+    dots, pairs, larger = reach == 0, (reach > 0) & (sizes == 2), (reach > 0) & (sizes > 2)
+    a_member = np.empty_like(centres)
+    a_member[clusters.labels] = xy
+
+    geometry = np.empty(len(sizes), dtype=object)
+    geometry[dots] = _stamped(_capsule(0), centres[dots], np.array([[clusters.length / 2, 0]]))
+    geometry[pairs] = _stamped(_capsule(1), centres[pairs], (a_member - centres)[pairs])
+    if larger.any():
+        members = larger[clusters.labels]
+        labels = (np.cumsum(larger) - 1)[clusters.labels[members]]
+        geometry[larger] = _padded_graphs(xy[members], labels, reach[larger])
+    area = shapely.area(geometry)
+    return pd.DataFrame(
+        {
+            "cluster": np.arange(len(sizes)),
+            "size": sizes,
+            "y": centroids[:, 0],
+            "x": centroids[:, 1],
+            "area": area,
+            "perimeter": shapely.length(geometry),
+            "min_length": np.where(sizes > 1, reach, np.nan),
+            "density": sizes / area,
+            "geometry": geometry,
+        }
+    )
+
+
+def _capsule(half_length: float) -> NDArray[np.complex128]:
+    """Return the outline at distance 1 from a line, sized to enclose the true area."""
+    segments = 2 * QUARTER_CIRCLE_SEGMENTS
+    cap = half_length + np.exp(1j * np.linspace(-np.pi / 2, np.pi / 2, segments + 1))
+    ring = np.concatenate([cap, -cap] if half_length else [cap[:-1], -cap[:-1]])
+    drawn_area = 4 * half_length + segments * np.sin(np.pi / segments)
+    return ring * np.sqrt((4 * half_length + np.pi) / drawn_area)
+
+
+def _stamped(ring: NDArray[np.complex128], centres: Floats, axes: Floats) -> Geometries:
+    """Copy a ring to each centre, turned and scaled so that its unit lies along the axis."""
+    rings = (centres @ [1, 1j])[:, None] + (axes @ [1, 1j])[:, None] * ring
+    return shapely.polygons(rings.view(float).reshape(-1, len(ring), 2))
+
+
+def _padded_graphs(xy: Floats, labels: NDArray[np.intp], reach: Floats) -> Geometries:
+    """Return the footprint of each label, given each label's linking length."""
+    places, kept = np.unique(xy @ [1, 1j], return_index=True)
+    xy, labels = xy[kept], labels[kept]
+    links = _outer_links(places, reach[labels])
+    links = links[np.argsort(labels[links[:, 0]], kind="stable")]
+    graphs = shapely.multilinestrings(shapely.linestrings(xy[links]), indices=labels[links[:, 0]])
+    # Padding whole faces and long paths is several times quicker than padding each link.
+    crossed = shapely.union_all(graphs[:, None], axis=1)
+    faces, bridges, twigs, _ = shapely.polygonize_full(crossed[:, None])
+    filled = shapely.coverage_union_all(faces[:, None], axis=1)
+    paths = shapely.line_merge(shapely.geometrycollections(np.column_stack([bridges, twigs])))
+    bodies = shapely.geometrycollections(np.column_stack([filled, paths]))
+    return shapely.buffer(bodies, reach / 2, quad_segs=QUARTER_CIRCLE_SEGMENTS)
+
+
+def _outer_links(places: NDArray[np.complex128], reach: Floats) -> NDArray[np.intp]:
+    """Return the few links that can lie on an outline, as pairs of indices.
+
+    Two links from one point that are under 60° apart span a triangle of links. So a link on the
+    outline has a wider gap on its outer side. A point with no such gap among its nearest
+    neighbours is interior, however many more neighbours it has.
+    """
+    tree = KDTree(places.view(float).reshape(-1, 2))
+    links = []
+    pending, k = np.arange(len(places)), FIRST_NEIGHBOURS
+    while len(pending):
+        unsettled = []
+        for batch in np.array_split(pending, -(-len(pending) * k // NEIGHBOURS_PER_BATCH)):
+            distances, others = tree.query(tree.data[batch], range(2, k + 2))
+            linked = distances <= reach[batch, None] * TIE
+            others = np.where(linked, others, others[:, :1])
+            row, column = _before_wide_gaps(places[others] - places[batch, None])
+            found, complete = np.column_stack([batch[row], others[row, column]]), ~linked[row, -1]
+            links.append(found[complete])
+            unsettled.append(found[~complete, 0])
+        pending, k = np.unique(np.concatenate(unsettled)), 4 * k
+    return np.unique(np.sort(np.concatenate(links), axis=1), axis=0)
+
+
+def _before_wide_gaps(arms: NDArray[np.complex128]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return the row and column of each arm that a wide gap follows, turning round its row."""
+    angles = np.angle(arms)
+    order = np.argsort(angles, axis=1)
+    angles = np.take_along_axis(angles, order, axis=1)
+    row, rank = np.nonzero(np.diff(angles, append=angles[:, :1] + 2 * np.pi) > OPEN_ANGLE)
+    return row, order[row, rank]

@@ -1,0 +1,2 @@
+from .density import kde as kde
+from .window import Window as Window
