@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from punctum.base.text import p_text
 from punctum.plots.style import ink
 from punctum.stats.groups import GroupComparison
 
@@ -50,4 +51,4 @@ def draw_measure(axes: Axes, comparison: GroupComparison, measure: str) -> None:
     axes.set_ylabel(textwrap.fill(comparison.labels[measure], 18), parse_math=False)
     p_values = comparison.pairs.loc[comparison.pairs["measure"] == measure, "p_adjusted"]
     if len(p_values) == 1 and p_values.notna().all():
-        axes.set_title(f"adjusted p = {p_values.iloc[0]:.2g}", fontsize="small")
+        axes.set_title(f"adjusted {p_text(p_values.iloc[0])}", fontsize="small")

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import gammaln, stdtr, stdtrit
 
 from punctum.base.errors import InputError, TooFewError
+from punctum.base.text import p_text
 
 LEVEL = 0.05
 MIN_REPLICATES = 2
@@ -47,7 +48,7 @@ class GroupComparison:
         found = tested[tested["p_adjusted"] <= LEVEL]
         if found.empty:
             smallest = tested["p_adjusted"].iloc[0]
-            return f"No clear difference between the groups (smallest adjusted p = {smallest:.2g})."
+            return f"No clear difference between the groups (smallest adjusted {p_text(smallest)})."
         shown = [self._describe(row) for _, row in found.head(3).iterrows()]
         if len(found) > len(shown):
             shown.append(f"The table lists {len(found) - len(shown)} more.")
@@ -59,7 +60,7 @@ class GroupComparison:
             f"{self.labels[row['measure']]}: {'higher' if row['hedges_g'] > 0 else 'lower'} in "
             f"{row['group_b']} than in {row['group_a']} ({unit}{row[effect]:.3g}, 95% interval "
             f"{row[f'{effect}_low']:.3g} to {row[f'{effect}_high']:.3g}, "
-            f"adjusted p = {row['p_adjusted']:.2g})."
+            f"adjusted {p_text(row['p_adjusted'])})."
         )
 
 

@@ -1,12 +1,14 @@
 """Goodness of fit, one type against two, and intervals, by a parametric bootstrap."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from punctum.base.progress import Progress, no_progress, part_of
-from punctum.gold.domains.fitting import DomainFit, Images, fit_domains
+from punctum.base.text import p_text
+from punctum.gold.domains.fitting import DomainFit, Images, as_images, fit_domains
 from punctum.gold.domains.intervals import LEVEL, interval_table
 from punctum.gold.domains.model import Array
 from punctum.gold.domains.placement import simulate_counts
@@ -41,13 +43,17 @@ class DomainAnalysis:
         """The fit with as many types as the counts need."""
         return self.fits[self.n_types]
 
+    def parameters(self, n_types: int) -> pd.DataFrame:
+        """Return one model's rows of ``table``, indexed by parameter."""
+        return self.table[self.table["n_types"] == n_types].set_index("parameter")
+
     @property
     def verdict(self) -> str:
         """Say whether two types are needed, and whether the chosen model fits."""
         if not self.best.observed[:, 1:].any():
             return "Every particle is a singleton, so there is no sign of domains."
-        second = f"(p = {self.p_second_type:.2g})"
-        fit = f"(goodness of fit p = {self.p_fit[self.n_types]:.2g})"
+        second = f"({p_text(self.p_second_type)})"
+        fit = f"(goodness of fit {p_text(self.p_fit[self.n_types])})"
         if self.p_fit[self.n_types] > LEVEL:
             if self.n_types == 2:
                 return f"Two types of domain are needed {second}, and they fit the counts {fit}."
@@ -77,27 +83,18 @@ def bootstrap_domains(
     """
     DomainSettings(n_resamples=n_resamples, seed=seed)
     rng = np.random.default_rng(seed)
-    one = fit_domains(
-        sizes, 1, seed, reference_area=reference_area, progress=part_of(progress, 0, 0.02)
-    )
-    two = two_types or fit_domains(
-        one.images,
-        2,
-        seed,
-        reference_area=one.reference_area,
-        progress=part_of(progress, 0.02, 0.1),
-    )
+    fit = partial(fit_domains, as_images(sizes), seed=seed, reference_area=reference_area)
+    one = fit(1, progress=part_of(progress, 0, 0.02))
+    two = two_types or fit(2, progress=part_of(progress, 0.02, 0.1))
     first = _simulate_and_refit(one, n_resamples, rng, part_of(progress, 0.1, 0.2))
     second = _simulate_and_refit(two, n_resamples, rng, part_of(progress, 0.2, 0.4))
     p_second_type = _second_type_p(first, two, rng, part_of(progress, 0.4, 0.6))
     clustered = bool(one.observed[:, 1:].any())
-    tables = [
-        _intervals(first, clustered, rng, part_of(progress, 0.6, 0.7)).assign(n_types=1),
-        _intervals(second, p_second_type <= LEVEL, rng, part_of(progress, 0.7, 1)).assign(
-            n_types=2
-        ),
-    ]
-    table = pd.concat(tables, ignore_index=True).set_index("n_types").reset_index()
+    tables = {
+        1: _intervals(first, clustered, rng, part_of(progress, 0.6, 0.7)),
+        2: _intervals(second, p_second_type <= LEVEL, rng, part_of(progress, 0.7, 1)),
+    }
+    table = pd.concat(tables, names=["n_types"]).reset_index(level=0).reset_index(drop=True)
     p_fit = {1: _p_value(first.deltas), 2: _p_value(second.deltas)}
     return DomainAnalysis({1: one, 2: two}, p_fit, p_second_type, table)
 
@@ -145,33 +142,17 @@ def _intervals(
     """
     fit, space, places = refits.fit, refits.fit.space, refits.places[1:]
     noise = _simulate(fit, places, rng, part_of(progress, 0, 0.2)) - space.expected(places)
-    start = refits.places[:1]
-    sets = [
-        minimise(
-            space,
-            fit.observed - noise,
-            QUICK,
-            rng,
-            also_from=start,
-            progress=part_of(progress, 0.2, 0.6),
-        )[0]
-    ]
+    search = partial(minimise, space, effort=QUICK, rng=rng, also_from=refits.places[:1])
+    sets = [search(fit.observed - noise, progress=part_of(progress, 0.2, 0.6))[0]]
     n_images = len(fit.images)
-    if n_images >= MIN_IMAGES_TO_RESAMPLE and _p_value(refits.deltas) <= LEVEL:
+    if n_images < MIN_IMAGES_TO_RESAMPLE:
+        # So few large clusters make skewed noise, which subtracting it turns the wrong way.
+        sets.append(places)
+    elif _p_value(refits.deltas) <= LEVEL:
         # The images vary more than the model allows, so take the image as the replicate too.
         weights = rng.multinomial(n_images, np.full(n_images, 1 / n_images), len(places))
         same = np.broadcast_to(fit.observed, noise.shape)
-        sets.append(
-            minimise(
-                space,
-                same,
-                QUICK,
-                rng,
-                also_from=start,
-                weights=weights,
-                progress=part_of(progress, 0.6, 1),
-            )[0]
-        )
+        sets.append(search(same, weights=weights, progress=part_of(progress, 0.6, 1))[0])
     return interval_table(fit, sets, types_seen, rng)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from punctum.base.errors import InputError, TooFewError
-from punctum.base.progress import Progress, no_progress, part_of
+from punctum.base.progress import Progress, no_progress
 from punctum.gold.domains.model import (
     RANGE_NAMES,
     TYPE_SUFFIXES,
@@ -139,11 +139,7 @@ def fit_domains(
         raise InputError(f"A model has 1 or 2 types of domain, not {n_types!r}.")
     images = as_images(sizes)
     area, rng = stated_area(images, reference_area), np.random.default_rng(seed)
-    one = refit(images, 1, area, THOROUGH, rng, progress=part_of(progress, 0, 0.3))
-    if n_types == 1:
-        return one
-    # Starting from the one-type fit too means that two types never fit worse than one.
-    return refit(images, 2, area, THOROUGH, rng, one.model, part_of(progress, 0.3, 1))
+    return refit(images, n_types, area, THOROUGH, rng, progress=progress)
 
 
 def refit(

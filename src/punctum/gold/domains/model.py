@@ -18,6 +18,8 @@ TYPE_SUFFIXES = {1: ("",), 2: ("_h", "_l")}
 LARGEST_P = 1 - 1e-12
 
 _COMPANIONS = np.arange(RANGE_TOPS[-1], dtype=float)
+_RECIPROCALS = 1 / _COMPANIONS[1:, None]
+_MOST_COMPANIONS = RANGE_TOPS - 1
 _UP_TO_TOP = (RANGE_TOPS[:, None] > _COMPANIONS).astype(float)
 
 
@@ -89,17 +91,17 @@ def cumulative_shares(held: Array, p: Array) -> tuple[Array, Array]:
     many times faster than the general function.
     """
     shape = (len(RANGE_TOPS), *held.shape)
-    others, p = np.maximum(held - 1, 0).ravel(), np.broadcast_to(p, held.shape).ravel()
+    others, p = np.maximum(held - 1, 0).ravel(), p.ravel()
     terms = np.empty((len(_COMPANIONS), len(others)))
     terms[0] = np.exp(others * np.log1p(-p))
     np.subtract(others, _COMPANIONS[:-1, None], out=terms[1:])
     terms[1:] *= p / (1 - p)
-    terms[1:] *= 1 / _COMPANIONS[1:, None]
+    terms[1:] *= _RECIPROCALS
     for previous, term in itertools.pairwise(terms):
         term *= previous
-    spare = np.maximum(others - (RANGE_TOPS[:, None] - 1), 0)
+    spare = np.maximum(others - _MOST_COMPANIONS[:, None], 0)
     below = np.where(spare > 0, _UP_TO_TOP @ terms, 1)
-    return below.reshape(shape), (spare * terms[RANGE_TOPS - 1] / (p - 1)).reshape(shape)
+    return below.reshape(shape), (spare * terms[_MOST_COMPANIONS] / (p - 1)).reshape(shape)
 
 
 def counts_from_cumulative(below: Array, total: Array | float) -> Array:

@@ -81,7 +81,7 @@ def sample_domains(
             if step < BURN_IN:
                 recent = slice(step + 1 - TUNING_INTERVAL, step + 1)
                 scale *= np.exp(2 * (taken[recent].mean() - TARGET_ACCEPTANCE))
-                covariance = np.cov(path[recent].reshape(-1, len(low)).T)
+                covariance = np.cov(path[recent].reshape(-1, len(low)).T).astype(float)
                 spread = np.linalg.cholesky(covariance + 1e-12 * np.eye(len(low))).T
 
     kept = path[BURN_IN:].reshape(-1, len(low))[:n_steps]

@@ -22,6 +22,7 @@ from punctum.gold.domains.model import (
 )
 
 Mask = NDArray[np.bool_]
+Indices = NDArray[np.intp]
 
 SPACING_OFFSET = 0.02
 """Added to domains per particle before the log, so that a single domain is a finite place."""
@@ -31,7 +32,7 @@ CORNER_SPACINGS = (-3.0, -2.0, -1.0, 0.5)
 CELLS_PER_CHUNK = 6000
 """Models times images evaluated together: enough to hide Python, few enough to stay in cache."""
 DERIVATIVE_STEP = 1e-6
-LONGEST_SPACING_STEP = 1.0
+LONGEST_STEP = 1.0
 NEGLIGIBLE_DELTA = 1e-12
 
 
@@ -111,7 +112,7 @@ class Space:
         """Return the derivatives by each coordinate, then the counts: (models, rows, images, 6)."""
         shares, n_domains = self.parameters(places)
         held, p = shares[..., None] * self.totals, placement_probability(n_domains, self.areas)
-        both, slopes = cumulative_shares(np.array([held, held + DERIVATIVE_STEP]), p)
+        both, slopes = cumulative_shares(np.array([held, held + DERIVATIVE_STEP]), np.array([p, p]))
         above = both[:, 0] - 1
         by_held = above + held * (both[:, 1] - both[:, 0]) / DERIVATIVE_STEP
         # Where an image is held at one domain, N_D has no effect on it.
@@ -139,7 +140,7 @@ def minimise(
     rng: np.random.Generator,
     *,
     also_from: Array | None = None,
-    weights: Array | None = None,
+    weights: NDArray[np.int64] | None = None,
     progress: Progress = no_progress,
 ) -> tuple[Array, Array]:
     """Fit each data set of ``observed`` (sets, images, 6). Return the places and their Delta.
@@ -219,12 +220,12 @@ def _polish(
     movable: Mask,
     observed: Array,
     scale: Array,
-    owner: Array,
+    owner: Indices,
     effort: Effort,
 ) -> tuple[Array, Array]:
     """Run Levenberg-Marquardt from every place at once, dropping each as it converges."""
 
-    def gram(trial: Array, sets: Array) -> Array:
+    def gram(trial: Array, sets: Indices) -> Array:
         # One product holds J'J, the gradient J'r and Delta = r'r.
         rows = space.linearised(trial)
         rows[:, -1] -= observed[sets]
@@ -233,15 +234,22 @@ def _polish(
 
     places, grams = places.copy(), gram(places, owner)
     damping, active = np.full(len(places), 1e-2), np.arange(len(places))
-    for _ in range(effort.steps):
-        before = grams[active]
+    lowest = np.full(len(observed), np.inf)
+    for steps_left in range(effort.steps, 0, -1):
+        before, sets = grams[active], owner[active]
         trial = _step(space, places[active], movable[active], before, damping[active])
-        after = gram(trial, owner[active])
+        after = gram(trial, sets)
+        delta = np.minimum(before[:, -1, -1], after[:, -1, -1])
         gain = before[:, -1, -1] - after[:, -1, -1]
         better = gain > 0
         places[active[better]], grams[active[better]] = trial[better], after[better]
         damping[active] *= np.where(better, 0.2, 8)
-        active = active[np.abs(gain) > effort.tolerance * before[:, -1, -1] + NEGLIGIBLE_DELTA]
+        np.minimum.at(lowest, sets, delta)
+        # A start goes on while it moves, and while at this pace it could catch up with the best.
+        needed = np.maximum(effort.tolerance * delta, (delta - lowest[sets]) / steps_left)
+        active = active[
+            (np.abs(gain) > needed + NEGLIGIBLE_DELTA) & (lowest[sets] > NEGLIGIBLE_DELTA)
+        ]
         if len(active) == 0:
             break
     return places, grams[:, -1, -1]
@@ -256,4 +264,5 @@ def _step(space: Space, places: Array, movable: Mask, grams: Array, damping: Arr
     diagonal = np.einsum("nii->ni", curvature)
     diagonal += np.maximum(damping, 1e-10)[:, None] * (diagonal + 1e-5 * space.totals.sum())
     step = np.linalg.solve(curvature, (gradient * free)[..., None])[..., 0]
-    return (places - step.clip(-LONGEST_SPACING_STEP, LONGEST_SPACING_STEP)).clip(low, high)
+    step /= np.maximum(np.abs(step) / LONGEST_STEP, 1)
+    return np.minimum(np.maximum(places - step, low), high)
