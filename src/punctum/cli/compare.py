@@ -1,0 +1,80 @@
+"""``punctum compare``."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from punctum.base.errors import InputError
+from punctum.cli.options import Out, finish, progress_bar
+from punctum.fish.comparison.settings import AlignSettings, ColumnSettings, CompareSettings
+
+if TYPE_CHECKING:
+    from punctum.jobs.compare_inputs import Source
+
+
+def command(
+    inputs: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="STUDY_OR_TABLES...",
+            help="A fish study's folder, or tables of points on the template: one for each group, "
+            "or any number with a 'group' column. A 'fish' column names the larvae.",
+        ),
+    ],
+    out: Out,
+    settings: CompareSettings,
+    ends: AlignSettings,
+    columns: ColumnSettings,
+    mask: Annotated[
+        Path | None, typer.Option(help="A picture of the body, if the template is your own.")
+    ] = None,
+    reference: Annotated[
+        tuple[float, float] | None,
+        typer.Option(
+            metavar="X Y",
+            help="The point that distances are measured from, in the tables' coordinates. By "
+            "default it is the middle of the yolk.",
+        ),
+    ] = None,
+) -> None:
+    """Test whether groups of larvae differ in where their foci settle, and find where."""
+    from punctum.fish.comparison.analysis import analyse
+    from punctum.jobs.compare import compare_output
+    from punctum.jobs.compare_inputs import aligned
+
+    _protect(inputs, out)
+    source = _read(inputs, mask, ends, columns)
+    start = None if reference is None else aligned([reference[::-1]], ends, source.template)[0]
+    with progress_bar() as progress:
+        output = compare_output(
+            analyse(source.cohort(settings.time_point), settings, start, progress)
+        )
+    given = {"inputs": inputs, "mask": mask} | ends.to_dict() | columns.to_dict()
+    finish(replace(output, settings=output.settings | given), out)
+
+
+def _protect(inputs: list[Path], out: Path) -> None:
+    from punctum.jobs.compare import TABLE_NAMES
+
+    for path in inputs:
+        if path.resolve() in {(out / f"{name}.csv").resolve() for name in TABLE_NAMES}:
+            raise InputError(f"The results would replace {path}. Choose another folder for --out.")
+
+
+def _read(
+    inputs: list[Path], mask: Path | None, ends: AlignSettings, columns: ColumnSettings
+) -> "Source":
+    from punctum.jobs.compare_inputs import Source, read_mask, read_tables
+
+    if not any(path.is_dir() for path in inputs):
+        source = Source.from_tables(read_tables(inputs), columns)
+        return source.placed(None if mask is None else read_mask(mask), ends)
+    if len(inputs) > 1 or mask is not None or ends != AlignSettings():
+        raise InputError("A study is compared alone, and on its own template.")
+
+    from punctum.study.fish import pooled
+    from punctum.study.store import Study
+
+    return Source.of(pooled(Study.open(inputs[0])))

@@ -1,0 +1,1 @@
+"""Do groups of larvae differ in where their foci settle, and where?"""

@@ -1,0 +1,161 @@
+"""The foci of several groups, with the larvae that they belong to."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from punctum.base.errors import InputError, TooFewError
+from punctum.fish.placement import check_on_template
+from punctum.fish.template import Template, default_template
+from punctum.spatial.points import Points, as_yx
+
+LABELS = ["group", "experiment", "time_point", "fish"]
+"""Together these identify a larva. All are text, and blank where unknown."""
+MAX_GROUPS = 10
+MAX_FOCI = 15_000
+"""In one group, at the time point compared."""
+HOURS_PER_UNIT = {"m": 1 / 60, "d": 24, "w": 168}
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Groups of larvae at one time point, on one template.
+
+    ``larvae`` has a row per larva: the ``LABELS`` and its number of ``foci``, which may be 0.
+    ``foci`` has ``y``, ``x``, the ``LABELS``, and ``larva``, a row of ``larvae``. Where larvae are
+    not named, each focus stands in for one.
+    """
+
+    foci: pd.DataFrame
+    larvae: pd.DataFrame
+    template: Template
+    groups: tuple[str, ...]
+    by_larva: bool
+    time_point: str
+    notes: tuple[str, ...]
+
+    @classmethod
+    def from_groups(
+        cls,
+        groups: Mapping[str, Points],
+        template: Template | None = None,
+        time_point: str | None = None,
+    ) -> Self:
+        """Gather each group's points: arrays, or tables that may have some of the ``LABELS``."""
+        return cls.from_table(stack_groups(groups), None, template, time_point)
+
+    @classmethod
+    def from_table(
+        cls,
+        foci: pd.DataFrame,
+        larvae: pd.DataFrame | None = None,
+        template: Template | None = None,
+        time_point: str | None = None,
+    ) -> Self:
+        """Gather one table of foci, with a ``group`` column. ``larvae`` adds those with no foci."""
+        template = template or default_template()
+        yx = as_yx(foci)
+        foci = text_labels(foci).assign(y=yx[:, 0], x=yx[:, 1])
+        listed = pd.concat([text_labels(foci if larvae is None else larvae), foci[LABELS]])
+        groups = _group_names(listed)
+        time_point, notes = _choose_time_point(listed, groups, time_point)
+        foci, listed = (table[table["time_point"] == time_point] for table in (foci, listed))
+        _is_known(listed, "experiment", "experiment")
+        by_larva = _is_known(listed, "fish", "larva's name")
+        if by_larva:
+            listed = listed.drop_duplicates()
+            larva = pd.MultiIndex.from_frame(listed).get_indexer(
+                pd.MultiIndex.from_frame(foci[LABELS])
+            )
+        else:
+            listed, larva = foci[LABELS], np.arange(len(foci))
+        listed = listed.assign(foci=np.bincount(larva, minlength=len(listed)))
+        foci = foci.assign(larva=larva).sort_values("larva", kind="stable", ignore_index=True)
+        for group in groups:
+            own = as_yx(foci[foci["group"] == group])
+            if len(own) > MAX_FOCI:
+                raise InputError(f"{group} has {len(own):,} foci, and the limit is {MAX_FOCI:,}.")
+            notes += check_on_template(own, template, group)
+        listed = listed.reset_index(drop=True)
+        return cls(foci, listed, template, groups, by_larva, time_point, tuple(notes))
+
+
+def stack_groups(groups: Mapping[str, Points]) -> pd.DataFrame:
+    """Put each group's points into one table, with ``y``, ``x`` and the ``LABELS``."""
+    tables = []
+    for name, points in groups.items():
+        y, x = as_yx(points).T
+        if len(y) == 0:
+            raise TooFewError(f"{name} has no foci, so there is no pattern to compare.")
+        known = points if isinstance(points, pd.DataFrame) else pd.DataFrame(index=range(len(y)))
+        tables.append(text_labels(known).assign(group=name, y=y, x=x))
+    if not tables:
+        raise TooFewError("There are no groups to compare.")
+    return pd.concat(tables, ignore_index=True)
+
+
+def text_labels(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the ``LABELS`` as text, in which the numbers 3 and 3.0 read alike."""
+    labels = {}
+    for name in LABELS:
+        codes, values = pd.factorize(table[name] if name in table else np.full(len(table), ""))
+        texts = [f"{v:.15g}" if isinstance(v, float) else str(v).strip() for v in values]
+        labels[name] = np.array([*texts, ""], dtype=object)[codes]
+    return pd.DataFrame(labels, dtype=object)
+
+
+def _group_names(listed: pd.DataFrame) -> tuple[str, ...]:
+    _is_known(listed, "group", "group")
+    groups = tuple(name for name in listed["group"].unique() if name)
+    if len(groups) < 2:
+        found = f"there is only {groups[0]}" if groups else "none is named"
+        raise TooFewError(f"A comparison needs two groups or more, but {found}.")
+    if len(groups) > MAX_GROUPS:
+        raise InputError(f"At most {MAX_GROUPS} groups can be compared, not {len(groups)}.")
+    return groups
+
+
+def _is_known(listed: pd.DataFrame, label: str, meaning: str) -> bool:
+    """Say whether a label is given, and refuse one that is given only in part."""
+    blank = listed[label] == ""
+    if blank.any() and not blank.all():
+        where = ", ".join(name for name in listed.loc[blank, "group"].unique() if name)
+        raise InputError(
+            f"The {meaning} ('{label}') is given for some foci but missing for others"
+            f"{f' in {where}' if where else ''}. Give it for all of them, or for none."
+        )
+    return not blank.any()
+
+
+def _choose_time_point(
+    listed: pd.DataFrame, groups: tuple[str, ...], wanted: str | None
+) -> tuple[str, list[str]]:
+    _is_known(listed, "time_point", "time point")
+    seen = listed.groupby("time_point", sort=False)["group"].nunique()
+    shared = sorted(seen.index[seen == len(groups)], key=_hours)
+    if not shared:
+        raise InputError(
+            f"Groups are compared at one time point, but none of {', '.join(seen.index)} has "
+            "larvae in every group."
+        )
+    if wanted:
+        if wanted not in shared:
+            raise InputError(
+                f"Not every group has the time point '{wanted}'. "
+                f"Those that they share: {', '.join(shared) or 'none is named'}."
+            )
+        return wanted, []
+    others = ", ".join(name for name in seen.index if name != shared[-1])
+    note = f"Compared at {shared[-1]}, the last time point of every group, and not at {others}."
+    return shared[-1], [note] if others else []
+
+
+def _hours(time_point: str) -> float:
+    """Order time points such as ``4 h``, ``day 2`` and ``3 dpi``."""
+    text = time_point.lower().replace(",", ".")
+    found = re.search(r"([a-z]*)\W*?(\d+\.?\d*)\s*([a-z]*)", text)
+    return float(found[2]) * HOURS_PER_UNIT.get((found[3] or found[1])[:1], 1) if found else 0.0

@@ -1,0 +1,100 @@
+"""How far foci lie from a reference point, peak by peak."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from punctum.base.progress import Progress, no_progress
+from punctum.fish.comparison import contrasts
+from punctum.fish.comparison.pair import Pair
+from punctum.fish.template import Template
+from punctum.spatial.points import as_yx
+from punctum.stats.mixtures import GaussianMixture, choose_gaussians, fit_gaussians
+from punctum.stats.resampling import Floats
+
+INJECTION_REGION = "yolk"
+MAX_COMPONENTS = 5
+NARROWEST_PEAK = 0.005
+"""In body lengths."""
+# Two crests are separate peaks if the density between them falls below this share of the lower.
+VALLEY_DEPTH = 0.7
+MIN_FOCI_A_PEAK = 5
+
+
+@dataclass(frozen=True)
+class DistancePeaks:
+    """Each group's ``distances`` from ``reference``, and its own Gaussians in ``fits``.
+
+    Tests use the ``pooled`` fit, which is blind to group. ``differences`` has two rows for each of
+    its peaks: the ``share`` of a larva's foci in it, and their mean ``distance``.
+    """
+
+    reference: tuple[float, float]
+    distances: dict[str, Floats]
+    fits: dict[str, GaussianMixture]
+    pooled: GaussianMixture
+    differences: pd.DataFrame
+
+    def gaussians(self) -> pd.DataFrame:
+        """Tabulate the groups' own Gaussians."""
+        rows = [
+            (group, number, *peak)
+            for group, fit in self.fits.items()
+            for number, peak in enumerate(zip(fit.means, fit.sigmas, fit.weights, strict=True), 1)
+        ]
+        return pd.DataFrame(rows, columns=["group", "gaussian", "mu", "sigma", "weight"])
+
+
+def injection_site(template: Template) -> tuple[float, float]:
+    """Return the default reference point: the middle of the yolk, or else the snout."""
+    corners = template.regions.get(INJECTION_REGION, template.from_body([(0.5, 0)]))
+    y, x = (corners.min(axis=0) + corners.max(axis=0)) / 2
+    return float(y), float(x)
+
+
+def distance_peaks(
+    pair: Pair, reference: ArrayLike | None = None, progress: Progress = no_progress
+) -> DistancePeaks:
+    """Fit Gaussians to the distances from ``reference``, a ``(y, x)``, and test each peak."""
+    y, x = injection_site(pair.template) if reference is None else as_yx([reference])[0]
+    distance = np.hypot(*(pair.yx - (y, x)).T)
+    in_a = pair.in_a[pair.larva]
+    own = dict(zip(pair.names, (distance[in_a], distance[~in_a]), strict=True))
+    pooled = _fit_peaks(distance, pair)
+    n = len(pooled.means)
+    inside = contrasts.membership(pooled.assign(distance), n)
+    values = np.hstack([inside, np.where(inside, distance[:, None], np.nan)])
+    table = contrasts.contrast(pair, values, progress, "Comparing distances")
+    table.insert(0, "peak", np.tile(np.arange(1, n + 1), 2))
+    table.insert(1, "mu", np.tile(pooled.means, 2))
+    table.insert(2, "quantity", np.repeat(["share", "distance"], n))
+    return DistancePeaks(
+        (float(y), float(x)),
+        own,
+        {name: _fit_peaks(values, pair) for name, values in own.items()},
+        pooled,
+        table.sort_values("peak", kind="stable", ignore_index=True),
+    )
+
+
+def _fit_peaks(distances: Floats, pair: Pair) -> GaussianMixture:
+    """Fit a Gaussian to each visible peak. The best fit by BIC would spend several on a skew one."""
+    narrowest = NARROWEST_PEAK * pair.template.length
+    most = max(1, len(distances) // MIN_FOCI_A_PEAK)
+    if pair.settings.n_peaks is not None:
+        return fit_gaussians(distances, min(pair.settings.n_peaks, most), min_sigma=narrowest)
+    best = choose_gaussians(distances, min(MAX_COMPONENTS, most), min_sigma=narrowest)
+    valleys = _valleys(best)
+    if len(valleys) + 1 == len(best.means):
+        return best
+    return fit_gaussians(distances, len(valleys) + 1, min_sigma=narrowest, valleys=valleys)
+
+
+def _valleys(fit: GaussianMixture) -> list[float]:
+    at = np.linspace(fit.means[0], fit.means[-1], 500)
+    density = fit.densities(at).sum(axis=0)
+    crests = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])
+    edges = np.flatnonzero(np.diff(density < VALLEY_DEPTH * crests))
+    return list(at[edges].reshape(-1, 2).mean(axis=1))

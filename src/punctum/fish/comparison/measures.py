@@ -1,0 +1,121 @@
+"""Do two groups differ at all? KL divergence, earth mover's distance and Jaccard, with tests."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from punctum.base.progress import Progress, no_progress, part_of
+from punctum.fish.comparison import transport
+from punctum.fish.comparison.cohort import Cohort
+from punctum.fish.comparison.density import SMOOTHING, Grid
+from punctum.fish.comparison.pair import Pair, Sample, Statistic
+from punctum.fish.comparison.settings import CompareSettings
+from punctum.fish.template import Template
+from punctum.spatial.points import Points
+from punctum.stats.resampling import Floats, family_p_values, p_values
+
+MEASURES = ["kld_ab", "kld_ba", "emd", "jaccard"]
+# Jaccard is the one measure that falls as groups differ.
+SIGNS = np.array([1, 1, 1, -1])
+# The share of a uniform density that is mixed in, so that no empty cell decides the divergence.
+KLD_FLOOR = 0.01
+N_SITES = 128
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two groups compared as wholes.
+
+    ``table`` has a row for each of ``MEASURES``: its ``value``, its ``p_value``, and the value as
+    it was ``tested`` against the shuffles in ``null``. That differs from ``value`` for the earth
+    mover's distance, which is shuffled on sites, and wherever the pair was thinned.
+    ``p_value`` is the verdict, and allows for there being several measures.
+    """
+
+    table: pd.DataFrame
+    null: pd.DataFrame
+    p_value: float
+    pair: Pair
+    notes: tuple[str, ...]
+
+    @property
+    def permuted(self) -> str:
+        """What was shuffled: "larvae" or "points"."""
+        return "larvae" if self.pair.by_larva else "points"
+
+
+def compare(
+    a: Points,
+    b: Points,
+    n_permutations: int = CompareSettings.n_permutations,
+    seed: int = CompareSettings.seed,
+    *,
+    template: Template | None = None,
+    progress: Progress = no_progress,
+    **settings: Any,
+) -> Comparison:
+    """Test whether two groups' foci, as points on the template, settle in different places.
+
+    With a ``fish`` column whole larvae are shuffled, within each ``experiment`` and at one
+    ``time_point`` if those columns exist. ``settings`` are further fields of ``CompareSettings``.
+    """
+    chosen = CompareSettings(n_permutations=n_permutations, seed=seed, **settings)
+    cohort = Cohort.from_groups({"Group A": a, "Group B": b}, template, chosen.time_point)
+    return compare_pair(Pair.of(cohort, "Group A", "Group B", chosen), progress, cohort.notes)
+
+
+def compare_pair(
+    pair: Pair, progress: Progress = no_progress, notes: tuple[str, ...] = ()
+) -> Comparison:
+    """Compute the four measures and test each by permutation."""
+    grid = Grid.over(pair.template)
+    kernels = grid.kernels(pair.yx, _smoothing(pair))
+    distances, site = transport.sites(pair.yx, N_SITES)
+
+    def prepare(sample: Sample) -> Statistic:
+        maps = kernels.maps(sample.rows, sample.counts)
+        shares = np.zeros((len(sample.counts), len(distances)))
+        np.add.at(shares, (sample.larva, site[sample.rows]), 1 / sample.counts[sample.larva])
+
+        def statistic(a: Floats, b: Floats) -> Floats:
+            emd = transport.site_distances((a - b) @ shares, distances)
+            return _measures(a @ maps, b @ maps, emd) * SIGNS
+
+        return statistic
+
+    tested = pair.permute(prepare, part_of(progress, 0, 0.8), "Shuffling").table()
+    mass_a, mass_b = pair.masses
+    emd = transport.earth_movers_distance(
+        pair.yx, mass_a, pair.yx, mass_b, part_of(progress, 0.8, 1)
+    )
+    p, q = (kernels.weighted(mass)[None] for mass in pair.masses)
+    columns = {
+        "value": _measures(p, q, np.array([emd]))[0],
+        "p_value": p_values(tested),
+        "tested": tested[0] * SIGNS,
+    }
+    family = np.column_stack([tested[:, :2].mean(axis=1), tested[:, 2:]])
+    return Comparison(
+        pd.DataFrame(columns, index=pd.Index(MEASURES, name="measure")),
+        pd.DataFrame(tested[1:] * SIGNS, columns=MEASURES),
+        float(family_p_values(family).min()),
+        pair,
+        (*notes, *pair.notes()),
+    )
+
+
+def _smoothing(pair: Pair) -> Floats:
+    if pair.settings.smoothing == "scott":
+        return np.asarray(pair.yx.std(axis=0, ddof=1) * len(pair.yx) ** (-1 / 6))
+    return np.full(2, SMOOTHING * pair.template.length)
+
+
+def _measures(p: Floats, q: Floats, emd: Floats) -> Floats:
+    """Return the ``MEASURES`` as columns, for each row of the densities ``p`` and ``q``."""
+    overlap = np.minimum(p, q).sum(axis=1)
+    p, q = ((1 - KLD_FLOOR) * density + KLD_FLOOR / p.shape[1] for density in (p, q))
+    log_ratio = np.log(p / q)
+    divergences = np.maximum([np.vecdot(p, log_ratio), -np.vecdot(q, log_ratio)], 0)
+    return np.column_stack([*divergences, emd, np.minimum(overlap / (2 - overlap), 1)])

@@ -1,0 +1,61 @@
+"""Foci by anatomical region: how many each larva has, and what share of its foci."""
+
+import numpy as np
+import pandas as pd
+
+from punctum.base.progress import Progress, no_progress
+from punctum.fish.comparison import contrasts
+from punctum.fish.comparison.cohort import Cohort
+from punctum.fish.comparison.pair import (
+    MAX_SHUFFLES_AT_ONCE,
+    Pair,
+    balanced_weights,
+    in_shared_experiments,
+)
+from punctum.fish.template import Template
+from punctum.spatial.points import Points
+from punctum.stats import resampling
+from punctum.stats.resampling import Flags
+
+WHOLE_LARVA = "whole larva"
+
+
+def region_counts(cohort: Cohort) -> pd.DataFrame:
+    """Count each larva's foci: in all, and in each region. Rows match ``cohort.larvae``."""
+    names, inside = _regions(cohort.foci, cohort.template)
+    counts = np.zeros((len(cohort.larvae), len(names)), dtype=int)
+    np.add.at(counts, cohort.foci["larva"].to_numpy(), inside)
+    return pd.DataFrame(
+        np.column_stack([counts.sum(axis=1), counts]), columns=[WHOLE_LARVA, *names]
+    )
+
+
+def compare_counts(cohort: Cohort, pair: Pair) -> pd.DataFrame:
+    """Compare the foci per larva, region by region. Larvae with no foci take part."""
+    larvae = in_shared_experiments(cohort.larvae[cohort.larvae["group"].isin(pair.names)])
+    counts = region_counts(cohort).loc[larvae.index]
+    in_a = (larvae["group"] == pair.names[0]).to_numpy()
+    strata, values = pd.factorize(larvae["experiment"])[0], counts.to_numpy(float)
+    rng, n = np.random.default_rng(pair.settings.seed), pair.settings.n_permutations
+    observed = balanced_weights(in_a[None], strata)
+    statistics = [contrasts.absolute_t(observed, values, None)]
+    for done in range(0, n, MAX_SHUFFLES_AT_ONCE):
+        labels = resampling.shuffled(in_a, strata, min(MAX_SHUFFLES_AT_ONCE, n - done), rng)
+        statistics.append(contrasts.absolute_t(balanced_weights(labels, strata), values, None))
+    table = contrasts.differences(*(resampling.weighted_mean(side, values) for side in observed))
+    table.insert(0, "region", counts.columns)
+    return contrasts.with_p_values(table, np.vstack(statistics))
+
+
+def compare_shares(pair: Pair, progress: Progress = no_progress) -> pd.DataFrame:
+    """Compare the share of a larva's foci that lies in each region."""
+    names, inside = _regions(pair.yx, pair.template)
+    table = contrasts.contrast(pair, inside * 1.0, progress, "Comparing regions")
+    table.insert(0, "region", names)
+    return table
+
+
+def _regions(points: Points, template: Template) -> tuple[list[str], Flags]:
+    found = template.region_of(points)
+    names = list(dict.fromkeys([*template.regions, *sorted(set(found))]))
+    return names, found[:, None] == np.array(names, dtype=object)

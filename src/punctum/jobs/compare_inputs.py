@@ -1,0 +1,145 @@
+"""From tables, layers and masks to the groups that are compared."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from punctum.base.errors import InputError, TooFewError
+from punctum.fish.comparison.cohort import LABELS, Cohort, text_labels
+from punctum.fish.comparison.settings import AlignSettings, ColumnSettings
+from punctum.fish.placement import align, body_pixels
+from punctum.fish.template import Template, default_template
+from punctum.io.images import read_image
+from punctum.io.points import read_points
+from punctum.spatial.points import Points, as_yx
+
+_ID = r"(id|no|nr|num|number|name)?"
+# Headings are matched in lower case with only their letters, and the first pattern to match wins.
+HEADINGS = {
+    "group": ("group" + _ID, "cellline|condition|treatment"),
+    "experiment": ("experiment" + _ID, "(exp|batch|clutch)" + _ID),
+    "time_point": ("timepoint", "time|day|dpi|hpi|dpf|hpf"),
+    "fish": ("fish" + _ID, "(larvae?|embryo|animal|zebrafish)" + _ID, "image" + _ID),
+}
+TEMPLATE_COLUMNS = [["template_y", "template_x"], ["template_y_px", "template_x_px"]]
+
+
+@dataclass(frozen=True)
+class Source:
+    """Foci with their labels, the larvae if those with no foci are known too, and the template."""
+
+    foci: pd.DataFrame
+    larvae: pd.DataFrame | None
+    template: Template
+
+    @classmethod
+    def of(cls, pooled: Any) -> Self:
+        """Take a study's pooled ``foci``, ``larvae`` and ``template``."""
+        return cls(pooled.foci, pooled.larvae, pooled.template)
+
+    @classmethod
+    def from_tables(
+        cls, tables: Mapping[str, pd.DataFrame], columns: ColumnSettings | None = None
+    ) -> Self:
+        """Join named tables of points. One with no group column is a group of that name."""
+        if not tables:
+            raise TooFewError("There are no points to compare. Choose tables or Points layers.")
+        labelled = {n: _labelled(n, t, columns or ColumnSettings()) for n, t in tables.items()}
+        _refuse_shared_names(labelled)
+        return cls(pd.concat(labelled.values(), ignore_index=True), None, default_template())
+
+    def placed(self, mask: NDArray[np.bool_] | None, ends: AlignSettings) -> Self:
+        """Account for points made on another template, given by its mask or by its two ends."""
+        if mask is not None and ends.snout_x is not None:
+            raise InputError("Give either a mask, or a snout and a tail, but not both.")
+        if mask is not None:
+            return replace(self, template=Template.from_mask(mask))
+        y, x = aligned(self.foci, ends, self.template).T
+        return replace(self, foci=self.foci.assign(y=y, x=x))
+
+    def cohort(self, time_point: str | None = None) -> Cohort:
+        """Take the larvae of one time point."""
+        return Cohort.from_table(self.foci, self.larvae, self.template, time_point)
+
+
+def aligned(points: Points, ends: AlignSettings, template: Template) -> NDArray[np.float64]:
+    """Bring points onto ``template``, if ``ends`` say that they were made on another."""
+    if ends.snout_x is None:
+        return as_yx(points)
+    snout, tail = np.reshape(np.array(ends.ends), (2, 2))
+    return align(points, snout, tail, template, belly_up=ends.belly_up)
+
+
+def read_tables(paths: Sequence[Path]) -> dict[str, pd.DataFrame]:
+    """Read tables of points, named by their files, or by folder and file where names repeat."""
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError("The same table is given twice.")
+    stems = [path.stem for path in paths]
+    names = [str(p) if stems.count(p.stem) > 1 else p.stem for p in paths]
+    return {name: read_points(path) for name, path in zip(names, paths, strict=True)}
+
+
+def read_mask(path: Path) -> NDArray[np.bool_]:
+    """Read a picture of a template's body."""
+    return mask_from(read_image(path).plane(), path.name)
+
+
+def mask_from(picture: ArrayLike, name: str) -> NDArray[np.bool_]:
+    """Take the body from a picture, naming the picture if there is none."""
+    try:
+        return body_pixels(picture)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
+
+
+def _labelled(name: str, table: pd.DataFrame, columns: ColumnSettings) -> pd.DataFrame:
+    if table.empty:
+        raise TooFewError(f"{name} has no foci, so there is no pattern to compare.")
+    chosen = {"fish": columns.larva_column, "group": columns.group_column}
+    found = {label: _heading(name, table, label, chosen.get(label)) for label in LABELS}
+    labels = pd.DataFrame({k: table[v] for k, v in found.items() if v is not None}, table.index)
+    labels = text_labels(labels)
+    if (labels["group"] == "").all():
+        labels["group"] = name
+    # A table of foci in their images has their places on the template beside those.
+    place = next((pair for pair in TEMPLATE_COLUMNS if set(pair) <= set(table)), ["y", "x"])
+    y, x = as_yx(table[place].to_numpy()).T
+    return labels.assign(y=y, x=x)
+
+
+def _heading(name: str, table: pd.DataFrame, label: str, chosen: str | None) -> str | None:
+    if chosen:
+        matches = [h for h in table.columns if str(h).casefold() == chosen.casefold()]
+        if not matches:
+            raise InputError(f"{name} has no column '{chosen}', but has {list(table.columns)}.")
+        return matches[0]
+    for pattern in HEADINGS[label]:
+        matches = [h for h in table if re.fullmatch(pattern, re.sub("[^a-z]", "", str(h).lower()))]
+        if len(matches) > 1:
+            raise InputError(
+                f"{name}: the columns {' and '.join(map(repr, matches))} could each be its "
+                f"'{label}'. Give the right one that heading."
+            )
+        if matches:
+            return matches[0]
+    return None
+
+
+def _refuse_shared_names(tables: Mapping[str, pd.DataFrame]) -> None:
+    """Larvae of one name in two tables might be one larva or two, and a test must know which."""
+    named = {name: t.loc[t["fish"] != "", LABELS].drop_duplicates() for name, t in tables.items()}
+    larvae = pd.concat(named)
+    repeats = larvae[larvae.duplicated(keep=False)]
+    if len(repeats):
+        first = repeats.iloc[0]
+        where = repeats[(repeats == first).all(axis=1)].index.get_level_values(0)
+        raise InputError(
+            f"The larva '{first['fish']}' of {first['group']} is in both {' and '.join(where[:2])}. "
+            "If these are two larvae, add an 'experiment' column or rename one."
+        )
