@@ -71,20 +71,25 @@ def _split(lines: list[str], separator: str) -> Rows:
 
 
 def _separator(lines: list[str]) -> str:
-    """Choose the first separator that splits most lines. A single column gets a semicolon."""
-    body = lines[len(lines) // 2 :]
-    for separator in "\t;|":
-        if _usual_width(_split(body, separator)) > 1:
-            return separator
-    spaced = _split(body, SPACES)
-    if _usual_width(spaced) > 1 and all(
-        is_number(cell) and not cell.endswith(",") for row in spaced for cell in row
-    ):
+    """Choose the separator that splits most lines, commas last. One column gets a semicolon."""
+    commas = "" if _is_one_column_of_decimals(lines) else ","
+    votes = {}
+    for separator in "\t;|" + commas:
+        if any(separator in line for line in lines):
+            rows = _split(lines, separator)
+            if (width := _usual_width(rows[len(rows) // 2 :])) > 1:
+                # A mark that merely stands in some text splits off no numbers, or no headings.
+                cells = [cell for row in rows[len(rows) // 2 :] for cell in row]
+                has_numbers = any(is_number(cell) and "\t" not in cell for cell in cells)
+                headed = any(len(row) == width and not any(map(is_number, row)) for row in rows)
+                votes[separator] = has_numbers, headed
+    if votes:
+        return max(votes, key=votes.__getitem__)
+    spaced = _split(lines[len(lines) // 2 :], SPACES)
+    if _usual_width(spaced) > 1 and all(is_number(cell) for row in spaced for cell in row):
         return ";" if _is_one_column_of_thousands(spaced) else SPACES
-    if _usual_width(_split(body, ",")) > 1 and not _is_one_column_of_decimals(lines):
-        return ","
     # Rows may stop short of their header, as they do beside a longer column.
-    return "," if "," in lines[0] and not _is_one_column_of_decimals(lines) else ";"
+    return next((mark for mark in "\t;" + commas if mark in lines[0]), ";")
 
 
 def _usual_width(rows: Rows) -> int:

@@ -19,6 +19,7 @@ from punctum.io.layout import MISSING, Layout, find_layout, is_number
 MAX_MEGABYTES = 1000
 MAX_COLUMNS = 20_000
 SAMPLE_LINES = 200
+TRUTH = {"True": True, "TRUE": True, "False": False, "FALSE": False}
 OLD_EXCEL_SIGNATURE = b"\xd0\xcf\x11\xe0"
 XLSX_SIGNATURE = b"PK\x03\x04"
 
@@ -114,11 +115,9 @@ def _sheet_as_text(path: Path, data: bytes, sheet: str | None) -> str:
 
 
 def _first_lines(lines: io.TextIOWrapper) -> list[str]:
-    blank = 0
-    for line in lines:
+    for blank, line in enumerate(lines):
         if line.strip(' \t\n,;|"'):
             return [""] * blank + [line, *itertools.islice(lines, SAMPLE_LINES)]
-        blank += 1
     return []
 
 
@@ -157,11 +156,13 @@ def _parse(data: bytes, layout: Layout, text: set[str]) -> pd.DataFrame:
 def _respelt(cells: pd.Series, decimal: str | None, numeric: bool) -> pd.Series:
     """Turn text into numbers if all of it is numbers, with thousands marks or the like."""
     present = cells.dropna()
-    if not numeric:
-        # A column that is empty in the first lines may hold numbers further down.
-        if present.empty or present.index[0] < SAMPLE_LINES // 2:
-            return cells
-    elif decimal is None:
+    if present.empty:
+        return cells.astype(float)
+    if present.isin(TRUTH).all():
+        return cells.map(TRUTH)
+    # A column that is empty in the first lines may hold numbers further down.
+    starts_late = present.index[0] >= SAMPLE_LINES // 2
+    if decimal is None or not (numeric or starts_late):
         return cells
     plain = cells.mask(cells.isin(MISSING)).str.replace("−", "-")
     marks = r"[.'’\s]" if decimal == "," else r"[,'’\s]"

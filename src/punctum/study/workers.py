@@ -1,0 +1,183 @@
+"""Run many independent tasks on all cores, or on a dask cluster."""
+
+import itertools
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from punctum.base.errors import Cancelled, InputError
+from punctum.base.progress import Progress, no_progress
+
+POLL_S = 0.1
+CONNECT_TIMEOUT_S = 15
+# Starting processes takes longer than this many tasks do.
+FEW_TASKS = 4
+# With a task on every core, threads inside the libraries would only compete.
+ONE_THREAD = dict.fromkeys(
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1"
+)
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Where work runs: on ``cores`` of this machine (by default all), or a dask ``scheduler``."""
+
+    cores: int | None = None
+    scheduler: str | None = None
+
+
+ALL_CORES = Workers()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A task's value, or the error that it ended in."""
+
+    name: str
+    value: Any = None
+    error: Exception | None = None
+
+
+class _Pool(Protocol):
+    def capacity(self) -> int: ...
+    def submit(self, work: Callable[..., Any], *arguments: Any) -> Future[Any]: ...
+    def close(self) -> None: ...
+
+
+def run_tasks(
+    work: Callable[..., Any],
+    names: list[str],
+    arguments: Callable[[str], Iterable[Any]],
+    *,
+    workers: Workers = ALL_CORES,
+    progress: Progress = no_progress,
+    verb: str = "Working on",
+) -> Iterator[Outcome]:
+    """Yield the outcome of ``work(*arguments(name))`` for each name, as each finishes.
+
+    Only a few tasks are under way at once, so memory does not grow with their number.
+    """
+    if not names:
+        return
+    waiting, running = deque(names), dict[Future[Any], str]()
+    # When a process dies, all tasks under way fail with it. Each then gets a turn on its own.
+    suspects: set[str] = set()
+    counter, done = itertools.count(1), 0
+    with closing(_pool(workers, len(names))) as pool:
+        try:
+            while waiting or running:
+                current = next(iter(running.values())) if running else waiting[0]
+                progress(done / len(names), f"{verb} {current} ({done} of {len(names)} done)")
+                room = 1 if suspects else pool.capacity()
+                while waiting and len(running) < room:
+                    name = waiting.popleft()
+                    running[_submitted(pool, work, arguments, name)] = name
+                for future in wait(running, POLL_S, FIRST_COMPLETED).done:
+                    name, error = running.pop(future), future.exception()
+                    if isinstance(error, BrokenExecutor) and name not in suspects:
+                        suspects.add(name)
+                        waiting.appendleft(name)
+                        continue
+                    suspects.discard(name)
+                    done = next(counter)
+                    yield _outcome(name, future)
+        finally:
+            for future in running:
+                future.cancel()
+
+
+def _submitted(
+    pool: _Pool, work: Callable[..., Any], arguments: Callable[[str], Iterable[Any]], name: str
+) -> Future[Any]:
+    try:
+        return pool.submit(work, *arguments(name))
+    except Cancelled:
+        raise
+    except Exception as error:  # One bad file must not stop the others.
+        failed: Future[Any] = Future()
+        failed.set_exception(error)
+        return failed
+
+
+def _outcome(name: str, future: Future[Any]) -> Outcome:
+    error = future.exception()
+    if isinstance(error, BrokenExecutor):
+        error = InputError("The process that worked on it was killed, perhaps for lack of memory.")
+    if isinstance(error, Exception):
+        return Outcome(name, error=error)
+    return Outcome(name, future.result())
+
+
+def _pool(workers: Workers, tasks: int) -> _Pool:
+    if workers.scheduler:
+        return _Cluster(workers.scheduler)
+    import loky
+
+    cores = workers.cores or (loky.cpu_count() if tasks > FEW_TASKS else 1)
+    return _Processes(cores) if cores > 1 else _ThisThread()
+
+
+class _ThisThread:
+    def capacity(self) -> int:
+        return 1
+
+    def submit(self, work: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_result(work(*arguments))
+        return future
+
+    def close(self) -> None:
+        pass
+
+
+class _Processes:
+    """Processes that stay for the next step of a run, and are replaced if one dies."""
+
+    def __init__(self, cores: int) -> None:
+        self._cores = cores
+
+    def capacity(self) -> int:
+        return 2 * self._cores
+
+    def submit(self, work: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        import loky
+
+        executor = loky.get_reusable_executor(self._cores, env=ONE_THREAD)
+        future: Future[Any] = executor.submit(work, *arguments)
+        return future
+
+    def close(self) -> None:
+        pass
+
+
+class _Cluster:
+    """A dask cluster, which itself gives a dead worker's tasks to another."""
+
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client
+        except ImportError as error:
+            raise InputError("A cluster needs: pip install 'napari-punctum[cluster]'") from error
+        try:
+            self._client = Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"No dask scheduler answers at {address}: {error}") from error
+        self._executor = self._client.get_executor(pure=False)
+
+    def capacity(self) -> int:
+        try:
+            return 2 * max(sum(self._client.nthreads().values()), 1)
+        except Exception as error:  # Its type depends on how far dask got in noticing.
+            raise InputError(
+                "The dask scheduler was lost. Run again to finish the rest."
+            ) from error
+
+    def submit(self, work: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        future: Future[Any] = self._executor.submit(work, *arguments)
+        return future
+
+    def close(self) -> None:
+        self._client.close()
