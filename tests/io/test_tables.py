@@ -64,6 +64,11 @@ def test_layouts(tmp_path, content, expected):
     assert read_table(written(tmp_path, content)).to_dict("list") == expected
 
 
+def test_a_decimal_comma_far_down_is_noticed(tmp_path):
+    table = read_table(written(tmp_path, "x;y\n" + "1;2\n" * 300 + "1,234;2\n"))
+    assert table["x"].iloc[-1] == 1.234
+
+
 def test_named_columns_stay_text(tmp_path):
     path = written(tmp_path, "Fish,x\n1.1,1\n1.10,2\n")
     assert read_table(path, text=["fish"])["Fish"].tolist() == ["1.1", "1.10"]
@@ -71,6 +76,7 @@ def test_named_columns_stay_text(tmp_path):
 
 def test_a_workbook_reads_like_text(tmp_path):
     workbook = openpyxl.Workbook()
+    workbook.active.append(["Notes on the day"])
     sheet = workbook.create_sheet("cells")
     for row in [["A title"], [], list(CLEAN), *CLEAN.to_numpy().tolist()]:
         sheet.append(row)

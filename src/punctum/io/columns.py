@@ -1,6 +1,7 @@
 """Find the coordinates among a table's columns, and the units that headings name."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 import pandas as pd
@@ -34,7 +35,7 @@ class NoCoordinatesError(InputError):
 
 def split_unit(heading: str) -> tuple[str, str | None]:
     """Split ``X (µm)`` into ``x`` and ``µm``. The unit is None if the heading names none."""
-    unit = None
+    heading, unit = unicodedata.normalize("NFKC", heading), None
     if match := _WITH_UNIT.fullmatch(heading.strip()):
         if re.fullmatch(r"px|pix|pixels?", match[2], re.IGNORECASE):
             heading, unit = match[1], PIXELS

@@ -51,7 +51,7 @@ def find_layout(lines: list[str]) -> Layout:
     width = max(map(len, [names, *body]))
     return Layout(
         separator=separator,
-        decimal=_decimal_mark(
+        decimal=decimal_mark(
             [cell for n in numeric for cell in _column(body, n)], separator, width
         ),
         names=names + [""] * (width - len(names)),
@@ -156,13 +156,15 @@ def _is_unit_row(row: list[str]) -> bool:
     return all(_UNIT.fullmatch(cell) for cell in row if cell)
 
 
-def _decimal_mark(cells: list[str], separator: str, width: int) -> str | None:
+def decimal_mark(cells: list[str], separator: str, width: int) -> str | None:
+    """Return the decimal mark that these cells show, or None if they leave it open."""
     telling = [cell for cell in cells if not _EITHER.fullmatch(cell)]
     commas = sum(_COMMA_DECIMAL.fullmatch(cell) is not None for cell in telling)
     points = sum(_POINT_DECIMAL.fullmatch(cell) is not None for cell in telling)
     if commas or points:
         return "," if commas > points else "."
-    if max((cell.count(",") for cell in cells), default=0) != 1:
-        return "."
+    most_commas = max((cell.count(",") for cell in cells), default=0)
+    if most_commas != 1:
+        return "." if most_commas else None
     # Semicolons between columns are the sign of a country that writes decimal commas.
     return "," if separator == ";" and width > 1 else None

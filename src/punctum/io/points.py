@@ -90,7 +90,7 @@ def _point_rows(path: Path) -> pd.DataFrame:
     sheet = next((name for name in sheet_names(path) if name.lower() in POINT_SHEETS), None)
     table = read_table(path, sheet=sheet, text=NAME_COLUMNS)
     if path.suffix.lower() != ".xlsx":
-        table = unguard_formulas(table)
+        table = unguard_formulas(table).infer_objects()
     last_rows = table.tail(len(IMAGEJ_SUMMARY_ROWS))
     if any(last_rows[name].tolist() == IMAGEJ_SUMMARY_ROWS for name in table.columns[:2]):
         return table.drop(index=last_rows.index)

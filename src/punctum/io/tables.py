@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from punctum.base.errors import InputError
 from punctum.io.files import MEGABYTE, reading
-from punctum.io.layout import MISSING, Layout, find_layout, is_number
+from punctum.io.layout import MISSING, Layout, decimal_mark, find_layout, is_number
 
 MAX_MEGABYTES = 1000
 MAX_COLUMNS = 20_000
@@ -23,6 +23,7 @@ TRUTH = {"True": True, "TRUE": True, "False": False, "FALSE": False}
 OLD_EXCEL_SIGNATURE = b"\xd0\xcf\x11\xe0"
 XLSX_SIGNATURE = b"PK\x03\x04"
 
+_NUMBER_CELL = re.compile(r"(?<![^\t\n])-?[\d.,]+\t")
 _SEPARATOR_HINT = re.compile(r'\A"?sep=."?[ \t]*(?=[\r\n])')
 
 
@@ -32,7 +33,7 @@ def read_table(
     """Read a table, whatever its separator and decimal mark, without titles or empty rows.
 
     Columns with no heading are named ``column 1``, ``column 2`` and so on. ``sheet`` picks a
-    workbook's sheet (by default the first with content). Columns named in ``text``, in any letter
+    workbook's sheet (by default the first with numbers). Columns named in ``text``, in any letter
     case, are kept as written, so that larvae ``1.1`` and ``1.10`` stay apart.
     """
     path = Path(path)
@@ -102,16 +103,18 @@ def _sheet_as_text(path: Path, data: bytes, sheet: str | None) -> str:
     if sheet is not None and sheet not in workbook.sheetnames:
         sheets = ", ".join(workbook.sheetnames)
         raise InputError(f"{path.name} has no sheet '{sheet}'. Its sheets are: {sheets}.")
-    text = io.StringIO()
+    texts = []
     for worksheet in workbook.worksheets if sheet is None else [workbook[sheet]]:
         worksheet.reset_dimensions()  # Some programs record the wrong size.
         rows = worksheet.iter_rows(values_only=True)
         # The last, empty cell lets a sheet of one column show its separator too.
         filled = ((*row, None) for row in rows if any(cell is not None for cell in row))
+        text = io.StringIO()
         csv.writer(text, delimiter="\t").writerows(filled)
-        if text.tell():
-            break
-    return text.getvalue()
+        texts.append(text.getvalue())
+        if len(_NUMBER_CELL.findall(texts[-1], endpos=MEGABYTE)) > 1:
+            return texts[-1]
+    return max(texts, key=len)
 
 
 def _first_lines(lines: io.TextIOWrapper) -> list[str]:
@@ -146,14 +149,14 @@ def _parse(data: bytes, layout: Layout, text: set[str]) -> pd.DataFrame:
         if not pd.api.types.is_numeric_dtype(values):
             values = values.str.strip()
             if layout.names[n].casefold() not in text:
-                values = _respelt(values, layout.decimal, n in numeric)
+                values = _respelt(values, layout, n in numeric)
         elif had_empty_rows and (values.abs() < 2**53).all() and (values % 1 == 0).all():
             values = values.astype("int64")
         table[n] = values
     return table
 
 
-def _respelt(cells: pd.Series, decimal: str | None, numeric: bool) -> pd.Series:
+def _respelt(cells: pd.Series, layout: Layout, numeric: bool) -> pd.Series:
     """Turn text into numbers if all of it is numbers, with thousands marks or the like."""
     present = cells.dropna()
     if present.empty:
@@ -162,7 +165,10 @@ def _respelt(cells: pd.Series, decimal: str | None, numeric: bool) -> pd.Series:
         return cells.map(TRUTH)
     # A column that is empty in the first lines may hold numbers further down.
     starts_late = present.index[0] >= SAMPLE_LINES // 2
-    if decimal is None or not (numeric or starts_late):
+    if not (numeric or starts_late):
+        return cells
+    decimal = layout.decimal or decimal_mark(present.tolist(), layout.separator, len(layout.names))
+    if decimal is None and present.str.contains(",").any():
         return cells
     plain = cells.mask(cells.isin(MISSING)).str.replace("−", "-")
     marks = r"[.'’\s]" if decimal == "," else r"[,'’\s]"
