@@ -1,75 +1,190 @@
-"""Search an image for round, dark spots of given sizes."""
+"""The search of a whole image, for one size of gold or several."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
-import cv2
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial import KDTree
 
-from punctum.base.errors import InputError
-from punctum.base.progress import Progress, no_progress
+from punctum.base.progress import Progress, no_progress, part_of
+
+from .crowds import judge
+from .inputs import Diameters, Polarity, as_diameters, as_picture, brightness_choices
+from .levels import Levels, find_levels
+from .peaks import close_pairs, dark_places, unrivalled
+from .planes import Plane, Tile
+from .rays import background_noise, measure_at
+from .reference import Reference, choose_references, log_ratio, prominence
+from .scoring import final_scores, is_lettering
+from .survey import survey_tile
+
+COLUMNS = ["y", "x", "score", "measured_px", "diameter_px"]
+MIN_SCORE = 0.25
+MIN_NEAR_MISSES = 200  # or as many as there are particles
+
+BRIGHT_HANDICAP = 1.5  # gold is dark in most images
+CLUTTER_PROMINENCE, PLAIN_PROMINENCE = 2.8, 8.0
+PEAK_FLOOR = 0.15  # of the reference's response
+SAME_PLACE = 0.6  # in sizes
+CONCENTRIC = 0.25  # in sizes
+MAX_SPREAD = 1.3  # of one kind's sizes
+CROWDED_SHARE, MIN_RELEARN, RELEARNINGS = 0.6, 6, 2
+SETTLED_SIZE, SETTLED_PINCH = 0.04, 1.15
+SURVEY_SHARE = 0.4  # of the time
 
 
-def _grey(image: ArrayLike) -> NDArray:
-    plane = np.asarray(image, dtype=np.float32)
-    if plane.ndim == 3 and plane.shape[2] in (3, 4):
-        plane = plane[..., :3].mean(axis=2)
-    if plane.ndim != 2:
-        raise InputError("Detection needs one plane, but this image is a stack.")
-    return plane
-
-
-def _spots(plane: NDArray, diameter: float) -> pd.DataFrame:
-    density = np.log(plane - plane.min() + 0.2 * np.ptp(plane) + 1e-6)
-    sigma = 0.25 * diameter
-    response = cv2.Laplacian(cv2.GaussianBlur(density, (0, 0), sigma), -1) * sigma**2
-    y, x = np.nonzero((response == cv2.dilate(response, np.ones((5, 5)))) & (response > 0.08))
-    columns = {"y": y * 1.0, "x": x * 1.0, "score": response[y, x] / 0.5}
-    return pd.DataFrame(columns).assign(measured_px=diameter, diameter_px=diameter)
+def detect(
+    image: ArrayLike,
+    diameter_px: Diameters,
+    *,
+    polarity: Polarity = "auto",
+    progress: Progress = no_progress,
+) -> pd.DataFrame:
+    """Return the gold particles in an image: the rows of `find_candidates` that are accepted."""
+    found = find_candidates(image, diameter_px, polarity=polarity, progress=progress)
+    return found[found["score"] >= 1].reset_index(drop=True)
 
 
 def find_candidates(
     image: ArrayLike,
-    diameter_px: float | Sequence[float],
+    diameter_px: Diameters,
     *,
-    polarity: str = "auto",
+    polarity: Polarity = "auto",
     progress: Progress = no_progress,
 ) -> pd.DataFrame:
-    """Return particles (score of 1 or more) and near misses."""
-    progress(0, "Finding particles")
-    plane = _grey(image) * (-1 if polarity == "bright" else 1)
-    sizes = np.atleast_1d(diameter_px).astype(float)
-    return pd.concat([_spots(plane, size) for size in sizes], ignore_index=True)
+    """Return the gold particles in an image, and the near misses.
+
+    Parameters
+    ----------
+    image
+        One plane, grey or RGB(A), of any pixel type. Pixels that are not finite are ignored.
+    diameter_px
+        The particles' diameter in pixels, which may be 20% off, or a list of all sizes present.
+    polarity
+        Whether gold is ``"dark"`` or ``"bright"``. By default the image decides.
+
+    Returns
+    -------
+    A row for each spot, from top to bottom: ``y``, ``x``, ``score``, ``measured_px`` (the diameter
+    at half depth) and ``diameter_px`` (the given size that it belongs to). A particle scores 1 or
+    more, typically 2.5. Near misses score from 0.25, and only the best of them are listed.
+    """
+    picture = as_picture(image)
+    diameters = as_diameters(diameter_px, picture)
+    choices = brightness_choices(polarity)
+    progress(0, "Reading the grey levels")
+    views = [_View.of(picture, diameter) for diameter in diameters]
+    bright_gold, references = _learn(views, choices, part_of(progress, 0, SURVEY_SHARE))
+    stages = np.linspace(SURVEY_SHARE, 1, len(views) + 1)
+    tables = [
+        _search(view, reference, bright_gold, part_of(progress, *stages[index : index + 2]))
+        for index, (view, reference) in enumerate(zip(views, references, strict=True))
+        if reference is not None
+    ]
+    if not tables:
+        return pd.DataFrame(columns=COLUMNS, dtype=float)
+    found = _one_per_place(pd.concat(tables, ignore_index=True))
+    n_particles = np.count_nonzero(found["score"] >= 1)
+    found = found.nlargest(n_particles + max(n_particles, MIN_NEAR_MISSES), "score")
+    return (
+        found[COLUMNS].astype(float).sort_index().sort_values("y", kind="stable", ignore_index=True)
+    )
 
 
-def detect(image: ArrayLike, diameter_px: float | Sequence[float]) -> pd.DataFrame:
-    """Return the accepted particles."""
-    return find_candidates(image, diameter_px).query("score >= 1").reset_index(drop=True)
+@dataclass(frozen=True)
+class _View:
+    """The image as it is searched for one size."""
+
+    diameter_px: float
+    plane: Plane
+    levels: Levels
+
+    @classmethod
+    def of(cls, picture: NDArray, diameter_px: float) -> "_View":
+        plane = Plane(picture, diameter_px)
+        return cls(diameter_px, plane, find_levels(plane))
 
 
-def measure_particle(image: ArrayLike, yx: ArrayLike) -> float:
-    """Return the diameter in pixels of the particle at ``yx``."""
-    sizes = np.geomspace(4, 60, 20)
-    hits = [hit for size in sizes if (hit := _nearest(image, yx, [size])) is not None]
-    if not hits:
-        raise InputError("There is no particle here. Click the middle of one.")
-    return float(max(hits, key=lambda hit: hit.score).measured_px)
+def _learn(
+    views: list[_View], choices: tuple[bool, ...], progress: Progress
+) -> tuple[bool, list[Reference | None]]:
+    """Return whether the gold is bright, and the reference for each size."""
+    working = [view.plane.diameter for view in views]
+    diameters = np.array([view.diameter_px for view in views])
+    n_tiles = len(choices) * sum(len(view.plane) for view in views)
+    shares_done = iter(np.arange(n_tiles) / n_tiles)
+
+    def survey(view: _View, tile: Tile, bright_gold: bool) -> NDArray:
+        progress(next(shares_done), "Looking for the clearest particles")
+        return survey_tile(tile, view.levels, view.plane.diameter, bright_gold)
+
+    to_beat = -np.inf
+    for bright_gold in choices:
+        surveys = [
+            np.concatenate([survey(v, tile, bright_gold) for tile in v.plane]) for v in views
+        ]
+        references = choose_references(surveys, working, diameters)
+        evidence = max(map(prominence, references, surveys))
+        if evidence > to_beat:
+            chosen = bright_gold, references
+        if evidence > PLAIN_PROMINENCE:
+            break
+        to_beat = BRIGHT_HANDICAP * max(evidence, CLUTTER_PROMINENCE)
+    return chosen
 
 
-def _nearest(image: ArrayLike, yx: ArrayLike, sizes: Sequence[float]) -> pd.Series | None:
-    reach = int(4 * max(sizes))
-    top, left = np.maximum(np.asarray(yx).astype(int) - reach, 0)
-    found = find_candidates(np.asarray(image)[top:, left:][: 2 * reach, : 2 * reach], sizes)
-    found[["y", "x"]] += [top, left]
-    distance, row = KDTree(found[["y", "x"]]).query(yx)
-    return found.iloc[row] if distance < 0.7 * max(sizes) else None
+def _search(
+    view: _View, reference: Reference, bright_gold: bool, progress: Progress
+) -> pd.DataFrame:
+    """Return the scored spots of one size, in the pixels of the image."""
+    typical = reference
+    spots = _judge_all(view, typical, bright_gold, progress)
+    for _ in range(RELEARNINGS):
+        # Where no particle lies alone, the survey saw them all too small and too faint.
+        accepted = spots[spots["likeness"] > 1]
+        if len(accepted) < MIN_RELEARN or accepted["crowded"].mean() <= CROWDED_SHARE:
+            break
+        before, typical = typical, Reference.of(accepted)
+        resized = abs(typical.size / before.size - 1) > SETTLED_SIZE
+        if not resized and typical.pinch < SETTLED_PINCH * before.pinch:
+            break
+        spots = _judge_all(view, typical, bright_gold, part_of(progress, 1, 1))
+    y, x = view.plane.to_image(spots["yx"]).T
+    table = pd.DataFrame({"y": y, "x": x, "score": final_scores(spots, reference)}).assign(
+        measured_px=spots["size"] * view.plane.factor,
+        diameter_px=view.diameter_px,
+        typical_px=typical.size * view.plane.factor,
+    )
+    return table[table["score"] >= MIN_SCORE]
 
 
-def snap_to_particle(
-    image: ArrayLike, yx: ArrayLike, diameters_px: float | Sequence[float]
-) -> tuple[float, float, float, float] | None:
-    """Return ``(y, x, measured_px, diameter_px)`` of the particle under ``yx``, if any."""
-    hit = _nearest(image, yx, np.atleast_1d(diameters_px).tolist())
-    return None if hit is None else (hit.y, hit.x, hit.measured_px, hit.diameter_px)
+def _judge_all(view: _View, reference: Reference, bright_gold: bool, progress: Progress) -> NDArray:
+    """Return the spots of every tile, with their likeness, apart from lettering."""
+    parts = []
+    for done, tile in enumerate(view.plane):
+        progress(done / len(view.plane), f"Finding particles of {view.diameter_px:.3g} px")
+        beam, probes = view.levels.transmission(tile, bright_gold), view.levels.probes(tile)
+        noise = background_noise(beam, probes, reference.size)
+        yx, heights = dark_places(beam, reference.size, PEAK_FLOOR * reference.response)
+        yx = yx[unrivalled(yx, heights, SAME_PLACE * reference.size)]
+        spots = judge(beam, measure_at(beam, yx, reference.size, noise), reference, noise, probes)
+        spots = spots[tile.owns(spots["yx"])]
+        spots["yx"] += tile.origin
+        parts.append(spots)
+    spots = np.concatenate(parts)
+    return spots[~is_lettering(spots, view.levels.panel_at(spots["yx"]), reference)]
+
+
+def _one_per_place(found: pd.DataFrame) -> pd.DataFrame:
+    """Of two spots that overlap, keep the better; of one accepted as two sizes, the nearer size."""
+    yx = found[["y", "x"]].to_numpy()
+    score, measured, typical = found[["score", "measured_px", "typical_px"]].to_numpy().T
+    reach = SAME_PLACE * np.minimum(measured, MAX_SPREAD * typical)
+    a, b = close_pairs(yx, reach.max(initial=0)).T
+    distance = np.hypot(*(yx[a] - yx[b]).T)
+    size = np.maximum(measured[a], measured[b])  # rays that are too short measure too little
+    both_accepted = np.minimum(score[a], score[b]) >= 1
+    twice = both_accepted & (typical[a] != typical[b]) & (distance < CONCENTRIC * size)
+    fits_worse = np.abs(log_ratio(size, typical[a])) > np.abs(log_ratio(size, typical[b]))
+    losers = np.where(np.where(twice, fits_worse, score[a] < score[b]), a, b)
+    return found.drop(index=np.unique(losers[distance < np.maximum(reach[a], reach[b])]))

@@ -1,0 +1,112 @@
+"""What a particle looks like in this image, learnt from the surest spots."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+ASYMMETRY_FLOOR = 0.03  # no real particle is rounder
+USUAL_EDGE, SHARPEST_EDGE = 0.3, 0.18  # in sizes
+SURE = 110.0  # the quality that one spot needs to prove that the image has gold
+CERTAIN = 200.0  # beyond this quality, being better is no reason to be chosen
+ROUND = 0.12  # the asymmetry beyond which a spot proves less and less
+SHAPELESS = 0.4
+USUAL_SIZE = 0.92  # the size at half depth, over the nominal diameter
+SIZE_LIMITS = (0.62, 1.42)  # of the given diameter
+SIZE_DOUBT = 0.4  # how far off the given diameters may be, in logs
+KIN_SIZE = 0.18  # how far the sizes of one kind of gold spread, in logs
+KIN_QUALITY = 0.65
+CLUTTER_RANK = 30
+CLUTTER_RANGE = (25.0, 60.0)
+COUNT_POWER, ENOUGH_KIN = 0.15, 10
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The typical particle: medians of the `SPOT` fields over some of the surest spots."""
+
+    response: float
+    pinch: float
+    signal: float
+    contrast: float
+    asymmetry: float
+    size: float
+    edge: float
+    count: int
+    proof: float
+    """The best of their qualities, as a share of what proves that there is gold."""
+
+    @classmethod
+    def of(cls, kin: NDArray) -> "Reference":
+        """Return the reference that these spots make."""
+        names = ("response", "pinch", "signal", "contrast", "asymmetry", "size", "edge")
+        medians = {name: float(np.median(kin[name])) for name in names}
+        roundness = ROUND / np.maximum(kin["asymmetry"], ROUND)
+        proof = (quality(kin) * roundness**2).max() / SURE
+        return cls(**medians, count=len(kin), proof=float(proof))
+
+
+def quality(spots: NDArray) -> NDArray:
+    """Return how strong, round and sharp each spot is, with no reference to go by."""
+    edge = np.maximum(spots["edge"] / np.maximum(spots["size"], 1e-3), SHARPEST_EDGE)
+    is_spot = (spots["pinch"] > 0) & (spots["asymmetry"] < SHAPELESS)
+    return is_spot * spots["signal"] / (spots["asymmetry"] + ASYMMETRY_FLOOR) * USUAL_EDGE / edge
+
+
+def log_ratio(sizes: NDArray, size: float | NDArray) -> NDArray:
+    """Return the logarithm of each size over another. A size of zero is very far off."""
+    return np.log(np.maximum(sizes / size, 1e-3))
+
+
+def choose_references(
+    surveys: list[NDArray], working: list[float], diameters: NDArray
+) -> list[Reference | None]:
+    """Return a reference for each size, from its survey at the ``working`` diameter.
+
+    The given ``diameters`` may all be off by one factor, as with a wrong pixel size. That factor is
+    found first, so that no size takes its reference from the gold of the next.
+    """
+    shares = [spots["size"] / diameter for spots, diameter in zip(surveys, working, strict=True)]
+    merits = [
+        np.minimum(quality(spots), CERTAIN) * (share >= SIZE_LIMITS[0]) * (share <= SIZE_LIMITS[1])
+        for spots, share in zip(surveys, shares, strict=True)
+    ]
+    factors = np.geomspace(*SIZE_LIMITS, 40)
+    support = sum(
+        (merit * _bell(log_ratio(share, factors[:, None]), KIN_SIZE)).max(axis=1, initial=0)
+        for share, merit in zip(shares, merits, strict=True)
+    )
+    factor = factors[np.argmax(support * _bell(log_ratio(factors, USUAL_SIZE), SIZE_DOUBT))]
+    references = []
+    for index, (spots, share, merit) in enumerate(zip(surveys, shares, merits, strict=True)):
+        misfits = np.abs(log_ratio(share[:, None] * diameters[index], factor * diameters))
+        own = (misfits.argmin(axis=1) == index) & (merit > 0)
+        priors = _bell(misfits[own, index], KIN_SIZE)
+        references.append(_gather(spots[own], merit[own], priors) if own.any() else None)
+    return references
+
+
+def _gather(spots: NDArray, merit: NDArray, priors: NDArray) -> Reference:
+    """Return the reference made by the likeliest spot and those of its quality and size."""
+    leader = np.argmax(merit * priors)
+    peers, size = spots[merit >= KIN_QUALITY * merit[leader]], spots["size"][leader]
+    for _ in range(2):
+        kin = peers[np.abs(log_ratio(peers["size"], size)) <= KIN_SIZE]
+        size = np.median(kin["size"])
+    return Reference.of(kin)
+
+
+def _bell(offset: NDArray, width: float) -> NDArray:
+    return np.exp(-((offset / width) ** 2) / 2)
+
+
+def prominence(reference: Reference | None, survey: NDArray) -> float:
+    """Return how far the reference stands out from the clutter of its own polarity.
+
+    Negative stain is full of bright blobs, the best of which rival gold, but not by standing out.
+    """
+    if reference is None:
+        return 0.0
+    ranked = np.sort(quality(survey))[::-1]
+    clutter = np.clip(ranked[CLUTTER_RANK:].max(initial=0), *CLUTTER_RANGE)
+    return float(reference.proof * SURE / clutter * min(reference.count, ENOUGH_KIN) ** COUNT_POWER)
