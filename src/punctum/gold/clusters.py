@@ -49,6 +49,11 @@ class Clusters:
             )
         return np.column_stack([np.bincount(self.labels, axis) / self.sizes for axis in yx.T])
 
+    def central_points(self, yx: NDArray[np.float64]) -> NDArray[np.intp]:
+        """Return the index of each cluster's point that is nearest its centroid."""
+        offsets = np.hypot(*(yx - self.centroids(yx)[self.labels]).T)
+        return np.lexsort((offsets, self.labels))[np.cumsum(self.sizes) - self.sizes]
+
 
 def cluster(points: Points, length: float | None = None, rule: str = "two-scale") -> Clusters:
     """Group points by ``length`` in pixels or, if that is None, by the length that ``rule`` finds.

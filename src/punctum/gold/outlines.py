@@ -74,9 +74,9 @@ def _stamped(ring: NDArray[np.complex128], centres: Floats, axes: Floats) -> Geo
 
 def _padded_graphs(xy: Floats, labels: NDArray[np.intp], reach: Floats) -> Geometries:
     """Return the footprint of each label, given each label's linking length."""
-    places, kept = np.unique(xy @ [1, 1j], return_index=True)
+    kept = np.unique(xy @ [1, 1j], return_index=True)[1]
     xy, labels = xy[kept], labels[kept]
-    links = _outer_links(places, reach[labels])
+    links = _outer_links(xy, reach[labels])
     links = links[np.argsort(labels[links[:, 0]], kind="stable")]
     graphs = shapely.multilinestrings(shapely.linestrings(xy[links]), indices=labels[links[:, 0]])
     # Padding whole faces and long paths is several times quicker than padding each link.
@@ -88,23 +88,23 @@ def _padded_graphs(xy: Floats, labels: NDArray[np.intp], reach: Floats) -> Geome
     return shapely.buffer(bodies, reach / 2, quad_segs=QUARTER_CIRCLE_SEGMENTS)
 
 
-def _outer_links(places: NDArray[np.complex128], reach: Floats) -> NDArray[np.intp]:
+def _outer_links(xy: Floats, reach: Floats) -> NDArray[np.intp]:
     """Return the few links that can lie on an outline, as pairs of indices.
 
     Two links from one point that are under 60° apart span a triangle of links. So a link on the
     outline has a wider gap on its outer side. A point with no such gap among its nearest
     neighbours is interior, however many more neighbours it has.
     """
-    tree = KDTree(places.view(float).reshape(-1, 2))
+    tree = KDTree(xy)
     links = []
-    pending, k = np.arange(len(places)), FIRST_NEIGHBOURS
+    pending, k = np.arange(len(xy)), FIRST_NEIGHBOURS
     while len(pending):
         unsettled = []
         for batch in np.array_split(pending, -(-len(pending) * k // NEIGHBOURS_PER_BATCH)):
-            distances, others = tree.query(tree.data[batch], range(2, k + 2))
+            distances, others = tree.query(xy[batch], range(2, k + 2))
             linked = distances <= reach[batch, None] * TIE
             others = np.where(linked, others, others[:, :1])
-            row, column = _before_wide_gaps(places[others] - places[batch, None])
+            row, column = _before_wide_gaps(xy[others] - xy[batch, None])
             found, complete = np.column_stack([batch[row], others[row, column]]), ~linked[row, -1]
             links.append(found[complete])
             unsettled.append(found[~complete, 0])
@@ -112,9 +112,9 @@ def _outer_links(places: NDArray[np.complex128], reach: Floats) -> NDArray[np.in
     return np.unique(np.sort(np.concatenate(links), axis=1), axis=0)
 
 
-def _before_wide_gaps(arms: NDArray[np.complex128]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def _before_wide_gaps(arms: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Return the row and column of each arm that a wide gap follows, turning round its row."""
-    angles = np.angle(arms)
+    angles = np.arctan2(arms[..., 1], arms[..., 0])
     order = np.argsort(angles, axis=1)
     angles = np.take_along_axis(angles, order, axis=1)
     row, rank = np.nonzero(np.diff(angles, append=angles[:, :1] + 2 * np.pi) > OPEN_ANGLE)

@@ -1,2 +1,13 @@
 from .density import kde as kde
+from .distances import line_distances as line_distances
+from .distances import line_test as line_test
+from .labelling import cross_neighbour_distances as cross_neighbour_distances
+from .labelling import labelling_test as labelling_test
+from .neighbours import clark_evans as clark_evans
+from .neighbours import hopkins as hopkins
+from .neighbours import nearest_neighbour_distances as nearest_neighbour_distances
+from .neighbours import neighbour_tests as neighbour_tests
+from .ripley import cross_k as cross_k
+from .ripley import randomness_test as randomness_test
+from .ripley import ripley_k as ripley_k
 from .window import Window as Window
