@@ -23,7 +23,7 @@ KNOTS = np.array([0, 0.25, 0.48, 0.68, 0.85, 1])
 """Their usual shares of the way from snout to tail."""
 STATIONS = (1 - np.cos(np.linspace(0, np.pi, 61))) / 2
 """Where the edges are recorded: closest together at the rounded ends."""
-ORGANS = {"eye": (0.55, 0.066), "yolk": (0.63, 0.24)}
+ORGANS = {"eye": (0.55, 0.066), "yolk": (0.67, 0.24)}
 """The body coordinates, as (across, along), to which these landmarks are pinned."""
 
 _PINS_END = 0.45  # Behind this, the organs no longer pull points sideways.
@@ -71,7 +71,7 @@ class Registration:
         offset = axis.locate(below[None])[1][0]
         if abs(offset) < 0.002 * axis.length:
             raise InputError("The belly point lies on the midline. Put it on the belly's side.")
-        spine = _named(SPINE, [first, *axis.place(KNOTS[1:-1] * axis.length), last])
+        spine = named(SPINE, [first, *axis.place(KNOTS[1:-1] * axis.length), last])
         edges = _usual_edges(axis.length)
         bare = cls(spine, int(np.sign(offset)), *edges, image_shape=image_shape)
         return bare._with_organs(ORGANS).with_template(template or default_template())
@@ -82,7 +82,7 @@ class Registration:
         try:
             names, shape = (*SPINE, *ORGANS), record["image_shape"]
             return cls(
-                _named(names, [record["landmarks"][name] for name in names]),
+                named(names, [record["landmarks"][name] for name in names]),
                 int(record["belly_side"]),
                 tuple(record["back"]),
                 tuple(record["belly"]),
@@ -158,7 +158,7 @@ class Registration:
             raise InputError(
                 f"There is no landmark '{min(unknown)}'. They are: {', '.join(self.landmarks)}."
             )
-        given = _named(tuple(landmarks), list(landmarks.values()))
+        given = named(tuple(landmarks), list(landmarks.values()))
         moved = {n: yx for n, yx in given.items() if not np.allclose(yx, self.landmarks[n])}
         edited = replace(self, landmarks=self.landmarks | self._unfolded(moved) | moved)
         if abs(np.log(edited.length / self.length)) > np.log(_MOST_RESIZING):
@@ -223,10 +223,10 @@ class Registration:
 
     def _organs(self) -> dict[str, YX]:
         places = np.array([self.landmarks[name] for name in ORGANS])
-        return _named(tuple(ORGANS), self._unpinned(places))
+        return named(tuple(ORGANS), self._unpinned(places))
 
     def _with_organs(self, organs: Mapping[str, YX]) -> Self:
-        placed = _named(tuple(organs), self._placed(as_yx(list(organs.values()))))
+        placed = named(tuple(organs), self._placed(as_yx(list(organs.values()))))
         return replace(self, landmarks=self.landmarks | placed)
 
     def _unfolded(self, moved: Mapping[str, YX]) -> dict[str, YX]:
@@ -237,10 +237,11 @@ class Registration:
             return {}
         held = [name in moved or name in ("snout", "tail") for name in SPINE]
         shifts = [np.interp(KNOTS, KNOTS[held], shift[held]) for shift in (after - before).T]
-        return _named(SPINE, before + np.transpose(shifts))
+        return named(SPINE, before + np.transpose(shifts))
 
 
-def _named(names: tuple[str, ...], points: Points) -> dict[str, YX]:
+def named(names: tuple[str, ...], points: Points) -> dict[str, YX]:
+    """Pair names with points."""
     return {n: (float(y), float(x)) for n, (y, x) in zip(names, as_yx(points), strict=True)}
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from punctum.fish.planes import Plane
 from punctum.fish.registration.axis import Array
 
-_FLOOR = np.float32(1e-20)  # Keeps probabilities out of the slow, denormal range.
+_FLOOR = 1e-120  # Keeps probabilities out of the slow, denormal range.
 
 
 def mean_path(odds: Array, moves: Array, values: Array) -> Array:
@@ -24,30 +24,32 @@ def mean_path(odds: Array, moves: Array, values: Array) -> Array:
     return np.asarray(posterior @ values / posterior.sum(1))
 
 
-def pair_posterior(odds: Plane, moves: Plane, middle: int) -> tuple[Array, Plane, Plane]:
+def pair_posterior(
+    odds: Plane, moves: Array, beginnings: Array, endings: Array, middle: int
+) -> tuple[Array, Plane, Plane]:
     """Trace two paths together, which may begin anywhere before ``middle`` and end after it.
 
     ``odds`` has the shape (steps, rows, rows) and is relative to there being no paths. Returns the
     chance that the paths are present at each step and, if so, the chance of each row for each.
     """
-    forward, forward_scale = _sweep(odds, moves, middle)
-    backward, backward_scale = _sweep(odds[::-1], moves[::-1], len(odds) - 1 - middle)
-    joint = np.maximum(forward * odds, _FLOOR)
-    joint *= np.maximum(backward[::-1], np.float32(1e-16))
+    forward, forward_scale = _sweep(odds, moves, beginnings[: middle + 1])
+    backward, backward_scale = _sweep(odds[::-1], moves[::-1], endings[middle:][::-1])
+    joint = forward * odds
+    joint *= backward[::-1]
     first, second = joint.sum(2), joint.sum(1)
     totals = first.sum(1, keepdims=True)
     log_mass = np.log(totals[:, 0]) + forward_scale + backward_scale[::-1]
     return np.exp(np.minimum(log_mass - log_mass[middle], 0)), first / totals, second / totals
 
 
-def _sweep(odds: Plane, moves: Plane, last_start: int) -> tuple[Plane, Array]:
+def _sweep(odds: Plane, moves: Plane, starts: Array) -> tuple[Plane, Array]:
     """Sum over all paths that reach each step from one side; rescaled, with the log scale."""
-    reach, scales = np.empty_like(odds), np.empty(len(odds))
-    state, scale = np.zeros_like(odds[0]), 0.0
+    reach, scales = np.empty(odds.shape), np.empty(len(odds))
+    state, scale = np.zeros(odds.shape[1:]), 0.0
     for step, move in enumerate(moves):
         state = move @ state @ move
-        if step <= last_start:
-            state += np.float32(np.exp(np.clip(-scale, -60, 60)))
+        if step < len(starts):
+            state += starts[step] * np.exp(np.clip(-scale, -300, 300))
         total = float(state.max())
         scale += np.log(total)
         scales[step] = scale

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from punctum.fish.planes import Plane, blur, shrink
 from punctum.fish.registration.axis import Array
+from punctum.fish.registration.scene import Scene
 
 _LENGTH = 56  # Each level of the pyramid is scaled so that the larva sought is this long.
 _ANGLES = 32
@@ -29,9 +30,7 @@ _TURN_COSTS = (0.004, 0.016)  # For a joint that bends by one and by two angles.
 _UNSEEN = 0.25  # What a bar of the tail scores beyond the frame.
 _FIRST_UNSEEN = 4
 _SIZE_RATIO = 1.17
-_LARGEST, _SMALLEST = 1.5, 0.16  # Body length over the image's long side.
 _CLEAR = 0.36  # A score after which much smaller larvae are not sought.
-_WORKING_SIDE = 800
 
 
 @dataclass(frozen=True)
@@ -42,19 +41,25 @@ class Guess:
     score: float
     length: float
 
+    def repeats(self, other: "Guess") -> bool:
+        """Whether the two would lead to the same outline."""
+        return bool(np.hypot(*(self.midline - other.midline).T).mean() < 0.13 * other.length)
 
-def find_guesses(log_image: Plane) -> list[Guess]:
+
+def find_guesses(scene: Scene, largest: float, smallest: float) -> list[Guess]:
     """Return the two best separate chains of each size, best first."""
-    working, pixel = shrink(log_image, min(1, _WORKING_SIDE / max(log_image.shape)))
+    working = scene.log_light
     guesses: list[Guess] = []
-    length = _LARGEST * max(working.shape)
-    while length > max(_SMALLEST * max(working.shape), _LENGTH):
+    side = max(working.shape) * np.sqrt(scene.seen.mean())
+    length = largest * max(working.shape)
+    while length > max(smallest * side, _LENGTH):
         darkness, roundness, level_pixel = _features(working, length)
+        roundness *= cv2.resize(scene.seen, roundness.shape[::-1])
         for joints, score in _best_chains(_chain_scores(darkness, roundness)):
-            midline = (joints + 0.5) * level_pixel * pixel - 0.5
-            guesses.append(Guess(midline, score, length * pixel.mean()))
+            midline = (joints + 0.5) * level_pixel - 0.5
+            guesses.append(Guess(midline, score, length))
         guesses.sort(key=lambda guess: -guess.score)
-        if guesses[0].score > _CLEAR and guesses[0].length > 1.5 * length * pixel.mean():
+        if guesses[0].score > _CLEAR and guesses[0].length > 1.5 * length:
             break
         length /= _SIZE_RATIO
     return guesses
@@ -66,7 +71,7 @@ def _features(log_image: Plane, length: float) -> tuple[Plane, Plane, Array]:
     fine = blur(fine, 0.6)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (27, 27))
     depth = cv2.morphologyEx(fine, cv2.MORPH_BLACKHAT, disc)
-    darkness, pixel = shrink(depth / (depth + 0.2), 0.5)
+    darkness, pixel = shrink(depth / (depth + 0.13), 0.5)
     # Rims, walls and hairs have edges in one direction only. A head or a yolk has them in all.
     dy, dx = np.gradient(fine)
     yy, xx, yx = (blur(shrink(a * b, 0.5)[0], 2) for a, b in ((dy, dy), (dx, dx), (dy, dx)))
