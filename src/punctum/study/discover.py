@@ -124,8 +124,13 @@ def _described(item: Found, name: str, study: Study, findings: Findings) -> Entr
 
 def _take_stray(strays: list[Entry], name: str) -> Entry | None:
     """Pick the entry, among those with the same content, whose file has become this one."""
-    for entry in sorted(strays, key=lambda entry: entry.name != name):
-        if entry.name == name or not all(path.exists() for path in entry.images.values()):
+
+    def same_place(entry: Entry) -> bool:
+        paths = (path.as_posix() for path in entry.images.values())
+        return entry.name == name or any(path.endswith(f"/{name}") for path in paths)
+
+    for entry in sorted(strays, key=same_place, reverse=True):
+        if same_place(entry) or not all(path.exists() for path in entry.images.values()):
             strays.remove(entry)
             return entry
     return None
