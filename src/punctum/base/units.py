@@ -99,3 +99,14 @@ def with_units(
             factor = physical_factor(power, pixel_size_nm)
             columns[f"{stem}_{PHYSICAL_SUFFIXES[power]}"] = values * factor
     return pd.DataFrame(columns, index=table.index)
+
+
+def bare_column(name: str, pixel_size_nm: float | None) -> tuple[str, float]:
+    """Return the column that ``with_units`` turned into ``name``, and the factor it applied."""
+    for column, power in LENGTH_POWERS.items():
+        stem = column.removesuffix("_px")
+        if name == f"{stem}_{PIXEL_SUFFIXES[power]}":
+            return column, 1.0
+        if name == f"{stem}_{PHYSICAL_SUFFIXES[power]}" and pixel_size_nm is not None:
+            return column, physical_factor(power, pixel_size_nm)
+    return name, 1.0

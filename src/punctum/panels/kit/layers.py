@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from napari.layers import Layer
+from napari.layers import Layer, Points
 from napari.utils.transforms import Affine
 from qtpy.QtCore import QSignalBlocker, Signal
 from qtpy.QtWidgets import QComboBox
@@ -120,24 +120,29 @@ def is_own(layer: Any) -> bool:
     return KEY in layer.metadata
 
 
-def align(layer: Any, image: Any, step: float = 1.0, origin: Any = (0.0, 0.0)) -> None:
-    """Lay a layer over an image layer. Its unit is ``step`` image pixels, from ``origin``."""
-    scale = image.scale[-2:] * step
-    turn = Affine(rotate=image.rotate[-2:, -2:], shear=image.shear[-1:], scale=image.scale[-2:])
-    placement = {
-        "scale": scale,
-        "translate": image.translate[-2:] + turn(np.asarray(origin, float)),
-        "rotate": image.rotate[-2:, -2:],
-        "shear": image.shear[-1:],
+def placement(image: Any, step: float = 1.0, origin: Any = (0.0, 0.0)) -> dict[str, Any]:
+    """Return the properties that lay a layer over ``image``, which may be None.
+
+    The layer's unit is ``step`` of the image's pixels, and it starts at the pixel ``origin``.
+    """
+    if image is None:
+        return placement(Points(ndim=2), step, origin)
+    turned = {"rotate": image.rotate[-2:, -2:], "shear": image.shear[-1:]}
+    offset = Affine(scale=image.scale[-2:], **turned)(np.asarray(origin, float))
+    return turned | {
+        "scale": image.scale[-2:] * step,
+        "translate": image.translate[-2:] + offset,
+        "affine": image.affine.affine_matrix[-3:, -3:],
+        "units": image.units[-2:],
     }
-    for name, value in placement.items():
-        if not np.array_equal(getattr(layer, name), value):
+
+
+def align(layer: Any, image: Any, step: float = 1.0, origin: Any = (0.0, 0.0)) -> None:
+    """Give a layer its ``placement``, touching only what differs."""
+    for name, value in placement(image, step, origin).items():
+        current = layer.affine.affine_matrix if name == "affine" else getattr(layer, name)
+        if not (current == value if name == "units" else np.array_equal(current, value)):
             setattr(layer, name, value)
-    affine = image.affine.affine_matrix[-3:, -3:]
-    if not np.array_equal(layer.affine.affine_matrix, affine):
-        layer.affine = affine
-    if layer.units != image.units[-2:]:
-        layer.units = image.units[-2:]
 
 
 def centre_view(viewer: Any, layer: Any, yx: Any, span: float | None = None) -> None:

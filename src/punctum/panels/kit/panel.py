@@ -101,7 +101,10 @@ class Panel(Column):
 
     def listen(self, signal: Any, action: Callable[[], object]) -> None:
         """Follow a Qt signal or napari event that outlives the panel, until the panel closes."""
-        handler = self.guarded(action)
+        self.relay(signal, self.guarded(action))
+
+    def relay(self, signal: Any, handler: Callable[..., None]) -> None:
+        """Like ``listen``, for a handler that takes the signal's arguments."""
         signal.connect(handler)
         self._listeners.append((signal, handler))
 

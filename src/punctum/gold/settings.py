@@ -1,0 +1,91 @@
+"""Settings for finding and clustering gold particles."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from punctum.base.errors import InputError
+from punctum.base.settings import Settings, setting
+from punctum.base.units import parse_lengths
+
+
+@dataclass(frozen=True)
+class GoldSettings(Settings):
+    """Lengths are text with a unit, such as ``10 nm``, so that they suit any magnification."""
+
+    diameter: str = setting(
+        "",
+        "Diameter",
+        "The size of the gold, such as 10nm or 12px. For double labelling give every size that "
+        "is present: '6nm, 12nm'.",
+    )
+    sensitivity: float = setting(
+        0.0,
+        "Sensitivity",
+        "Above 0 accepts fainter particles, below 0 only the surest (-1 to 1). "
+        "Your corrections are not affected.",
+        minimum=-1,
+        maximum=1,
+    )
+    rule: Literal["two-scale", "inflection", "curvature"] = setting(
+        "two-scale",
+        "Length rule",
+        "How the cluster length L is chosen. Two-scale separates the short gaps inside clusters "
+        "from the long ones between them; inflection and curvature are the rules of Güven et al.",
+    )
+    length: str | None = setting(
+        None,
+        "Cluster length L",
+        "Particles no further apart than this share a cluster, such as 30nm. "
+        "Leave it empty to let the rule choose.",
+    )
+    bandwidth: str | None = setting(
+        None,
+        "Heatmap smoothing",
+        "How far each particle is spread in the heatmap (the Gaussian's standard deviation), "
+        "such as 25nm. Leave it empty for 2% of the region's width.",
+    )
+    only: str | None = setting(
+        None,
+        "Analyse one size",
+        "With double labelling, analyse only the gold of this diameter, such as 6nm, in the whole "
+        "region. Leave it empty for all sizes together.",
+        advanced=True,
+    )
+    polarity: Literal["auto", "dark", "bright"] = setting(
+        "auto",
+        "Gold looks",
+        "Dark in transmission images, bright in backscatter and dark-field ones. "
+        "Auto decides from the image.",
+        advanced=True,
+    )
+    simulations: int = setting(
+        199,
+        "Random patterns",
+        "How many random placements the clustering tests compare with. "
+        "199 allows p-values down to 0.005.",
+        minimum=19,
+        maximum=9999,
+        advanced=True,
+    )
+    seed: int = setting(
+        0, "Seed", "The same seed repeats random results exactly.", minimum=0, advanced=True
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.diameter:
+            parse_lengths(self.diameter)
+        for text in (self.length, self.bandwidth, self.only):
+            if text and len(parse_lengths(text)) > 1:
+                raise InputError(f"'{text}' has several lengths, where one is needed.")
+
+    def diameters_px(self, pixel_size_nm: float | None) -> list[float]:
+        """Return the given diameters in pixels, smallest first."""
+        if not self.diameter:
+            raise InputError("Give the particles' diameter, such as 10nm or 12px.")
+        return sorted({size.in_pixels(pixel_size_nm) for size in parse_lengths(self.diameter)})
+
+
+def in_pixels(text: str | None, pixel_size_nm: float | None) -> float | None:
+    """Convert one of the optional lengths."""
+    return parse_lengths(text)[0].in_pixels(pixel_size_nm) if text else None

@@ -1,0 +1,1 @@
+"""Correcting points on an image, for gold particles and metastases alike."""

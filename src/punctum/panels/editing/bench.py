@@ -1,0 +1,237 @@
+"""The state behind a correction panel. It outlives the panel, so closing that loses nothing."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from qtpy.QtCore import QObject, Signal
+
+from punctum.base.settings import Settings
+from punctum.jobs.specimen import Specimen
+from punctum.panels.editing.corrector import Corrector
+from punctum.panels.editing.document import Document
+from punctum.panels.kit.layers import OwnLayers, is_own
+from punctum.panels.kit.worker import Debounced, explain
+from punctum.study.store import Study
+
+PLACEMENT_EVENTS = ("scale", "translate", "rotate", "shear", "affine", "units")
+
+
+class Bench(QObject):
+    """The open images of one kind, of which one is on view. Gold and fish each subclass this."""
+
+    kind: ClassVar[str]
+    settings_type: ClassVar[type[Settings]]
+    points_name: ClassVar[str]
+    class_column: ClassVar[str]
+    image_looks: ClassVar[dict[str, dict[str, Any]]]
+    """How to show the image of each role. Our layers lie on the first that a document has."""
+    overlay_order: ClassVar[tuple[str, ...]]
+    """The keys of the layers between the images and the points, lowest first."""
+
+    changed = Signal()
+    """The document on view, its specimen or its settings are not what they were."""
+    failed = Signal(str)
+
+    def __init__(self, viewer: Any, workspace: Any) -> None:
+        super().__init__(workspace)
+        self.viewer, self.workspace = viewer, workspace
+        self.layers = OwnLayers(viewer, self.kind)
+        self.documents: list[Document] = []
+        self.document: Document | None = None
+        self.settings: Any = self.settings_type()
+        self.corrector = Corrector(self)
+        self._redraw_soon = Debounced(self, lambda: self.safely(self.redraw))
+
+    # What each kind provides.
+
+    def radius(self) -> float:
+        """Return the distance within which two points are the same thing, in pixels."""
+        raise NotImplementedError
+
+    def classes(self) -> dict[str, Any]:
+        """Return the values that ``class_column`` can take, by their names for the user."""
+        raise NotImplementedError
+
+    def measure(self, yx: NDArray[np.float64], snap: bool) -> dict[str, Any]:
+        """Return the row for a point that the user placed, moved onto its spot if ``snap``."""
+        raise NotImplementedError
+
+    def looks(self, points: pd.DataFrame) -> tuple[pd.DataFrame, NDArray[np.float64], list[str]]:
+        """Return the features, marker sizes and colours of the points on view."""
+        raise NotImplementedError
+
+    def in_region(self, points: pd.DataFrame) -> NDArray[np.bool_]:
+        """Tell which points are worth reviewing."""
+        return np.ones(len(points), bool)
+
+    def redraw(self) -> None:
+        """Bring the layers up to date."""
+        self.corrector.show()
+
+    def sync(self) -> None:
+        """Take in any edit on the layers that has not been noticed yet."""
+        self.corrector.points.sync()
+
+    # Changing the document on view.
+
+    def open(self, document: Document) -> None:
+        """Put a document on view."""
+        self.sync()
+        previous, self.document, self.settings = self.document, document, document.settings
+        if previous is not None and previous is not document:
+            self._follow(previous.layer, "disconnect")
+            if previous.study is not None:
+                previous.images = {}  # Read again when needed, so that memory stays flat.
+        kept = [d for d in self.documents if d.study or d.unsaved or d.layer in self.viewer.layers]
+        self.documents = kept if document in kept else [*kept, document]
+        self._show_images(document)
+        self._follow(document.layer, "connect")
+        self.corrector.forget_review()
+        self._announce()
+        self._redraw_soon.flush()
+        self.raise_layers()
+
+    def open_entry(self, study: Study, name: str, images: dict[str, Any]) -> None:
+        """Put one of a study's images on view, with its undo history if it was open before."""
+        self.sync()
+        specimen, settings = _held(study, name), self.settings_type.from_dict(study.settings)
+        known = (d for d in self.documents if d.study is study and d.specimen.name == name)
+        document = next(known, None) or Document(specimen, settings, study=study)
+        _adopt(document, specimen)
+        document.settings, document.images = settings, images
+        self.open(document)
+
+    def follow_study(self) -> None:
+        """Take in what a batch run or the Study panel did to the image on view."""
+        document = self.document
+        if document is not None and document.study is not None:
+            self.sync()
+            _adopt(document, _held(document.study, document.specimen.name))
+            self.settings = document.settings = self.settings_type.from_dict(
+                document.study.settings
+            )
+            self._announce()
+
+    def set_settings(self, settings: Any) -> None:
+        """Change the settings. In a study they are the whole study's."""
+        self.sync()
+        self.settings = settings
+        if (document := self.document) is not None:
+            document.settings = settings
+            if (study := document.study) is not None:
+                self.safely(lambda: study.update_settings(**settings.to_dict()))
+        self._announce()
+
+    def update(self, document: Document, **changes: Any) -> None:
+        """Change a specimen's pixel size, regions, lines or details."""
+        document.specimen, document.edited = replace(document.specimen, **changes), True
+        if (study := document.study) is not None:
+            self.safely(lambda: study.update(document.specimen.name, **changes))
+        self._announce()
+
+    def edit(self, document: Document, change: Callable[[pd.DataFrame], pd.DataFrame]) -> None:
+        """Change a point table as one undo step."""
+
+        def step(latest: pd.DataFrame) -> None:
+            if latest is not document.history.table:
+                document.history.push(latest)
+            document.history.push(change(latest))
+
+        self._write_points(document, step)
+
+    def travel(self, back: bool) -> None:
+        """Undo or redo a step."""
+        self.sync()
+        if (document := self.document) is not None:
+            history = document.history
+            self._write_points(
+                document,
+                lambda latest: (
+                    (history.undo() if back else history.redo())
+                    if latest is history.table
+                    else history.push(latest)
+                ),
+            )
+
+    def raise_layers(self) -> None:
+        """Put the image on view over any others, our overlays over it, and the points on top."""
+        layers = self.viewer.layers
+        keys = dict.fromkeys([*self.image_looks, *self.overlay_order, "points", "focus"])
+        ours = [self.corrector.document.layer, *map(self.layers.get, keys)]
+        stack = [layer for layer in dict.fromkeys(ours) if layer is not None and layer in layers]
+        if list(layers)[len(layers) - len(stack) :] != stack:
+            selected = list(layers.selection)
+            layers.move_multiple([layers.index(layer) for layer in stack], len(layers))
+            layers.selection = selected
+
+    def safely(self, action: Callable[[], object]) -> None:
+        """Do something that no panel asked for, and announce any error."""
+        try:
+            action()
+        except Exception as error:
+            self.failed.emit(explain(error))
+
+    def _write_points(self, document: Document, step: Callable[[pd.DataFrame], object]) -> None:
+        """Let ``step`` advance the history from the latest table, which a batch may have made."""
+
+        def advanced(latest: pd.DataFrame) -> pd.DataFrame:
+            step(latest)
+            return document.history.table
+
+        if (study := document.study) is None:
+            advanced(document.history.table)
+        else:
+            self.safely(lambda: study.edit_points(document.specimen.name, advanced))
+        document.specimen = replace(document.specimen, points=document.history.table)
+        document.edited = True
+        self._announce()
+
+    def _announce(self) -> None:
+        self._redraw_soon.request()
+        self.changed.emit()
+
+    def _follow(self, layer: Any, how: str) -> None:
+        for name in PLACEMENT_EVENTS if layer is not None else ():
+            getattr(getattr(layer.events, name), how)(self._on_image_moved)
+
+    def _on_image_moved(self, _: object) -> None:
+        self._redraw_soon.request()
+
+    def _show_images(self, document: Document) -> None:
+        """Show the document's images on layers of ours, unless the user's own layer has them."""
+        on_users_layer = document.layer in self.viewer.layers and not is_own(document.layer)
+        for role, look in reversed(self.image_looks.items()):
+            image = None if on_users_layer else document.images.get(role)
+            layer = self.layers.get(role)
+            if layer is not None and (image is None or layer.rgb != (image.ndim == 3)):
+                self.layers.remove(role)
+            if image is not None:
+                name = f"{document.specimen.name} {look.get('name', '')}".strip()
+                limits = {"contrast_limits": _display_range(image)}
+                layer = self.layers.show(role, "image", image, look, name=name, **limits)
+                document.layer = layer
+
+
+def _held(study: Study, name: str) -> Specimen:
+    """Return a specimen whose points the study will watch for other programs' changes."""
+    points = study.points(name)
+    return replace(study.specimen(name), points=points)
+
+
+def _adopt(document: Document, specimen: Specimen) -> None:
+    document.specimen = specimen
+    if specimen.points is not document.history.table:
+        if specimen.points.equals(document.history.table):
+            document.history.table = specimen.points
+        else:
+            document.history.push(specimen.points)
+
+
+def _display_range(image: NDArray[Any]) -> tuple[float, float]:
+    stride = max(max(image.shape) // 600, 1)
+    low, high = np.nanpercentile(image[::stride, ::stride].astype(float), [0.01, 99.99])
+    return float(low), float(max(high, low + 1e-6))

@@ -1,0 +1,51 @@
+"""An image that is open for correction."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from punctum.jobs.specimen import Specimen
+from punctum.spatial.corrections import is_corrected
+from punctum.spatial.history import History
+from punctum.study.store import Study
+
+
+@dataclass(eq=False)
+class Document:
+    """A specimen with its pixels and undo history.
+
+    ``images`` and ``files`` are by role, as in a study. ``layer`` is the image layer that our
+    layers lie on, and may since have been deleted.
+    """
+
+    specimen: Specimen
+    settings: Any
+    images: dict[str, Any] = field(default_factory=dict)
+    files: dict[str, Path] = field(default_factory=dict)
+    layer: Any = None
+    study: Study | None = None
+    history: History = field(init=False)
+    edited: bool = False
+    searched: bool = False
+
+    def __post_init__(self) -> None:
+        self.history = History(self.specimen.points)
+
+    def join(self, study: Study, name: str) -> None:
+        """Become the entry of a study that was just made from this document."""
+        self.study, self.specimen = study, replace(self.specimen, name=name)
+
+    @property
+    def unsaved(self) -> bool:
+        """Whether it holds work by hand that is in no study."""
+        specimen = self.specimen
+        by_hand = is_corrected(specimen.points) or specimen.regions or specimen.lines
+        return self.study is None and self.edited and bool(by_hand or specimen.details)
+
+    @property
+    def untouched(self) -> bool:
+        """Whether nobody has yet looked for points on it, so that there is no count to report."""
+        searched = self.searched or (
+            self.study is not None and self.study.entry(self.specimen.name).state != "new"
+        )
+        return not searched and self.specimen.points.empty

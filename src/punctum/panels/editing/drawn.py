@@ -1,0 +1,88 @@
+"""Regions and lines that the user draws on a Shapes layer."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from qtpy.QtCore import QObject
+
+from punctum.panels.kit.layers import OwnLayers, align, placement
+from punctum.panels.kit.worker import Debounced
+
+Vertices = NDArray[np.float64]
+ELLIPSE_VERTICES = 72
+
+
+class DrawnShapes(QObject):
+    """Shows polygons or paths, and calls ``on_edited`` with all of them after each edit."""
+
+    def __init__(
+        self,
+        parent: QObject,
+        layers: OwnLayers,
+        name: str,
+        shape_type: str,
+        colour: str,
+        on_edited: Callable[[tuple[Vertices, ...]], None],
+    ) -> None:
+        super().__init__(parent)
+        self._layers, self._name, self._type, self._colour = layers, name, shape_type, colour
+        self._on_edited = on_edited
+        self._shown: Sequence[Vertices] = ()
+        self._showing = False
+        self._report = Debounced(self, self._report_edit)
+
+    @property
+    def layer(self) -> Any:
+        """The layer, or None if it is not in the viewer."""
+        return self._layers.get(self._name)
+
+    def sync(self) -> None:
+        """Report any edit that has not been reported yet."""
+        self._report.flush()
+
+    def show(
+        self, shapes: Sequence[Vertices], image: Any, width: float, always: bool = False
+    ) -> None:
+        """Show shapes. With none, a layer is made only if ``always``."""
+        layer = self.layer
+        if layer is None and (always or len(shapes)):
+            look = {"ndim": 2, "face_color": "transparent", "edge_color": self._colour}
+            layer = self._layers.show(self._name, "shapes", [], look | placement(image))
+            layer.events.data.connect(self._on_data)
+            self._shown = ()
+        if layer is None:
+            return
+        align(layer, image)
+        if shapes is not self._shown or always:
+            self._showing = True
+            layer.current_edge_width = width
+            if shapes is not self._shown:
+                self._layers.show(self._name, "shapes", list(shapes), shape_type=self._type)
+            self._shown, self._showing = shapes, False
+
+    def start_drawing(self, viewer: Any, mode: str) -> None:
+        """Hand the user one of napari's drawing tools on the layer."""
+        viewer.dims.ndisplay = 2
+        viewer.layers.selection.active = self.layer
+        self.layer.visible, self.layer.mode = True, mode
+
+    def _on_data(self, event: Any) -> None:
+        if not self._showing and event.action in ("added", "changed", "removed"):
+            self._report.request()
+
+    def _report_edit(self) -> None:
+        if (layer := self.layer) is not None:
+            shapes = zip(layer.data, layer.shape_type, strict=True)
+            self._shown = edited = tuple(self._vertices(*shape) for shape in shapes)
+            self._on_edited(edited)
+
+    def _vertices(self, corners: NDArray[Any], shape_type: str) -> Vertices:
+        vertices = np.array(corners, float)
+        if shape_type == "ellipse":
+            angles = np.linspace(0, 2 * np.pi, ELLIPSE_VERTICES, endpoint=False)
+            axes = (vertices[[1, 3]] - vertices[0]) / 2
+            vertices = vertices.mean(axis=0) + np.c_[np.cos(angles), np.sin(angles)] @ axes
+        outline_as_path = self._type == "path" and shape_type not in ("path", "line")
+        return np.vstack([vertices, vertices[:1]]) if outline_as_path else vertices

@@ -1,0 +1,161 @@
+"""The Points layer that shows a point table, and reports what the user does to it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from qtpy.QtCore import QObject, Qt, QTimer
+from qtpy.QtWidgets import QApplication
+
+from punctum.panels.editing.changes import Changes, find_changes
+from punctum.panels.kit.layers import OwnLayers, align, placement
+from punctum.panels.kit.worker import Debounced
+
+WATCH_MS = 300
+SYMBOLS = {"detected": "disc", "confirmed": "disc", "added": "square", "moved": "diamond"}
+CORRECTED_FILL, CLEAR = (1.0, 1.0, 1.0, 0.25), (0.0, 0.0, 0.0, 0.0)
+MARKER_PIXELS = (7, 10_000)
+
+
+class PointsLayer(QObject):
+    """``on_changes(changes, clicked)`` is called once for each edit, however it was made."""
+
+    def __init__(
+        self,
+        parent: QObject,
+        layers: OwnLayers,
+        name: str,
+        on_changes: Callable[[Changes, bool], None],
+        keys: dict[str, Callable[..., None]],
+    ) -> None:
+        super().__init__(parent)
+        self._layers, self._name, self._on_changes, self._keys = layers, name, on_changes, keys
+        self._layer: Any = None
+        self._yx, self._features = np.empty((0, 2)), pd.DataFrame({"id": []})
+        self._showing = self._clicked = self._changing = False
+        self._sync_soon = Debounced(self, self.sync)
+        # Edits in napari's features table send no event, so the layer is also watched.
+        self._watch = QTimer(self, interval=WATCH_MS)
+        self._watch.timeout.connect(self.sync)
+
+    @property
+    def layer(self) -> Any:
+        """The layer, or None if it is not in the viewer."""
+        return self._layers.get("points")
+
+    @property
+    def dragging(self) -> bool:
+        """Whether points are being dragged, and must not be disturbed."""
+        return self._changing and QApplication.mouseButtons() != Qt.MouseButton.NoButton
+
+    def selected_ids(self) -> NDArray[np.int64]:
+        """Return the ids of the selected points."""
+        self.sync()
+        rows = [] if self.layer is None else sorted(self.layer.selected_data)
+        return np.asarray(self._features["id"].to_numpy()[rows])
+
+    def sync(self) -> None:
+        """Report any edit that has not been reported yet."""
+        layer = self._layer
+        if layer is None or self._showing or self.dragging:
+            return
+        yx, features = np.array(layer.data, float), layer.features
+        clicked, self._clicked = self._clicked, False
+        if not (np.array_equal(yx, self._yx) and features.equals(self._features)):
+            changes = find_changes(self._yx, self._features, yx, features)
+            if changes:
+                self._yx, self._features = yx, features.copy()
+                self._on_changes(changes, clicked)
+            else:
+                self._restore()
+        if self.layer is None:
+            # A deleted layer that is still held can crash napari when the next one is drawn.
+            self._layer = None
+            self._watch.stop()
+
+    def show(
+        self,
+        yx: NDArray[np.float64],
+        features: pd.DataFrame,
+        sizes: NDArray[np.float64],
+        colours: list[str],
+        image: Any,
+    ) -> None:
+        """Show points, in place. The caller has called ``sync``."""
+        self._showing = True
+        try:
+            layer = self._ensure_layer(image)
+            features = features.reset_index(drop=True)
+            selected = self._features["id"].reindex(list(layer.selected_data))
+            if len(yx) != len(layer.data) or not features["id"].equals(self._features["id"]):
+                layer.selected_data = set()
+            if not np.array_equal(layer.data, yx):
+                layer.data = yx.copy()
+            if not features.equals(layer.features):
+                layer.features = features.copy()
+            if len(yx):
+                _style(layer, features["source"], sizes, colours)
+            if (
+                not layer.selected_data
+                and (rows := features.index[features["id"].isin(selected)]).size
+            ):
+                layer.selected_data = set(rows)
+            self._yx, self._features = yx.copy(), layer.features.copy()
+        finally:
+            self._showing = False
+
+    def _restore(self) -> None:
+        """Take back a change that means nothing, such as a typed id."""
+        self._showing = True
+        self._layer.data, self._layer.features = self._yx.copy(), self._features.copy()
+        self._showing = False
+
+    def _ensure_layer(self, image: Any) -> Any:
+        if self.layer is None:
+            self._layer = None
+            look = {
+                "name": self._name,
+                "face_color": CLEAR,
+                "border_width": 0.1,
+                "canvas_size_limits": MARKER_PIXELS,
+            }
+            self._layer = self._layers.show(
+                "points", "points", np.empty((0, 2)), look | placement(image)
+            )
+            self._layer.events.data.connect(self._on_data)
+            self._layer.events.set_data.connect(self._on_redrawn)
+            for key, action in self._keys.items():
+                self._layer.bind_key(key, action, overwrite=True)
+        self._layer = self.layer
+        self._watch.start()
+        align(self._layer, image)
+        return self._layer
+
+    def _on_data(self, event: Any) -> None:
+        if not self._showing:
+            self._changing = event.action == "changing"
+            self._clicked |= event.action == "added" and len(event.data_indices) == 1
+            self._sync_soon.request()
+
+    def _on_redrawn(self, _: object) -> None:
+        if not self._showing:
+            self._sync_soon.request()
+
+
+def _style(layer: Any, sources: pd.Series, sizes: NDArray[np.float64], colours: list[str]) -> None:
+    from napari.utils.colormaps.standardize_color import transform_color
+
+    names, which = np.unique(colours, return_inverse=True)
+    wanted = {
+        "size": sizes,
+        "border_color": transform_color(list(names))[which],
+        "face_color": np.where((sources == "detected").to_numpy()[:, None], CLEAR, CORRECTED_FILL),
+    }
+    for name, values in wanted.items():
+        if not np.allclose(getattr(layer, name), values):
+            setattr(layer, name, values)
+    symbols = sources.map(SYMBOLS).tolist()
+    if list(map(str, layer.symbol)) != symbols:
+        layer.symbol = symbols

@@ -1,0 +1,97 @@
+"""Footprints and the heatmap as layers."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+from napari.utils import Colormap
+from numpy.typing import NDArray
+
+from punctum.jobs.gold import GoldResult
+from punctum.panels.kit.layers import TABLE, OwnLayers, align, placement
+from punctum.plots.particles import density_unit
+from punctum.spatial.density import Heatmap
+
+MAX_DRAWN_FOOTPRINTS = 1500
+"""napari takes seconds to draw more, so only the largest clusters are shown. Tables have all."""
+OUTLINE_TOLERANCE = 0.004
+FOOTPRINT_LOOK = {"face_color": "#ffc40030", "edge_color": "#ffc400"}
+# Clear where there is no gold, so that the micrograph shows through.
+GLOW = Colormap(
+    [(0.3, 0, 0.6, 0), (0.7, 0.1, 0.5, 0.5), (1, 0.4, 0.1, 0.8), (1, 1, 0.5, 0.9)],
+    name="Punctum glow",
+    controls=[0, 0.15, 0.5, 1],
+)
+
+
+class Footprints:
+    """Keeps a Shapes layer up to date, replacing only the outlines that an edit changed."""
+
+    def __init__(self, layers: OwnLayers) -> None:
+        self._layers = layers
+        self._drawn: list[bytes] = []
+
+    def show(self, result: GoldResult, image: Any) -> None:
+        """Show a result's footprints."""
+        table = result.tables()["clusters"]
+        rows = result.footprints["size"].nlargest(MAX_DRAWN_FOOTPRINTS).index
+        geometries = result.footprints.loc[rows, "geometry"].to_numpy()
+        # To a third of a pixel, so that a slight change of L does not redraw every singleton.
+        bounds = np.rint(3 * shapely.bounds(geometries))
+        measures = np.c_[bounds, result.footprints.loc[rows, ["size", "y", "x"]]]
+        keys = pd.Index([row.tobytes() for row in measures])
+
+        layer = self._layers.get("footprints")
+        if layer is None:
+            look = {"name": "Footprints", "ndim": 2, "opacity": 0.9} | placement(image)
+            layer = self._layers.show("footprints", "shapes", [], look)
+        if len(layer.data) != len(self._drawn):
+            layer.data, self._drawn = [], []
+        stale = np.flatnonzero(~pd.Index(self._drawn).isin(keys))
+        if 2 * len(stale) > len(self._drawn):
+            layer.data, self._drawn = [], []
+        elif len(stale):
+            layer.remove(list(stale))
+            self._drawn = [key for key in self._drawn if key in keys]
+        new = ~keys.isin(self._drawn)
+        if new.any():
+            outlines = [_outline(geometry) for geometry in geometries[new]]
+            width = max(result.specimen.shape) / 900
+            layer.add(outlines, shape_type="polygon", edge_width=width, **FOOTPRINT_LOOK)
+            self._drawn += list(keys[new])
+        layer.features = table.loc[rows[keys.get_indexer(self._drawn)]].reset_index(drop=True)
+        layer.metadata[TABLE] = table
+        layer.editable = False
+        align(layer, image)
+
+    def clear(self) -> None:
+        """Show no footprints."""
+        if (layer := self._layers.get("footprints")) is not None:
+            layer.data, self._drawn = [], []
+            layer.metadata.pop(TABLE, None)
+
+
+def _outline(polygon: shapely.Polygon) -> NDArray[np.float64]:
+    """Return vertices for napari, which draws a hole that follows its closed outer ring."""
+    simple = shapely.orient_polygons(polygon.simplify(OUTLINE_TOLERANCE * polygon.area**0.5))
+    yx = shapely.get_coordinates(simple)[:, ::-1]
+    return np.asarray(yx if simple.interiors else yx[:-1])
+
+
+def show_heatmap(
+    layers: OwnLayers, heatmap: Heatmap, pixel_size_nm: float | None, image: Any
+) -> None:
+    """Show a density, in particles per µm² if the pixel size is known."""
+    factor, unit = density_unit(pixel_size_nm)
+    density = (heatmap.density * factor).astype(np.float32)
+    look = {"colormap": GLOW, "interpolation2d": "linear", "opacity": 0.7}
+    layer = layers.show(
+        "heatmap",
+        "image",
+        density,
+        look | placement(image, heatmap.step, heatmap.origin),
+        name=f"Heatmap ({unit})",
+        contrast_limits=(0, float(density.max()) or 1.0),
+    )
+    align(layer, image, heatmap.step, heatmap.origin)

@@ -1,0 +1,35 @@
+"""napari, started with Punctum's panels."""
+
+import napari
+
+from punctum.panels.kit import open_panel
+
+PANELS = (
+    "Gold particles",
+    "Domain fit",
+    "Fish metastases",
+    "Compare groups",
+    "Pattern simulator",
+    "Receptors",
+    "VEGF simulation",
+    "Study",
+)
+
+
+def build_window(sample: bool) -> napari.Viewer:
+    """Open a window with a menu of the panels, and the Gold particles panel docked."""
+    viewer = napari.Viewer(title="Punctum")
+    menu = viewer.window.main_menu.addMenu("Punctum")
+    for name in PANELS:
+        menu.addAction(name).triggered.connect(lambda *_, name=name: open_panel(viewer, name))
+    open_panel(viewer, "Study")
+    gold = open_panel(viewer, "Gold particles")
+    if sample:
+        gold.try_sample()
+    return viewer
+
+
+def open_window(sample: bool) -> None:
+    """Open the window, and run until it is closed."""
+    _viewer = build_window(sample)
+    napari.run()

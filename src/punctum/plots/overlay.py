@@ -1,0 +1,64 @@
+"""A micrograph with its particles, footprints and region drawn on it."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+import shapely
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+PARTICLE_RGB, FOOTPRINT_RGB, REGION_RGB = (0, 229, 255), (255, 196, 0), (255, 80, 200)
+BLANK_GREY = 60
+SUBPIXEL_BITS = 4
+
+
+def backdrop(image: NDArray[Any] | None, shape: tuple[int, int], side: int) -> NDArray[np.uint8]:
+    """Return an image as RGB with its longer side ``side`` px, or a blank frame if there is none."""
+    size = [max(round(n * side / max(shape)), 1) for n in shape[::-1]]
+    if image is None:
+        return np.full((size[1], size[0], 3), BLANK_GREY, np.uint8)
+    stride = max(max(shape) // (2 * side), 1)
+    small = np.nan_to_num(np.asarray(image[::stride, ::stride], np.float32))
+    grey = small[..., :3].mean(axis=-1) if small.ndim == 3 else small
+    grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+    low, high = np.percentile(grey[::2, ::2], [0.1, 99.9])
+    scaled = np.clip((grey - low) * (255 / (high - low or 1)), 0, 255).astype(np.uint8)
+    return np.repeat(scaled[..., None], 3, axis=-1)
+
+
+def paint_overlay(
+    picture: NDArray[np.uint8],
+    zoom: float,
+    yx: NDArray[np.float64],
+    radii: NDArray[np.float64],
+    footprints: Any,
+    region: shapely.Geometry | None,
+) -> NDArray[np.uint8]:
+    """Draw on a copy of a backdrop that has ``zoom`` of its pixels to one of the image's."""
+    picture = picture.copy()
+    style = {"lineType": cv2.LINE_AA, "shift": SUBPIXEL_BITS}
+
+    def fixed(xy: NDArray[np.float64]) -> NDArray[np.int32]:
+        return np.rint(((xy + 0.5) * zoom - 0.5) * 2**SUBPIXEL_BITS).astype(np.int32)
+
+    for geometries, colour in ((footprints, FOOTPRINT_RGB), (region, REGION_RGB)):
+        rings = shapely.get_rings(shapely.get_parts(geometries))
+        outlines = [fixed(shapely.get_coordinates(ring)) for ring in rings]
+        cv2.polylines(picture, outlines, True, colour, **style)
+    sizes = np.fmax(radii * zoom + 1, 1.5) * 2**SUBPIXEL_BITS
+    for centre, size in zip(fixed(yx[:, ::-1]).tolist(), sizes, strict=True):
+        cv2.circle(picture, centre, int(size), PARTICLE_RGB, **style)
+    return picture
+
+
+def as_jpeg(picture: NDArray[np.uint8]) -> bytes:
+    """Compress an RGB picture for the report."""
+    return bytes(cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])[1])
+
+
+def draw_picture(figure: Figure, picture: NDArray[np.uint8]) -> None:
+    """Fill a figure with a picture."""
+    axes = figure.subplots()
+    axes.imshow(picture)
+    axes.set_axis_off()
