@@ -100,7 +100,8 @@ def watched(scenario: Scenario) -> str:
 
 def _describe(cells: Receptors) -> str:
     levels = ", ".join(f"{cells.mean(name):.6g} {label}" for name, label in RECEPTORS.items())
-    return levels if cells.n_cells == 1 else f"{cells.n_cells:,} cells, with means {levels}"
+    text = levels if cells.n_cells == 1 else f"{cells.n_cells:,} cells, with means {levels}"
+    return f"{text} ({cells.origin})" if cells.origin else text
 
 
 def _sentence(simulation: Simulation) -> str:

@@ -38,15 +38,10 @@ def cells_job(
     data, kind = own_data(scenario, received), ""
     if not data:
         scenario, kind = scenario.changed(**simulated_cells(seed=seed).cells), "simulated "
-        data = own_data(scenario, ())
     absent = {slot: m.cells for slot, m in data.items() if not np.ndim(level_at(scenario, slot))}
     population = with_levels(scenario, absent, seed).changed(name="Cell by cell")
-    # A slider may have rescaled the cells since they were measured.
-    values = {
-        slot: {name: value * scale for name, value in m.representatives.items()}
-        for slot, m in data.items()
-        for scale in [np.mean(level_at(population, slot)) / m.cells.mean()]
-    }
+    # From the very cells that are simulated, which need not be those last received.
+    values = {slot: m.representatives for slot, m in own_data(population, ()).items()}
     every = simulate(population, part_of(progress, 0, 0.6))
     singles = simulate_many(
         representative_scenarios(population, values), part_of(progress, 0.6, 0.7)

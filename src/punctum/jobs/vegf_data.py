@@ -68,8 +68,7 @@ def with_origin(scenario: Scenario, cell_type: str, received: Iterable[Measureme
     sources = [
         f"{RECEPTORS[m.receptor]} from {m.use} of {m.sample}"
         for m in sorted(received, key=slot_of)
-        if m.cell_type == cell_type
-        and np.array_equal(np.unique(m.level), np.unique(getattr(cells, m.receptor)))
+        if m.cell_type == cell_type and np.max(m.level) == np.max(getattr(cells, m.receptor))
     ]
     origin = "; ".join(filter(None, [*sources, cells.origin]))
     return scenario.changed(**{cell_type: replace(cells, origin=origin)})
@@ -82,10 +81,13 @@ def own_data(scenario: Scenario, received: Iterable[Measurement]) -> dict[Slot, 
     """
     data = {slot_of(m): m for m in received if m.cell_type in scenario.cells}
     for cell_type, cells in scenario.cells.items():
+        if cells.weights is not None:
+            raise InputError(
+                f"{CELL_TYPES[cell_type]} has weighted classes, and this comparison needs cells."
+            )
         for receptor in RECEPTORS:
             level = np.asarray(getattr(cells, receptor))
-            measured = np.count_nonzero(level) > 1 and cells.weights is None
-            if measured and (cell_type, receptor) not in data:
+            if np.count_nonzero(level) > 1 and (cell_type, receptor) not in data:
                 values = representative_values(level)["value"].to_dict()
                 data[cell_type, receptor] = Measurement(
                     scenario.name, cell_type, receptor, level, values, use=EVERY_CELL

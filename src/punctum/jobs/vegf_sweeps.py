@@ -90,7 +90,7 @@ def break_even_job(
             f"{LEVELS[name].label}: above {level:,.0f} per cell, treatment no longer lowers free "
             f"VEGF in the tumour on day {scenario.days:g}."
         )
-    drawing = partial(draw_sweep, table=table, x_label=_axis_label(name), marks=marks)
+    drawing = _tumour_only(table, _axis_label(name), marks)
     return _output(scenario, summary, "break_even", table, drawing)
 
 
@@ -115,7 +115,7 @@ def insertion_job(
             f"{marks['This scenario']:.3g}."
         )
     label = "Receptors inserted per cell per second"
-    drawing = partial(draw_sweep, table=table, x_label=label, marks=marks)
+    drawing = _tumour_only(table, label, marks)
     return _output(scenario, summary, "insertion_rate", table, drawing)
 
 
@@ -125,6 +125,11 @@ def _scan(scenario: Scenario, name: str, progress: Progress) -> tuple[pd.DataFra
     levels = np.unique(np.minimum(levels[levels > 0], largest_value(scenario, name)))
     table = sweep(scenario, name, levels, part_of(progress, 0.5, 1))
     return table.rename(columns={"value": name}), level
+
+
+def _tumour_only(table: pd.DataFrame, x_label: str, marks: dict[str, float]) -> Drawing:
+    shown = table[[table.columns[0], "tumour_fold"]]
+    return partial(draw_sweep, table=shown, x_label=x_label, marks=marks)
 
 
 def _no_crossing(table: pd.DataFrame, name: str) -> str:

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, NullLocator
 
+from punctum.base.errors import InputError
 from punctum.plots.style import ink
 from punctum.plots.vegf import add_legend, side_by_side
 from punctum.vegf.settings import CELL_TYPES, COMPARTMENTS
@@ -45,7 +46,9 @@ def draw_sweep(
         axes.set_ylim(0, 1.08 * max(1, table[f"{name}_fold"].fillna(0).max()))
         if values.min() > 0 and values.max() >= 10 * values.min():
             axes.set_xscale("log")
-            axes.xaxis.set(major_locator=LogLocator(numticks=3), minor_locator=NullLocator())
+            axes.xaxis.set(
+                major_locator=LogLocator(numticks=9 // len(titles)), minor_locator=NullLocator()
+            )
         for number, (mark, value) in enumerate(marks.items(), start=1):
             if values.min() <= value <= values.max():
                 keys[mark] = axes.axvline(value, color=f"C{number}", linewidth=1, linestyle="--")
@@ -80,6 +83,9 @@ def draw_cell_occupancy(figure: Figure, table: pd.DataFrame) -> None:
 
 
 def _present(table: pd.DataFrame, column: str) -> dict[str, str]:
-    """Return the compartments' titles, without the tumour's for a healthy body."""
-    has_tumour = table[column.format("tumour")].notna().any()
-    return {name: title for name, title in COMPARTMENTS.items() if has_tumour or name != "tumour"}
+    """Return the titles of the compartments for which the table has numbers."""
+    filled = table.columns[table.notna().any()]
+    titles = {name: title for name, title in COMPARTMENTS.items() if column.format(name) in filled}
+    if not titles:
+        raise InputError("There is nothing to plot, since there is no VEGF before treatment.")
+    return titles

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from punctum.base.errors import InputError
-from punctum.vegf.scenario import Receptors, Scenario
+from punctum.vegf.scenario import CONTROL_TUMOUR_CELLS, Receptors, Scenario
 
 PAPER = "Weddell and Imoukhuede 2014"
 
@@ -40,9 +40,11 @@ TUMOUR_ENDOTHELIUM = {
     "6-week": {"mixture": (1500, 1100), "D1": (600, 600), "D2": (1700, 2400), "D3": (12_250, 600)},
 }
 TUMOUR_CM3 = {"3-week": 0.62, "6-week": 1.45}
+# The text gives one receptor of the commonest component. The other stays as in the control.
+TUMOUR_CELLS = {"3-week": {"vegfr2": 2900}, "6-week": {"vegfr1": 3150}}
 
 SIMULATED = "Simulated cells"
-# The paper's text gives no mixture weights. These reproduce its 3-week mixture's VEGFR1 closely.
+# The paper's text gives no mixture weights. These give its 3-week mixture's VEGFR1.
 ASSUMED_WEIGHTS = (0.805, 0.115, 0.08)
 COMPONENT_LOG_SD = 0.5
 
@@ -59,6 +61,10 @@ def _from_paper() -> dict[str, Scenario]:
             cells = Receptors(*levels, origin=f"{age} {value}, {PAPER}")
             size = TUMOUR_CM3[age]
             scenarios.append(Scenario(name=f"{age} {value}", tumour_ec=cells, tumour_cm3=size))
+    for age, level in TUMOUR_CELLS.items():
+        name = f"{age} tumour cells D1"
+        cells = Receptors(**(vars(CONTROL_TUMOUR_CELLS) | level | {"origin": f"{name}, {PAPER}"}))
+        scenarios.append(Scenario(name=name, tumour_cells=cells, tumour_cm3=TUMOUR_CM3[age]))
     return {scenario.name: scenario for scenario in scenarios}
 
 
@@ -85,7 +91,7 @@ def simulated_cells(n_cells: int = 100_000, seed: int = 0) -> Scenario:
     Normal endothelium is lognormal with the two C57BL/6 means. Tumour cells have that spread about
     the control's levels, and tumour endothelium mixes the paper's three components.
     """
-    rng, control = np.random.default_rng(seed), Scenario().tumour_cells
+    rng, control = np.random.default_rng(seed), CONTROL_TUMOUR_CELLS
     geometric, arithmetic = (
         np.array(ENDOTHELIUM["C57BL/6"][f"{kind} mean"]) for kind in ("geometric", "arithmetic")
     )

@@ -34,6 +34,8 @@ class Receptors:
     def __post_init__(self) -> None:
         for name, label in RECEPTORS.items():
             object.__setattr__(self, name, _checked(getattr(self, name), f"{label} ({name})"))
+        if not isinstance(self.origin, str):
+            raise InputError("origin must be text.")
         if np.ndim(self.vegfr1) and np.ndim(self.vegfr2):
             sizes = np.size(self.vegfr1), np.size(self.vegfr2)
             if sizes[0] != sizes[1]:

@@ -1,13 +1,16 @@
 """Running scenarios: one or many, with one receptor level for all cells or one for each."""
 
 import math
+import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
-from punctum.base.progress import Progress, no_progress, part_of
+from punctum.base.progress import Progress, no_progress
 from punctum.vegf.classes import Classes, group
 from punctum.vegf.constants import SECONDS_PER_DAY, constants, count_classes, infusions
 from punctum.vegf.network import LARGEST_DENSE, Array, network_of
@@ -23,6 +26,7 @@ NEGLIGIBLE_PM = 1e-6
 FEWEST_IN_BATCH = 24
 """Fewer small scenarios than this are solved faster one by one."""
 STATES_IN_BATCH = 50_000
+MOST_THREADS = 4
 
 MOST_EVEN_TIMES = 200
 EARLY_DAYS = np.array([1, 2, 4, 8, 16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768]) / 1024
@@ -43,14 +47,14 @@ def simulate_many(
 ) -> list[Simulation]:
     """Do as `simulate` for each scenario, several times faster than one by one."""
     n_classes = FEWEST_CLASSES
-    results = _solve(scenarios, n_classes, progress)
+    results = simulate_in_classes(scenarios, n_classes, progress)
     unsettled = [i for i, result in enumerate(results) if _is_grouped(result, n_classes)]
     while unsettled:
         if (n_classes := 2 * n_classes) > MOST_CLASSES:
             raise ConvergenceError(
                 f"The simulation did not converge with {MOST_CLASSES:,} classes of cells."
             )
-        finer = _solve([scenarios[i] for i in unsettled], n_classes, progress)
+        finer = simulate_in_classes([scenarios[i] for i in unsettled], n_classes, progress)
         changes = [_change(results[i], fine) for i, fine in zip(unsettled, finer, strict=True)]
         for i, fine, change in zip(unsettled, finer, changes, strict=True):
             results[i] = replace(fine, class_change=change)
@@ -70,8 +74,13 @@ def _change(coarse: Simulation, fine: Simulation) -> float:
     return float((np.abs(after - before) / (after + NEGLIGIBLE_PM)).max())
 
 
-def _solve(scenarios: Sequence[Scenario], n_classes: int, progress: Progress) -> list[Simulation]:
-    """Solve together those scenarios that share a network and a schedule."""
+def simulate_in_classes(
+    scenarios: Sequence[Scenario], n_classes: int, progress: Progress = no_progress
+) -> list[Simulation]:
+    """Simulate with a fixed number of classes, and so with no check that they are enough.
+
+    Scenarios that share a network and a schedule are solved together.
+    """
     known: dict[int, Classes] = {}
     classes, alike = [], defaultdict(list)
     for i, scenario in enumerate(scenarios):
@@ -81,14 +90,30 @@ def _solve(scenarios: Sequence[Scenario], n_classes: int, progress: Progress) ->
                 known[id(cells)] = group(cells, n_classes)
         classes.append({name: known[id(cells)] for name, cells in scenario.cells.items()})
         alike[tuple(count_classes(classes[i]).items()), infusions(scenario)].append(i)
-    results: dict[int, Simulation] = {}
-    for (layout, _), members in alike.items():
-        for batch in _batches(members, network_of(layout).n_species):
-            span = (len(results) / len(scenarios), (len(results) + len(batch)) / len(scenarios))
-            solved = _solve_batch(
-                [scenarios[i] for i in batch], [classes[i] for i in batch], part_of(progress, *span)
-            )
-            results.update(zip(batch, solved, strict=True))
+    batches = [
+        batch
+        for (layout, _), members in alike.items()
+        for batch in _batches(members, network_of(layout).n_species)
+    ]
+    done = [0.0] * len(batches)
+
+    def solve(number: int) -> list[Simulation]:
+        def report(fraction: float, text: str) -> None:
+            done[number] = fraction
+            progress(sum(done) / len(done), text)
+
+        batch = batches[number]
+        solved = _solve_batch([scenarios[i] for i in batch], [classes[i] for i in batch], report)
+        done[number] = 1
+        return solved
+
+    # numpy lets threads run side by side only in large batches.
+    if len(batches) > 1 and max(map(len, batches)) >= FEWEST_IN_BATCH:
+        with ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)) as threads:
+            solved = list(threads.map(solve, range(len(batches))))
+    else:
+        solved = list(map(solve, range(len(batches))))
+    results = dict(zip(chain(*batches), chain(*solved), strict=True))
     return [results[i] for i in range(len(scenarios))]
 
 

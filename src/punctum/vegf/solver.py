@@ -21,12 +21,13 @@ class ConvergenceError(InputError):
 
 
 FIRST_RELAXATION_S = 10.0
+RELAXATION_GROWTH = 10
 LAST_RELAXATION_S = 1e10
 MOST_RELAXATIONS = 200
 STEADY_TOLERANCE = 1e-9
 LARGEST_FALL = 0.2
 
-TOLERANCE = 3e-6
+TOLERANCE = 1e-5
 NEGLIGIBLE = 1e-2
 """In pM, or molecules per face: below it, errors are absolute rather than relative."""
 NEGLIGIBLE_DRUG_PM = 1e3
@@ -49,7 +50,7 @@ def steady_state(system: System, first_step: float = FIRST_RELAXATION_S) -> Arra
         settled = np.abs(move) <= STEADY_TOLERANCE * (amounts + system.sizes)
         if step == LAST_RELAXATION_S and settled.all():
             return _with_all_matrix_sites(system, amounts)
-        step = min(3 * step, LAST_RELAXATION_S)
+        step = min(RELAXATION_GROWTH * step, LAST_RELAXATION_S)
     raise ConvergenceError(
         "The simulation did not converge: with these parameters VEGF reaches no steady state "
         "before treatment. Check secretion, degradation and clearance."

@@ -12,13 +12,13 @@ from punctum.vegf.linear import Solve, factorise
 from punctum.vegf.network import Array, System
 
 HIGHEST_ORDER = 5
-FIRST_STEP_S = 0.1
+FIRST_STEP_S = 1.0
 NEWTON_ROUNDS = 3
 NEWTON_TOLERANCE = 0.3
-WORTHWHILE_GROWTH = 1.3
+WORTHWHILE_GROWTH = 1.2
 LARGEST_GROWTH = 10.0
 LARGEST_CUT = 0.2
-SAFETY = 0.85
+SAFETY = 0.8
 
 _ORDERS = range(HIGHEST_ORDER + 1)
 _PASCAL = np.array([[comb(j, i) for j in _ORDERS] for i in _ORDERS], dtype=float)

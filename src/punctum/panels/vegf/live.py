@@ -52,7 +52,7 @@ class LivePlot:
         scenario, kept, self._wanted = self._wanted, tuple(self.kept), None
 
         def work(progress: Progress) -> tuple[Simulation, Output]:
-            latest = next((k for k in kept if k.scenario is scenario), None)
+            latest = next((k for k in kept if k.scenario == scenario), None)
             latest = latest or simulate(scenario, progress)
             return latest, overlay([*(k for k in kept if k is not latest), latest])
 

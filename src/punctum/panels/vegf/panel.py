@@ -46,7 +46,7 @@ class VegfPanel(Panel):
         self.received: dict[Slot, Measurement] = {}
         self.editor, self.slider = ScenarioEditor(), ValueSlider()
         self.pairing = SettingsForm(Pairing)
-        self._files = self.add_runner()
+        self._loader = self.add_runner()
         self._add_scenario_step()
         self._add_response_step()
         self.analyses = Analyses(self)
@@ -74,8 +74,9 @@ class VegfPanel(Panel):
         )
         step.add(self.editor.levels)
         self.received_text = sentence()
+        use = self.button("Use", "Put these measurements back in the scenario.", self.use_received)
         forget = self.button("Forget", "Stop comparing these measurements.", self.forget)
-        self._received_line = step.row(self.received_text, forget)
+        self._received_line = step.row(self.received_text, use, forget)
         self._received_line.layout().setStretch(0, 1)
         self._received_line.hide()
         form = self.editor.treatment
@@ -132,6 +133,11 @@ class VegfPanel(Panel):
         idle = "" if slot[0] in scenario.cells else " It has no effect while the tumour size is 0."
         self.say(f"{slot_name(slot)} now uses {measurement.use} of {measurement.sample}.{idle}")
 
+    def use_received(self) -> None:
+        """Put every received measurement back in the scenario, as after trying a preset."""
+        for measurement in list(self.received.values()):
+            self.receive(measurement)
+
     def forget(self) -> None:
         """Drop the received measurements. The scenario keeps its levels."""
         self.received.clear()
@@ -152,7 +158,7 @@ class VegfPanel(Panel):
             self.live.kept = [k for k in self.live.kept if k.scenario != scenario] + [simulation]
             self.live.request(self._scenario)
 
-        self._files.start(partial(simulate, scenario), add)
+        self.add_runner().start(partial(simulate, scenario), add)
 
     def clear_kept(self) -> None:
         """Leave only the present scenario in the plot."""
@@ -175,7 +181,7 @@ class VegfPanel(Panel):
             self._show_received()
             self.set_scenario(scenario)
 
-        self._files.start(lambda _: read_scenario(path), show)
+        self._loader.start(lambda _: read_scenario(path), show)
 
     def save(self, path: Path) -> None:
         """Save the scenario, with its cells, under the file's name."""
