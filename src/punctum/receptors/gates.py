@@ -14,6 +14,10 @@ from punctum.receptors.tubes import Tube
 
 SCALES = ("linear", "log", "asinh")
 DEFAULT_COFACTOR = 150.0
+MEDIAN_IN_COFACTORS = 5
+# A linear axis suits values whose greatest is at most this many medians.
+MAX_LINEAR_SKEW = 6
+SAMPLE_SIZE = 10_000
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,19 @@ class Axis:
     def __post_init__(self) -> None:
         if self.scale not in SCALES or not self.cofactor > 0:
             raise InputError(f"An axis is one of {', '.join(SCALES)}, with a cofactor above 0.")
+
+    @classmethod
+    def suiting(cls, channel: str, values: Floats, scale: str | None = None) -> Self:
+        """Return an axis that shows every value, on the given scale or the one that suits."""
+        finite = values[np.isfinite(values)]
+        if not (finite > 0).any():
+            return cls(channel, scale or "linear")
+        some = finite[:: max(1, len(finite) // SAMPLE_SIZE)]
+        low, middle = np.quantile(some, 0.01), np.median(some[some > 0]) if some.max() > 0 else 1
+        if scale is None:
+            skewed = finite.max() > MAX_LINEAR_SKEW * middle
+            scale = "linear" if not skewed else "log" if finite.min() > 0 else "asinh"
+        return cls(channel, scale, float(f"{max(-low, middle / MEDIAN_IN_COFACTORS):.2g}"))
 
     def place(self, values: ArrayLike) -> Floats:
         """Return where values lie along the axis. On a log axis, those up to zero are NaN."""

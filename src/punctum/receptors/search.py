@@ -37,6 +37,7 @@ class LowBinSearch:
 
     values: Floats
     cells: SortedCells
+    settings: SearchSettings
     cutoff: float
     found_cutoff: float
     low_bin_edge: float
@@ -144,9 +145,19 @@ def low_bin_search(
         cutoff = max(cutoff, math.exp(median + PEAK_REACH_IN_SD * spread))
     if len(cells.values) < len(everything.values):
         cutoff = min(cutoff, fence)
-    n_peaks = len(valleys) + 1
     return LowBinSearch(
-        given, everything, cutoff, cutoff, edge, fence, family, fits, n_bins, n_peaks, skipped
+        values=given,
+        cells=everything,
+        settings=settings,
+        cutoff=cutoff,
+        found_cutoff=cutoff,
+        low_bin_edge=edge,
+        fence=fence,
+        family=family,
+        fits=fits,
+        n_bins=n_bins,
+        n_peaks=len(valleys) + 1,
+        skipped_crowded_bins=skipped,
     )
 
 

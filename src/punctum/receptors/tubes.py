@@ -78,10 +78,21 @@ class Tube:
                 if found:
                     names = " and ".join(channel.name for channel in found)
                     raise InputError(f"{self.name}: '{wanted}' could be {names}. Name one.")
-        labels = ", ".join(channel.label for channel in self.channels[:MAX_NAMES_SHOWN])
         raise InputError(
-            f"{self.name} has no channel or column of numbers called '{wanted}'. It has {labels}."
+            f"{self.name} has no channel or column of numbers called '{wanted}'. "
+            f"It has {self._listing}."
         )
+
+    def only_channel(self) -> Channel:
+        """Return the channel of a tube that has just one."""
+        if len(self.channels) > 1:
+            raise InputError(f"{self.name}: name the channel to analyse, from {self._listing}.")
+        return self.channels[0]
+
+    @property
+    def _listing(self) -> str:
+        more = " and more" if len(self.channels) > MAX_NAMES_SHOWN else ""
+        return ", ".join(channel.label for channel in self.channels[:MAX_NAMES_SHOWN]) + more
 
     def compensated(self, spillover: str | None = None) -> "Tube":
         """Undo spillover, by this tube's matrix unless another is given.
