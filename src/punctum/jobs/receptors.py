@@ -58,6 +58,13 @@ class ReceptorRun:
     analyses: tuple[Analysis, ...]
     problems: tuple[Problem, ...]
 
+    def find(self, label: str) -> Analysis:
+        """Return a population's results, by its label."""
+        for analysis in self.analyses:
+            if analysis.population.label == label:
+                return analysis
+        raise InputError(f"{label} has no result.")
+
 
 def analyse_receptors(
     experiment: Experiment,

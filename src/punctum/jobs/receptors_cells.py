@@ -163,7 +163,8 @@ def populations_of(
         if len({member.unit for member in members}) > 1:
             problems.append(Problem(pool, gate_name, "Its files are not in the same unit."))
         elif len(members) > 1:
-            pooled.append(_pooled(pool, members))
+            taken = any(tube.name == pool for tube in experiment.tubes)
+            pooled.append(_pooled(f"{pool} (pooled)" if taken else pool, members))
     return pooled + populations, problems
 
 

@@ -4,13 +4,16 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from punctum.base.progress import Progress, no_progress
+from punctum.io.export import write_workbook
 from punctum.jobs import receptors_text as text
-from punctum.jobs.output import Output
+from punctum.jobs.output import Output, write_output
 from punctum.jobs.receptors import Analysis, ReceptorRun
 from punctum.jobs.receptors_cells import as_measured
 from punctum.plots import receptors as plots
@@ -20,7 +23,6 @@ from punctum.plots.style import Drawing
 from punctum.receptors.search import STATUSES
 
 TITLE = "Receptors per cell"
-SEARCH_FIGURE = "low_bin_search"
 CELLS_TABLE = "cells"
 MAX_NAME_LENGTH = 60
 
@@ -46,6 +48,14 @@ def receptor_output(run: ReceptorRun) -> Output:
         for note in (text.sentence(analysis),) * several + text.notes(analysis)
     ]
     return _output(run, summary, tables_of(run), figures, notes)
+
+
+def write_run(run: ReceptorRun, folder: Path, progress: Progress = no_progress) -> None:
+    """Write the whole run in every format. The cells, which may outnumber a sheet, are CSV only."""
+    output = receptor_output(run)
+    write_output(output, folder, figure_formats=("svg", "pdf"), progress=progress)
+    sheets = {name: table for name, table in output.tables.items() if name != CELLS_TABLE}
+    write_workbook(sheets, folder / "tables.xlsx")
 
 
 def population_output(run: ReceptorRun, shown: Analysis, tables: dict[str, pd.DataFrame]) -> Output:
@@ -97,7 +107,7 @@ def _output(
 def _own_figures(analysis: Analysis) -> dict[str, Drawing]:
     search, label = analysis.search, text.quantity(analysis.population)
     figures: dict[str, Drawing] = {
-        SEARCH_FIGURE: partial(plots.draw_search, search=search, label=label),
+        "low_bin_search": partial(plots.draw_search, search=search, label=label),
         "search_bins": partial(plots.draw_search_bins, search=search, label=label),
         "trimming_rules": partial(plots.draw_rules, rules=analysis.rules),
         "mixture": partial(

@@ -14,7 +14,6 @@ from punctum.receptors.peaks import find_valleys
 from punctum.receptors.sample import Floats, robust_spread
 from punctum.receptors.tubes import Tube
 
-SCATTER_NAMES = (r"FSC?(?![a-z])|Forward", r"SSC?(?![a-z])|Side")
 SINGLET_REACH_IN_SD = 3
 MIN_BEADS_PER_LEVEL = 20
 MAX_BORDER_MOVES = 100
@@ -121,9 +120,8 @@ def _molecules(fluorescence: Floats, slope: float, intercept: float) -> Floats:
 def _singlets(tube: Tube) -> np.ndarray:
     """Return the events near the middle of forward and side scatter, where the tube has them."""
     near = np.ones(tube.n_cells, dtype=bool)
-    for pattern in SCATTER_NAMES:
-        scatter = next((c for c in tube.channels if re.match(pattern, c.name, re.I)), None)
-        if scatter is not None and (positive := scatter.values > 0).any():
+    for scatter in tube.scatter_channels():
+        if (positive := scatter.values > 0).any():
             logs = np.log(np.where(positive, scatter.values, np.nan))
             median, spread = robust_spread(logs[positive])
             near &= np.abs(logs - median) <= SINGLET_REACH_IN_SD * spread

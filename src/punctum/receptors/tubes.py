@@ -1,6 +1,7 @@
 """A tube of cells: its channels, found by name or stain, and their compensation."""
 
 import dataclasses
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -15,6 +16,8 @@ from punctum.receptors.sample import Floats, as_values
 if TYPE_CHECKING:
     import pandas as pd
 
+SCATTER_NAMES = (r"FSC[AHW]?\b|FS\b|FSC?[_\d]|Forward", r"SSC[AHW]?\b|SS\b|SSC?[_\d]|Side")
+BOOKKEEPING_NAMES = r"Time|HDR|Event|Pulse|Width|centroid|bbox|(label|id|index|cell|x|y|z)$"
 MAX_CONDITION = 1e8
 MAX_NAMES_SHOWN = 40
 
@@ -82,6 +85,16 @@ class Tube:
             f"{self.name} has no channel or column of numbers called '{wanted}'. "
             f"It has {self._listing}."
         )
+
+    def scatter_channels(self) -> list[Channel]:
+        """Return the first channel of forward scatter and of side scatter, where there is one."""
+        named = ([c for c in self.channels if re.match(p, c.name, re.I)] for p in SCATTER_NAMES)
+        return [channels[0] for channels in named if channels]
+
+    def likely_channel(self) -> Channel:
+        """Return the first channel that could be a stain, as a start for the user's choice."""
+        other = re.compile("|".join([*SCATTER_NAMES, BOOKKEEPING_NAMES]), re.I)
+        return next((c for c in self.channels if not other.match(c.name)), self.channels[0])
 
     def only_channel(self) -> Channel:
         """Return the channel of a tube that has just one."""

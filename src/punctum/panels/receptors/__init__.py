@@ -1,0 +1,1 @@
+"""The Receptors panel."""
