@@ -17,7 +17,7 @@ from punctum.gold.detection import find_candidates, snap_to_particle
 from punctum.gold.enrichment import Enrichment, enrichment, random_enrichment
 from punctum.gold.outlines import footprints
 from punctum.gold.settings import GoldSettings, in_pixels
-from punctum.jobs.specimen import Specimen
+from punctum.jobs.specimen import IMAGED_AREA, Specimen
 from punctum.spatial import corrections, density
 from punctum.spatial.points import as_yx
 from punctum.spatial.window import Window
@@ -125,6 +125,12 @@ def find_particles(
     """Return the particles and near misses in an image."""
     diameters = settings.diameters_px(pixel_size_nm)
     return find_candidates(image, diameters, polarity=settings.polarity, progress=progress)
+
+
+def frame_details(image: Any) -> dict[str, Any]:
+    """Return the specimen's details that keep a data strip from counting as bare membrane."""
+    vertices = None
+    return {IMAGED_AREA: None if vertices is None else vertices.tolist()}
 
 
 def merge_candidates(

@@ -12,6 +12,7 @@ from punctum.base.units import length_unit
 from punctum.gold.enrichment import Enrichment
 from punctum.gold.settings import GoldSettings
 from punctum.jobs.gold import GoldResult, size_name
+from punctum.jobs.gold_pattern import PatternResult, analyse_pattern
 from punctum.jobs.output import Output
 from punctum.plots.clusters import draw_cluster_counts, draw_cluster_sizes
 from punctum.plots.overlay import backdrop, draw_picture, paint_overlay
@@ -60,6 +61,20 @@ def gold_output(result: GoldResult, image: Any = None, progress: Progress = no_p
     )
 
 
+def pattern_of(result: GoldResult, progress: Progress = no_progress) -> PatternResult:
+    """Run every test of clustering on a micrograph's particles."""
+    return analyse_pattern(
+        result.particles,
+        result.window,
+        pixel_size_nm=result.pixel_size_nm,
+        lines=result.specimen.lines,
+        clusters=result.clusters,
+        n_simulations=result.settings.simulations,
+        seed=result.settings.seed,
+        progress=progress,
+    )
+
+
 def random_columns(at_random: Enrichment) -> dict[str, float]:
     """Return the columns that set random placement beside an image's own enrichment."""
     return {
@@ -77,7 +92,7 @@ def overlay(result: GoldResult, picture: NDArray[np.uint8]) -> NDArray[np.uint8]
         as_yx(result.particles),
         result.particles["diameter_px"].to_numpy(float) / 2,
         result.footprints.loc[result.footprints["size"] > 1, "geometry"].to_numpy(),
-        result.window.geometry if result.specimen.regions else None,
+        result.window.geometry if _is_limited(result) else None,
     )
 
 
@@ -129,12 +144,20 @@ def _sentence(result: GoldResult, at_random: Enrichment) -> str:
     return sentence
 
 
+def _is_limited(result: GoldResult) -> bool:
+    return bool(result.window.area < np.prod(result.specimen.shape))
+
+
 def _notes(result: GoldResult) -> tuple[str, ...]:
     notes = []
     counted = corrections.counted(result.specimen.points, result.settings.sensitivity)
     if left_out := len(counted) - len(result.particles):
         reason = "outside the region" + " or of another size" * bool(result.settings.only)
         notes.append(f"Not counted: {count_of(left_out, 'point')} {reason}.")
+    if _is_limited(result) and not result.specimen.regions:
+        notes.append(
+            "The data strip or padding is left out of the area. A drawn region overrides this."
+        )
     if result.pixel_size_nm is None:
         notes.append("The pixel size is unknown, so lengths and areas are in pixels.")
     return tuple(notes)

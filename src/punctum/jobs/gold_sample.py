@@ -2,7 +2,7 @@
 
 from punctum.gold.micrographs import simulate_micrograph
 from punctum.gold.settings import GoldSettings
-from punctum.jobs.gold import analyse, find_particles, merge_candidates
+from punctum.jobs.gold import analyse, find_particles, frame_details, merge_candidates
 from punctum.jobs.gold_output import gold_output
 from punctum.jobs.output import Output
 from punctum.jobs.specimen import Specimen
@@ -18,5 +18,7 @@ def sample_output() -> Output:
     size = sample.pixel_size_nm
     candidates = find_particles(sample.image, size, SAMPLE_SETTINGS)
     points = merge_candidates(empty_table(), candidates, size, SAMPLE_SETTINGS)
-    specimen = Specimen(SAMPLE_NAME, sample.image.shape[:2], points, size)
+    specimen = Specimen(
+        SAMPLE_NAME, sample.image.shape[:2], points, size, details=frame_details(sample.image)
+    )
     return gold_output(analyse(specimen, SAMPLE_SETTINGS), sample.image)

@@ -79,8 +79,9 @@ def write_output(
     from punctum.jobs.report import render_report
 
     folder.mkdir(parents=True, exist_ok=True)
-    record = {"punctum": version("napari-punctum"), "job": output.title, **output.settings}
-    write_text(json.dumps(record, indent=2, default=str), folder / RECORD_FILE)
+    files = [f"{name}.csv" for name in output.tables] + ["tables.xlsx"] * workbook
+    files += [f"{name}.{kind}" for name in output.figures for kind in ("png", *figure_formats)]
+    _record_run(output, folder, [*files, REPORT_FILE])
     for name, table in output.tables.items():
         progress(0.1, f"Writing {name}.csv")
         write_table(table, folder / f"{name}.csv")
@@ -93,6 +94,24 @@ def write_output(
         write_figure(drawing, *(folder / f"{name}.{kind}" for kind in ("png", *figure_formats)))
         pngs[name] = (folder / f"{name}.png").read_bytes()
     write_text(render_report(output, pngs), folder / REPORT_FILE)
+
+
+def _record_run(output: Output, folder: Path, files: list[str]) -> None:
+    """Save the settings and list our files. Those of the job's last run go, being out of date."""
+    path, job = folder / RECORD_FILE, output.title.partition(":")[0]
+    earlier = json.loads(path.read_text("utf-8")) if path.exists() else {}
+    by_job = earlier.get("files_by_job", {})
+    for name in set(by_job.get(job, ())) - set(files):
+        (folder / Path(name).name).unlink(missing_ok=True)
+    by_job[job] = files
+    record = {
+        "punctum": version("napari-punctum"),
+        "job": output.title,
+        **output.settings,
+        "files": sorted({name for names in by_job.values() for name in names}),
+        "files_by_job": by_job,
+    }
+    write_text(json.dumps(record, indent=2, default=str), path)
 
 
 def write_figure(drawing: Drawing, *paths: Path) -> None:

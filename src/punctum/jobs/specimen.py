@@ -11,6 +11,9 @@ from punctum.spatial.corrections import empty_table
 from punctum.spatial.points import Points, as_yx
 from punctum.spatial.window import Window
 
+IMAGED_AREA = "imaged_area"
+"""The entry of ``details`` with the outline of the frame, less any data strip or padding."""
+
 
 @dataclass(frozen=True, eq=False)
 class Specimen:
@@ -30,10 +33,12 @@ class Specimen:
     details: dict[str, Any] = field(default_factory=dict)
 
     def window(self) -> Window:
-        """Return the drawn region or, with none, the whole image."""
-        if not self.regions:
-            return Window.from_shape(self.shape)
-        return Window.from_rings(self.regions).clipped_to(self.shape)
+        """Return the drawn region or, with none, all of the image that shows the specimen."""
+        if self.regions:
+            return Window.from_rings(self.regions).clipped_to(self.shape)
+        if self.details.get(IMAGED_AREA):
+            return Window.from_vertices(self.details[IMAGED_AREA]).clipped_to(self.shape)
+        return Window.from_shape(self.shape)
 
     def contains(self, points: Points) -> NDArray[np.bool_]:
         """Tell which points are in the window."""

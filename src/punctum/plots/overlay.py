@@ -14,7 +14,7 @@ SUBPIXEL_BITS = 4
 
 
 def backdrop(image: NDArray[Any] | None, shape: tuple[int, int], side: int) -> NDArray[np.uint8]:
-    """Return an image as RGB with its longer side ``side`` px, or a blank frame if there is none."""
+    """Return an image as RGB with its longer side ``side`` px, or with none a blank frame."""
     size = [max(round(n * side / max(shape)), 1) for n in shape[::-1]]
     if image is None:
         return np.full((size[1], size[0], 3), BLANK_GREY, np.uint8)

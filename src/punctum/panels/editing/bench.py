@@ -13,7 +13,7 @@ from punctum.base.settings import Settings
 from punctum.jobs.specimen import Specimen
 from punctum.panels.editing.corrector import Corrector
 from punctum.panels.editing.document import Document
-from punctum.panels.kit.layers import OwnLayers, is_own
+from punctum.panels.kit.layers import OwnLayers, is_own, keeping_selection
 from punctum.panels.kit.worker import Debounced, explain
 from punctum.study.store import Study
 
@@ -128,7 +128,8 @@ class Bench(QObject):
 
     def update(self, document: Document, **changes: Any) -> None:
         """Change a specimen's pixel size, regions, lines or details."""
-        document.specimen, document.edited = replace(document.specimen, **changes), True
+        document.specimen = replace(document.specimen, **changes)
+        document.edited |= changes.keys() != {"pixel_size_nm"}
         if (study := document.study) is not None:
             self.safely(lambda: study.update(document.specimen.name, **changes))
         self._announce()
@@ -142,6 +143,24 @@ class Bench(QObject):
             document.history.push(change(latest))
 
         self._write_points(document, step)
+
+    def add_detection(
+        self,
+        document: Document,
+        merge: Callable[[pd.DataFrame], pd.DataFrame],
+        details: dict[str, Any],
+    ) -> None:
+        """Merge a detection into a document, which need not be on view any more."""
+        self.sync()
+        edited = document.edited
+        self.edit(document, merge)
+        self.update(document, details=document.specimen.details | details)
+        document.searched, document.edited = True, edited
+        self.corrector.forget_review()
+        name, study = document.specimen.name, document.study
+        if study is not None and study.entry(name).state == "new":
+            self.safely(lambda: study.update(name, state="detected"))
+            self.changed.emit()
 
     def travel(self, back: bool) -> None:
         """Undo or redo a step."""
@@ -164,9 +183,9 @@ class Bench(QObject):
         ours = [self.corrector.document.layer, *map(self.layers.get, keys)]
         stack = [layer for layer in dict.fromkeys(ours) if layer is not None and layer in layers]
         if list(layers)[len(layers) - len(stack) :] != stack:
-            selected = list(layers.selection)
-            layers.move_multiple([layers.index(layer) for layer in stack], len(layers))
-            layers.selection = selected
+            with keeping_selection(self.viewer):
+                for layer in stack:
+                    layers.move(layers.index(layer), len(layers))
 
     def safely(self, action: Callable[[], object]) -> None:
         """Do something that no panel asked for, and announce any error."""

@@ -1,11 +1,8 @@
 """The correction controls that the gold and fish panels share."""
 
-from typing import Any
-
 from punctum.panels.editing.bench import Bench
 from punctum.panels.editing.saving import save_as_study
 from punctum.panels.kit import Panel, checkbox, choice, dialogs
-from punctum.panels.kit.layers import is_own
 from punctum.panels.kit.widgets import Column
 
 
@@ -20,13 +17,13 @@ class CorrectionControls(Column):
             button(
                 "Add",
                 f"Then click each missed {noun} (key P). Added points are squares.",
-                lambda: self._use_tool("add"),
+                lambda: corrector.use_tool("add"),
             ),
             button(
                 "Select",
                 "Then click a point, or drag a box around several (key S). Drag a selected point "
                 "to move it; moved points are diamonds.",
-                lambda: self._use_tool("select"),
+                lambda: corrector.use_tool("select"),
             ),
             button("Delete", "Remove the selected points (key Delete).", corrector.delete_selected),
             button("Undo", "Take back the last edit (Ctrl+Z).", corrector.undo),
@@ -66,9 +63,6 @@ class CorrectionControls(Column):
             self.classes.addItems(names)
         self.classes.setEnabled(len(names) > 2)
 
-    def _use_tool(self, mode: str) -> None:
-        self._bench.corrector.use_tool(mode)
-
     def _on_snap_toggled(self, checked: bool) -> None:
         self._bench.corrector.snap = checked
 
@@ -82,8 +76,3 @@ class CorrectionControls(Column):
         if folder := dialogs.choose_folder(self, "Choose a folder for the new study"):
             save_as_study(self._bench, folder)
             self._panel.say(f"Saved as a study in {folder}. Every edit is now saved by itself.")
-
-
-def is_users_image(layer: Any) -> bool:
-    """Say whether a layer is an image that the user opened."""
-    return type(layer).__name__ == "Image" and not is_own(layer)

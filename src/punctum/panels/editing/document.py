@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from punctum.jobs.specimen import Specimen
-from punctum.spatial.corrections import is_corrected
 from punctum.spatial.history import History
 from punctum.study.store import Study
 
@@ -38,9 +37,7 @@ class Document:
     @property
     def unsaved(self) -> bool:
         """Whether it holds work by hand that is in no study."""
-        specimen = self.specimen
-        by_hand = is_corrected(specimen.points) or specimen.regions or specimen.lines
-        return self.study is None and self.edited and bool(by_hand or specimen.details)
+        return self.study is None and self.edited
 
     @property
     def untouched(self) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from napari.utils.colormaps.standardize_color import transform_color
 from numpy.typing import NDArray
 from qtpy.QtCore import QObject, Qt, QTimer
 from qtpy.QtWidgets import QApplication
@@ -117,7 +118,7 @@ class PointsLayer(QObject):
             self._layer = None
             look = {
                 "name": self._name,
-                "face_color": CLEAR,
+                "face_color": "transparent",
                 "border_width": 0.1,
                 "canvas_size_limits": MARKER_PIXELS,
             }
@@ -145,8 +146,6 @@ class PointsLayer(QObject):
 
 
 def _style(layer: Any, sources: pd.Series, sizes: NDArray[np.float64], colours: list[str]) -> None:
-    from napari.utils.colormaps.standardize_color import transform_color
-
     names, which = np.unique(colours, return_inverse=True)
     wanted = {
         "size": sizes,

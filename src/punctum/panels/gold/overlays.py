@@ -85,7 +85,7 @@ def show_heatmap(
     """Show a density, in particles per µm² if the pixel size is known."""
     factor, unit = density_unit(pixel_size_nm)
     density = (heatmap.density * factor).astype(np.float32)
-    look = {"colormap": GLOW, "interpolation2d": "linear", "opacity": 0.7}
+    look = {"colormap": GLOW, "interpolation2d": "linear", "opacity": 0.45}
     layer = layers.show(
         "heatmap",
         "image",

@@ -1,6 +1,7 @@
 """Choosing the user's layers, and keeping a panel's own up to date."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -90,11 +91,8 @@ class OwnLayers:
         if layer is None:
             options = {"name": key, **(first or {}), **properties}
             options["metadata"] = {**options.get("metadata", {}), KEY: f"{self._owner}/{key}"}
-            selected = list(self._viewer.layers.selection)
-            layer = self._viewer.add_layer(Layer.create(data, options, kind))
-            if selected:
-                self._viewer.layers.selection = selected
-            return layer
+            with keeping_selection(self._viewer):
+                return self._viewer.add_layer(Layer.create(data, options, kind))
         if kind in ("points", "shapes"):
             layer.selected_data = set()
         if kind == "shapes":
@@ -113,6 +111,16 @@ class OwnLayers:
         """Take a layer out of the viewer, if it is there."""
         if (layer := self.get(key)) is not None:
             self._viewer.layers.remove(layer)
+
+
+@contextmanager
+def keeping_selection(viewer: Any) -> Iterator[None]:
+    """Leave the user on the layer that they were working on."""
+    active = viewer.layers.selection.active
+    yield
+    if active is not None and active in viewer.layers:
+        viewer.layers.selection.clear()  # Otherwise napari keeps showing another's controls.
+        viewer.layers.selection.active = active
 
 
 def is_own(layer: Any) -> bool:

@@ -1,0 +1,60 @@
+"""Importing a file of points, with a question wherever the file leaves something open."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+from qtpy.QtWidgets import QWidget
+
+from punctum.io.columns import AmbiguousColumnsError
+from punctum.io.points import UnitError, read_points
+from punctum.io.settings import ImportSettings
+from punctum.jobs.specimen import Specimen
+from punctum.panels.kit import dialogs
+
+UNITS = ["px", "nm", "um", "mm"]
+
+
+def file_filter(name: str, suffixes: Iterable[str]) -> str:
+    """Return a file dialog's filter, for endings in either case."""
+    return f"{name} ({' '.join(f'*{s} *{s.upper()}' for s in suffixes)})"
+
+
+def ask_frame(parent: QWidget) -> tuple[int, int] | None:
+    """Ask how large the image was on which points were marked."""
+    question = "Width and height in pixels of the image on which the points were marked:"
+    text = dialogs.ask_text(parent, question, "2650x2650")
+    return ImportSettings(frame=text).shape() if text else None
+
+
+def clarified(parent: QWidget, error: Exception, settings: ImportSettings) -> ImportSettings | None:
+    """Ask for the columns or the unit that an error calls for. None means the user gave up."""
+    if isinstance(error, AmbiguousColumnsError):
+        columns = list(error.columns)
+        x = dialogs.ask_choice(parent, f"{error}\n\nWhich column holds x?", columns)
+        y = x and dialogs.ask_choice(parent, "Which holds y?", [c for c in columns if c != x])
+        return replace(settings, x_column=x, y_column=y) if y else None
+    unit = dialogs.ask_choice(parent, f"{error}\n\nIn which unit are the points?", UNITS)
+    return ImportSettings.from_dict(settings.to_dict() | {"unit": unit}) if unit else None
+
+
+def read_points_asking(
+    parent: QWidget, path: Path, specimen: Specimen, settings: ImportSettings
+) -> pd.DataFrame | None:
+    """Read points for a specimen. None means that the user gave up."""
+    while True:
+        try:
+            return read_points(
+                path,
+                unit=settings.unit,
+                pixel_size_nm=specimen.pixel_size_nm,
+                shape=specimen.shape,
+                columns=settings.columns(),
+            )
+        except (AmbiguousColumnsError, UnitError) as error:
+            if isinstance(error, UnitError) and settings.unit:
+                raise
+            if (answered := clarified(parent, error, settings)) is None:
+                return None
+            settings = answered

@@ -1,0 +1,201 @@
+"""The Gold particles panel."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from punctum.base.errors import InputError
+from punctum.base.progress import Progress
+from punctum.gold.detection import measure_particle
+from punctum.gold.settings import GoldSettings
+from punctum.io.settings import ImportSettings
+from punctum.jobs import gold
+from punctum.jobs.gold_output import measured_sizes
+from punctum.jobs.gold_sample import SAMPLE_NAME
+from punctum.panels.editing.controls import CorrectionControls
+from punctum.panels.gold.bench import GoldBench
+from punctum.panels.gold.results import GoldResults
+from punctum.panels.gold.sample import simulated_micrograph
+from punctum.panels.gold.scale import ScaleControls
+from punctum.panels.gold.source import SourceControls
+from punctum.panels.kit import Panel, SettingsForm, sentence
+from punctum.panels.workspace import workspace_of
+
+AUTOMATIC_TEST_UP_TO = 3000
+"""With more particles the clustering test takes long enough that the user should ask for it."""
+
+
+class GoldPanel(Panel):
+    """From a micrograph to corrected points, footprints, a heatmap and tables."""
+
+    def __init__(self, napari_viewer: Any) -> None:
+        super().__init__(napari_viewer)
+        self.bench: GoldBench = workspace_of(self.viewer).bench("gold")
+        self.form = SettingsForm(GoldSettings, sliders=["sensitivity"])
+        self.imports = SettingsForm(ImportSettings)
+        self._test_when_analysed = False
+        self._form_settings = GoldSettings()
+        self._add_image_step()
+        self._add_detection_step()
+        self.corrections = CorrectionControls(self, self.bench, "particle")
+        self.step("3. Correct").add(self.corrections)
+        self._add_cluster_step()
+        advanced = self.step("Advanced", folded=True)
+        advanced.add(self.form.widget())
+        advanced.add(self.imports.widget("unit", "x_column", "y_column", "frame"))
+
+        self.form.changed.connect(self.guarded(self._on_form_changed))
+        self.listen(self.bench.changed, self._on_bench_changed)
+        self.listen(self.bench.analysed, self._on_analysed)
+        self._on_bench_changed()
+
+    def try_sample(self) -> None:
+        """Open the simulated micrograph and find its particles."""
+        layer = next((x for x in self.viewer.layers if x.name == SAMPLE_NAME), None)
+        if layer is None:
+            image, options, _ = simulated_micrograph()[0]
+            layer = self.viewer.add_image(image, **options)
+        self.source.use_layer(layer)
+        self.detect()
+
+    def detect(self) -> None:
+        """Find the particles in the image on view, keeping every correction."""
+        bench, document = self.bench, self.bench.corrector.document
+        self._on_form_changed()
+        if "image" not in document.images:
+            raise InputError("These points have no image in which to detect.")
+        image, size, settings = (
+            document.images["image"],
+            bench.specimen.pixel_size_nm,
+            bench.settings,
+        )
+        settings.diameters_px(size)
+
+        def find(progress: Progress) -> tuple[pd.DataFrame, dict[str, Any]]:
+            return gold.find_particles(image, size, settings, progress), gold.frame_details(image)
+
+        def merge(found: tuple[pd.DataFrame, dict[str, Any]]) -> None:
+            candidates, details = found
+            bench.add_detection(
+                document,
+                lambda table: gold.merge_candidates(table, candidates, size, settings),
+                details,
+            )
+            self._test_when_analysed = document is bench.document
+
+        self.run(find, merge)
+
+    def pick_particle(self) -> None:
+        """Take the diameter from the next particle that the user clicks."""
+        document = self.bench.corrector.document
+        if document.layer is None:
+            raise InputError("These points have no image in which to measure a particle.")
+        if self.viewer.layers.selection.active is not None:
+            self.viewer.layers.selection.active.mode = "pan_zoom"
+        if self._on_canvas_pressed not in self.viewer.mouse_drag_callbacks:
+            self.viewer.mouse_drag_callbacks.append(self._on_canvas_pressed)
+        self.say("Click one typical particle in the image.")
+
+    def catch_up(self) -> None:
+        """Bring the result up to date with the last edit."""
+        self.results.catch_up()
+
+    def on_closed(self) -> None:
+        """Also stop waiting for a click."""
+        super().on_closed()
+        if self._on_canvas_pressed in self.viewer.mouse_drag_callbacks:
+            self.viewer.mouse_drag_callbacks.remove(self._on_canvas_pressed)
+
+    def _add_image_step(self) -> None:
+        step = self.step("1. Image")
+        self.source = SourceControls(self, self.bench, self.imports)
+        step.row(
+            self.button(
+                "Open image…", "Open a micrograph with its scale.", self.source.choose_image
+            ),
+            self.button(
+                "Import points…",
+                "Use particles or regions that were marked in ImageJ, napari or a spreadsheet.",
+                self.source.choose_points,
+            ),
+            self.button("Try the sample", "Analyse a simulated micrograph.", self.try_sample),
+        )
+        step.add(self.source)
+        self.scale = step.add(ScaleControls(self, self.bench))
+
+    def _add_detection_step(self) -> None:
+        step, bench = self.step("2. Detect"), self.bench
+        self.form.controls["diameter"].native.setPlaceholderText("10nm or 12px")
+        pick = self.button("Click one", "Measure a particle that you click.", self.pick_particle)
+        step.row(self.form.widget("diameter"), pick)
+        step.row(
+            self.button("Detect", "Find the particles. Your corrections are kept.", self.detect),
+            self.button(
+                "Draw region",
+                "Count only inside an outline: click its corners, and double-click to finish. "
+                "An outline inside another is a hole.",
+                lambda: bench.draw(bench.regions, "add_polygon"),
+            ),
+            self.button(
+                "Draw line",
+                "Trace a membrane or a synapse's edge, and double-click to finish. The clustering "
+                "test then also gives each particle's distance to it.",
+                lambda: bench.draw(bench.lines, "add_polyline"),
+            ),
+        )
+        step.add(self.form.widget("sensitivity"))
+        self.sizes = step.add(sentence())
+
+    def _add_cluster_step(self) -> None:
+        step = self.step("4. Clusters")
+        self.results = GoldResults(self, self.bench, self.add_results(step))
+        self.results.length_dragged.connect(lambda text: self.form.edit(length=text))
+        step.add(self.form.widget("rule", "length", "bandwidth"))
+        step.row(
+            self.button(
+                "Test for clustering",
+                "Compare with random placement in the same region: Ripley's K, nearest "
+                "neighbours, Hopkins and Clark-Evans.",
+                self.results.test,
+            )
+        )
+
+    def _on_form_changed(self) -> None:
+        if (settings := self.form.value()) != self.bench.settings:
+            self.say("")
+            self.bench.set_settings(settings)
+
+    def _on_bench_changed(self) -> None:
+        if self.bench.settings != self._form_settings:
+            self._form_settings = self.bench.settings
+            self.form.set_value(self.bench.settings)
+        if self.bench.document is None or self.bench.document.untouched:
+            self.sizes.hide()
+
+    def _on_analysed(self) -> None:
+        if (result := self.bench.result) is None or self.bench.corrector.document.untouched:
+            return
+        self.sizes.setText(measured_sizes(result))
+        self.sizes.show()
+        if self._test_when_analysed and len(result.particles) <= AUTOMATIC_TEST_UP_TO:
+            self.results.test()
+        self._test_when_analysed = False
+
+    def _on_canvas_pressed(self, _: object, event: Any) -> Any:
+        start = event.pos
+        yield
+        while event.type == "mouse_move":
+            yield
+        if abs(event.pos - start).max() < 5:  # More is a drag, to bring a particle into view.
+            self.guarded(lambda: self._measure_at(event.position))()
+
+    def _measure_at(self, position: Any) -> None:
+        document = self.bench.corrector.document
+        yx = document.layer.world_to_data(position)[-2:]
+        diameter = measure_particle(document.images["image"], yx)
+        self.viewer.mouse_drag_callbacks.remove(self._on_canvas_pressed)
+        text = gold.size_name(diameter, document.specimen.pixel_size_nm)
+        self.bench.set_settings(replace(self.bench.settings, diameter=text))
+        self.say(f"That particle measures {text}.")
+        self.detect()
