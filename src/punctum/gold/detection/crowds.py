@@ -7,9 +7,10 @@ better discs, so this is repeated where anything changed, and works inwards from
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
-from .peaks import close_pairs
-from .rays import RADII, background_noise, chunks, measure, sample_rays
+from .peaks import close_pairs, unrivalled
+from .rays import RADII, background_noise, chunks, measure, measure_at, sample_rays
 from .reference import Reference
 from .scoring import likeness
 
@@ -21,7 +22,8 @@ MAX_CONTRAST = 1.5
 MAX_STEP, MAX_RESIZE = 0.15, 0.25
 TRUSTED_ASYMMETRY = 0.1
 SETTLED_STEP, SETTLED_DEPTH = 0.075, 0.15
-FITTING_ROUNDS, PRUNING_ROUNDS = 6, 3
+FITTING_ROUNDS, FILLING_ROUNDS, PRUNING_ROUNDS = 6, 4, 3
+HOLE_WIDTH, HOLE_CLEARANCE, HOLE_VOTES = 0.35, 0.65, 2
 MIN_EDGE, EDGE_PER_SOFTNESS = 0.1, 1.2
 MIN_TRANSMISSION = 0.05
 
@@ -44,7 +46,11 @@ def judge(
     """
     spots["likeness"] = likeness(spots, reference)
     canvas = _Canvas(beam, spots, reference, noise)
-    canvas.fit()
+    canvas.fit(np.ones(len(spots), bool))
+    for _ in range(FILLING_ROUNDS):
+        if not canvas.fill_holes():
+            break
+    spots = canvas.bare
     # Where gold covers much of the image, most of what was taken for noise is the gold itself.
     quiet = min(noise, background_noise(beam, probes, reference.size))
     jitter = reference.response / reference.signal * quiet / noise
@@ -64,17 +70,16 @@ class _Canvas:
     """The transmission with discs painted on it, and the spots as they look there."""
 
     def __init__(self, beam: NDArray, spots: NDArray, reference: Reference, noise: float) -> None:
-        self.spots = spots.copy()
+        self.bare, self.spots = spots, spots.copy()
         self._beam, self._reference, self._noise = beam, reference, noise
-        self._bare_pinch = spots["pinch"]
-        self._discs = np.zeros(len(spots), DISC)
-        self._discs["yx"], self._discs["size"] = spots["yx"], reference.size
+        self._discs = self._blank_discs(spots["yx"])
+        self._is_hole = np.zeros(len(spots), bool)
         self._softness = max(reference.edge, MIN_EDGE * reference.size) / EDGE_PER_SOFTNESS
         self._pairs = close_pairs(spots["yx"], NEIGHBOURHOOD * reference.size)
 
-    def fit(self) -> None:
-        """Paint out the solid spots that have neighbours, until their discs settle."""
-        stale = self._beside(np.ones(len(self.spots), bool))
+    def fit(self, stale: NDArray) -> None:
+        """Paint out those of these spots that are solid and have neighbours, until all settle."""
+        stale = stale & self._beside(np.ones_like(stale))
         for _ in range(FITTING_ROUNDS):
             rows = np.flatnonzero(stale)
             old, new = self._discs[rows], self._fitted_discs(rows)
@@ -85,6 +90,38 @@ class _Canvas:
             stale = self._repaint(rows[differs], new[differs])
             stale[rows[moved]] = True
             self._remeasure(np.flatnonzero(stale))
+
+    def fill_holes(self) -> bool:
+        """Add spots where a raft's rim encloses a dark place, and tell whether there were any.
+
+        In a blurred raft, a particle with neighbours all round has no peak of its own.
+        """
+        size, discs = self._reference.size, self._discs
+        pairs = self._touching()
+        pairs = pairs[(discs["depth"][pairs] > 0).all(axis=1)]
+        first, second = discs["yx"][pairs.T]
+        across = (second - first)[:, ::-1] * [1, -1] * np.sqrt(3) / 2
+        apexes = np.concatenate([(first + second) / 2 + side * across for side in (1, -1)])
+        pixels = np.clip(np.rint(apexes), 0, np.array(self._beam.shape) - 1).astype(int)
+        halfway = np.tile((self.spots["core"] + discs["depth"] / 2)[pairs].mean(axis=1), 2)
+        apexes = apexes[self._beam[*pixels.T] < halfway]
+        if len(apexes) < HOLE_VOTES:
+            return False
+        votes = KDTree(apexes).query_ball_point(apexes, HOLE_WIDTH * size, return_length=True)
+        vacant = KDTree(discs["yx"]).query(apexes)[0] > HOLE_CLEARANCE * size
+        apexes, votes = (values[vacant & (votes >= HOLE_VOTES)] for values in (apexes, votes))
+        holes = apexes[unrivalled(apexes, votes, HOLE_CLEARANCE * size)]
+        if not len(holes):
+            return False
+        added = measure_at(self._beam, holes, size, self._noise)
+        self.spots = np.concatenate([self.spots, added])
+        added["pinch"] = 0  # the untouched image shows no spot here
+        self.bare = np.concatenate([self.bare, added])
+        self._discs = np.concatenate([discs, self._blank_discs(holes)])
+        self._is_hole = np.concatenate([self._is_hole, np.ones(len(holes), bool)])
+        self._pairs = close_pairs(self._discs["yx"], NEIGHBOURHOOD * size)
+        self.fit(np.arange(len(self.spots)) >= len(discs))
+        return True
 
     def erase(self, unwanted: NDArray) -> bool:
         """Take the discs off these spots, and tell whether there were any."""
@@ -103,13 +140,21 @@ class _Canvas:
         spots, reference = self.spots, self._reference
         too_dark = np.maximum(spots["contrast"] / (DARKEST_GOLD * reference.contrast), 1)
         alone = likeness(spots, reference) / (HANDICAP * too_dark)
-        gaps = np.hypot(*(spots["yx"][self._pairs[:, 0]] - spots["yx"][self._pairs[:, 1]]).T)
-        touching = self._pairs[gaps < CONTACT * reference.size]
+        touching = self._touching()
         passes = (self._discs["depth"] > 0) & (alone > 1)
         contacts = np.bincount(touching[passes[touching[:, ::-1]]], minlength=len(spots))
         strength = np.maximum(spots["response"], reference.response)
-        waist = np.clip(self._bare_pinch / (WAIST_SHARE * strength + WAIST_SIGNAL * jitter), 0, 1)
+        waist = np.clip(self.bare["pinch"] / (WAIST_SHARE * strength + WAIST_SIGNAL * jitter), 0, 1)
         return np.where(contacts >= ENCLOSED, alone, alone * waist)
+
+    def _blank_discs(self, yx: NDArray) -> NDArray:
+        discs = np.zeros(len(yx), DISC)
+        discs["yx"], discs["size"] = yx, self._reference.size
+        return discs
+
+    def _touching(self) -> NDArray[np.int_]:
+        first, second = self._discs["yx"][self._pairs.T]
+        return self._pairs[np.hypot(*(first - second).T) < CONTACT * self._reference.size]
 
     def _beside(self, chosen: NDArray) -> NDArray[np.bool_]:
         near = np.zeros(len(chosen), bool)
@@ -122,7 +167,7 @@ class _Canvas:
         contrast = np.log(spots["ground"] / spots["core"])
         solid = (
             (spots["response"] > SOLID_RESPONSE * reference.response)
-            & (self._bare_pinch[rows] > SOLID_PINCH * reference.response)
+            & (self._is_hole[rows] | (self.bare["pinch"][rows] > SOLID_PINCH * reference.response))
             & (contrast > SOLID_CONTRAST * reference.contrast)
         )
         step = MAX_STEP * reference.size

@@ -13,10 +13,10 @@ from .planes import Plane, Tile
 CELL = 3  # the plane is mapped in cells of this many pixels, about half a particle
 PURE_TOLERANCE = 0.0513  # of the way to the median; not round, so that no grey level lies on it
 PURE_SHARE = 0.4
-DRAWN_WINDOW = (5, 5)  # in cells
+DRAWN_WINDOW, WHITE_WINDOW = (5, 5), (9, 9)  # in cells
 MIN_SPECIMEN_SHARE = 0.1
 MAX_PANEL_SHARE = 0.5
-BLACK_OFFSET = 0.1
+BLACK_OFFSETS = (0.1, 0.3, 0.8, 2.0, 6.0)  # in the specimen's range of grey
 LEVEL_SAMPLE = 50_000
 NOISE_SAMPLE = 2000
 
@@ -33,17 +33,19 @@ class Levels:
     """Per cell: it is not in a flat area of pure black or white."""
     panels: NDArray[np.int32]
     """Per cell: the number of the flat area with pure white in it, such as a data strip, or 0."""
+    bright_gold: bool = False
+    offset: float = BLACK_OFFSETS[0]
+    """How far the camera's true black is taken to lie beyond the specimen's darkest place."""
 
-    def transmission(self, tile: Tile, bright_gold: bool) -> NDArray[np.float32]:
-        """Return the share of the beam that got through: near 1 on background, low on gold.
-
-        The camera's true black is unknown. It is put a little beyond the specimen's darkest place.
-        """
-        black, clear = (self.brightest, self.dim) if bright_gold else (self.darkest, self.light)
+    def transmission(self, tile: Tile) -> NDArray[np.float32]:
+        """Return the share of the beam that got through: near 1 on background, low on gold."""
+        black, clear = (
+            (self.brightest, self.dim) if self.bright_gold else (self.darkest, self.light)
+        )
         beam = tile.pixels - np.float32(black)
         beam *= np.float32(1 / (clear - black) if clear != black else 0)
-        beam += np.float32(BLACK_OFFSET)
-        return cv2.max(beam, BLACK_OFFSET, beam)
+        beam += np.float32(self.offset)
+        return cv2.max(beam, self.offset, beam)
 
     def panel_at(self, yx: NDArray) -> NDArray[np.int32]:
         """Return the number of the drawn panel at each place of the plane, or 0."""
@@ -85,7 +87,7 @@ def _drawn_areas(cells: NDArray) -> tuple[NDArray[np.bool_], NDArray[np.int32]]:
     flat = cv2.blur(pure * np.uint8(255), DRAWN_WINDOW) > 255 * PURE_SHARE
     drawn = cv2.dilate(flat.view(np.uint8), np.ones((3, 3)))
     # A black fold is flat too, but has no white beside it.
-    in_panel = drawn & cv2.dilate(white.view(np.uint8), np.ones(DRAWN_WINDOW))
+    in_panel = drawn & cv2.dilate(white.view(np.uint8), np.ones(WHITE_WINDOW))
     # An image that is nearly all flat has no noise, and its flat part is the background.
     if in_panel.mean() > MAX_PANEL_SHARE:
         in_panel[:] = 0

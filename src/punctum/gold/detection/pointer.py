@@ -1,5 +1,6 @@
 """The particle under the mouse, found from a small piece of the image."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -95,7 +96,7 @@ def _hits(picture: NDArray, yx: ArrayLike, diameter: float, polarity: Polarity) 
     levels, (tile,) = find_levels(plane), plane
     hits = []
     for bright_gold in choices:
-        beam = levels.transmission(tile, bright_gold)
+        beam = replace(levels, bright_gold=bright_gold).transmission(tile)
         noise = background_noise(beam, levels.probes(tile), plane.diameter)
         places, _ = dark_places(beam, plane.diameter, noise)
         misses = np.hypot(*(plane.to_image(places) + corner - click).T)

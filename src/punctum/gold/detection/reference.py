@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 ASYMMETRY_FLOOR = 0.03  # no real particle is rounder
 USUAL_EDGE, SHARPEST_EDGE = 0.3, 0.18  # in sizes
 SURE = 110.0  # the quality that one spot needs to prove that the image has gold
-CERTAIN = 200.0  # beyond this quality, being better is no reason to be chosen
+CERTAIN = 400.0  # beyond this quality, being better is no reason to be chosen
 ROUND = 0.12  # the asymmetry beyond which a spot proves less and less
 SHAPELESS = 0.4
 USUAL_SIZE = 0.92  # the size at half depth, over the nominal diameter
-SIZE_LIMITS = (0.62, 1.42)  # of the given diameter
-SIZE_DOUBT = 0.4  # how far off the given diameters may be, in logs
+SIZE_LIMITS = (0.62, 1.5)  # of the given diameter
+SIZE_DOUBT = 0.3  # how far off the given diameters may be, in logs
 KIN_SIZE = 0.18  # how far the sizes of one kind of gold spread, in logs
-KIN_QUALITY = 0.65
+KIN_QUALITY = 0.55
 CLUTTER_RANK = 30
 CLUTTER_RANGE = (25.0, 60.0)
 COUNT_POWER, ENOUGH_KIN = 0.15, 10
@@ -89,11 +89,8 @@ def choose_references(
 def _gather(spots: NDArray, merit: NDArray, priors: NDArray) -> Reference:
     """Return the reference made by the likeliest spot and those of its quality and size."""
     leader = np.argmax(merit * priors)
-    peers, size = spots[merit >= KIN_QUALITY * merit[leader]], spots["size"][leader]
-    for _ in range(2):
-        kin = peers[np.abs(log_ratio(peers["size"], size)) <= KIN_SIZE]
-        size = np.median(kin["size"])
-    return Reference.of(kin)
+    same_size = np.abs(log_ratio(spots["size"], spots["size"][leader])) <= KIN_SIZE
+    return Reference.of(spots[same_size & (merit >= KIN_QUALITY * merit[leader])])
 
 
 def _bell(offset: NDArray, width: float) -> NDArray:

@@ -1,6 +1,9 @@
 """The search of a whole image, for one size of gold or several."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +19,7 @@ from .planes import Plane, Tile
 from .rays import background_noise, measure_at
 from .reference import Reference, choose_references, log_ratio, prominence
 from .scoring import final_scores, is_lettering
-from .survey import survey_tile
+from .survey import even_offset, survey_tile
 
 COLUMNS = ["y", "x", "score", "measured_px", "diameter_px"]
 MIN_SCORE = 0.25
@@ -74,10 +77,10 @@ def find_candidates(
     choices = brightness_choices(polarity)
     progress(0, "Reading the grey levels")
     views = [_View.of(picture, diameter) for diameter in diameters]
-    bright_gold, references = _learn(views, choices, part_of(progress, 0, SURVEY_SHARE))
+    views, references = _learn(views, choices, part_of(progress, 0, SURVEY_SHARE))
     stages = np.linspace(SURVEY_SHARE, 1, len(views) + 1)
     tables = [
-        _search(view, reference, bright_gold, part_of(progress, *stages[index : index + 2]))
+        _search(view, reference, part_of(progress, *stages[index : index + 2]))
         for index, (view, reference) in enumerate(zip(views, references, strict=True))
         if reference is not None
     ]
@@ -104,51 +107,68 @@ class _View:
         plane = Plane(picture, diameter_px)
         return cls(diameter_px, plane, find_levels(plane))
 
+    def with_levels(self, **changes: Any) -> "_View":
+        return replace(self, levels=replace(self.levels, **changes))
+
+    def tiles(self, progress: Progress, text: str) -> Iterator[Tile]:
+        for done, tile in enumerate(self.plane):
+            progress(done / len(self.plane), text)
+            yield tile
+
 
 def _learn(
     views: list[_View], choices: tuple[bool, ...], progress: Progress
-) -> tuple[bool, list[Reference | None]]:
-    """Return whether the gold is bright, and the reference for each size."""
+) -> tuple[list[_View], list[Reference | None]]:
+    """Return the views with their polarity and black level settled, and a reference for each."""
     working = [view.plane.diameter for view in views]
     diameters = np.array([view.diameter_px for view in views])
-    n_tiles = len(choices) * sum(len(view.plane) for view in views)
-    shares_done = iter(np.arange(n_tiles) / n_tiles)
-
-    def survey(view: _View, tile: Tile, bright_gold: bool) -> NDArray:
-        progress(next(shares_done), "Looking for the clearest particles")
-        return survey_tile(tile, view.levels, view.plane.diameter, bright_gold)
-
+    steps = np.linspace(0, 1, len(choices) * len(views) + 1)
+    reports = (part_of(progress, start, stop) for start, stop in pairwise(steps))
     to_beat = -np.inf
     for bright_gold in choices:
-        surveys = [
-            np.concatenate([survey(v, tile, bright_gold) for tile in v.plane]) for v in views
+        surveyed = [
+            _survey(view.with_levels(bright_gold=bright_gold), next(reports)) for view in views
         ]
+        surveys = [spots for _, spots in surveyed]
         references = choose_references(surveys, working, diameters)
         evidence = max(map(prominence, references, surveys))
         if evidence > to_beat:
-            chosen = bright_gold, references
+            chosen = [view for view, _ in surveyed], references
         if evidence > PLAIN_PROMINENCE:
             break
         to_beat = BRIGHT_HANDICAP * max(evidence, CLUTTER_PROMINENCE)
     return chosen
 
 
-def _search(
-    view: _View, reference: Reference, bright_gold: bool, progress: Progress
-) -> pd.DataFrame:
+def _survey(view: _View, progress: Progress) -> tuple[_View, NDArray]:
+    """Return the view with the black level that suits it, and its strongest spots."""
+
+    def look(levels: Levels, progress: Progress) -> NDArray:
+        tiles = view.tiles(progress, "Looking for the clearest particles")
+        return np.concatenate([survey_tile(tile, levels, view.plane.diameter) for tile in tiles])
+
+    spots = look(view.levels, progress)
+    offset = even_offset(spots, view.plane.diameter)
+    if offset != view.levels.offset:
+        view = view.with_levels(offset=offset)
+        spots = look(view.levels, part_of(progress, 1, 1))
+    return view, spots
+
+
+def _search(view: _View, reference: Reference, progress: Progress) -> pd.DataFrame:
     """Return the scored spots of one size, in the pixels of the image."""
     typical = reference
-    spots = _judge_all(view, typical, bright_gold, progress)
+    spots = _judge_all(view, typical, progress)
     for _ in range(RELEARNINGS):
         # Where no particle lies alone, the survey saw them all too small and too faint.
         accepted = spots[spots["likeness"] > 1]
         if len(accepted) < MIN_RELEARN or accepted["crowded"].mean() <= CROWDED_SHARE:
             break
-        before, typical = typical, Reference.of(accepted)
+        before, typical = typical, replace(Reference.of(accepted), signal=reference.signal)
         resized = abs(typical.size / before.size - 1) > SETTLED_SIZE
         if not resized and typical.pinch < SETTLED_PINCH * before.pinch:
             break
-        spots = _judge_all(view, typical, bright_gold, part_of(progress, 1, 1))
+        spots = _judge_all(view, typical, part_of(progress, 1, 1))
     y, x = view.plane.to_image(spots["yx"]).T
     table = pd.DataFrame({"y": y, "x": x, "score": final_scores(spots, reference)}).assign(
         measured_px=spots["size"] * view.plane.factor,
@@ -158,12 +178,11 @@ def _search(
     return table[table["score"] >= MIN_SCORE]
 
 
-def _judge_all(view: _View, reference: Reference, bright_gold: bool, progress: Progress) -> NDArray:
+def _judge_all(view: _View, reference: Reference, progress: Progress) -> NDArray:
     """Return the spots of every tile, with their likeness, apart from lettering."""
     parts = []
-    for done, tile in enumerate(view.plane):
-        progress(done / len(view.plane), f"Finding particles of {view.diameter_px:.3g} px")
-        beam, probes = view.levels.transmission(tile, bright_gold), view.levels.probes(tile)
+    for tile in view.tiles(progress, f"Finding particles of {view.diameter_px:.3g} px"):
+        beam, probes = view.levels.transmission(tile), view.levels.probes(tile)
         noise = background_noise(beam, probes, reference.size)
         yx, heights = dark_places(beam, reference.size, PEAK_FLOOR * reference.response)
         yx = yx[unrivalled(yx, heights, SAME_PLACE * reference.size)]
