@@ -1,7 +1,7 @@
 """Figures 3 to 10 of Güven et al., for a study's own images.
 
-``images`` has a row per image: n_particles, length, mean_cluster_size, clustered_share and
-concentration (f_P / f_A).
+``images`` has a row per image: particles, length, mean_cluster_size, clustered_share and
+enrichment_over_mean (f_P / f_A).
 """
 
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ import shapely
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from punctum.gold.domains.bootstrap import DomainAnalysis
 from punctum.gold.domains.model import TYPE_SUFFIXES, Array
@@ -62,20 +63,20 @@ class GroupExample:
 def draw_lengths(figure: Figure, images: pd.DataFrame, unit: str) -> None:
     """Figure 3: the cluster length against the particle count and the mean cluster size."""
     by_count, by_size = figure.subplots(1, 2, sharey=True)
-    by_count.plot(images["n_particles"], images["length"], "o", ms=4, alpha=0.7)
+    by_count.plot(images["particles"], images["length"], "o", ms=4, alpha=0.7)
     by_size.plot(images["mean_cluster_size"], images["length"], "o", ms=4, alpha=0.7)
     by_count.set(xlabel="Particles", ylabel=f"Cluster length L ({unit})")
-    by_count.set_ylim(bottom=0)
+    by_count.update_datalim([(0, 0)], updatex=False)
     by_size.set(xlabel="Mean cluster size")
 
 
 def draw_enrichment(figure: Figure, images: pd.DataFrame) -> None:
     """Figure 4: f_P / f_A against cluster size (also the colour) and the clustered share."""
-    images = images[images["concentration"] > 0]
+    images = images[images["enrichment_over_mean"] > 0]
     by_size, by_share = figure.subplots(1, 2, sharey=True)
-    dots = {"s": _dot_areas(images["n_particles"]), "c": images["mean_cluster_size"], "lw": 0}
+    dots = {"s": _dot_areas(images["particles"]), "c": images["mean_cluster_size"], "lw": 0}
     for axes, x in (by_size, dots["c"]), (by_share, 100 * images["clustered_share"]):
-        axes.scatter(x, images["concentration"], cmap="cool", alpha=0.8, **dots)
+        axes.scatter(x, images["enrichment_over_mean"], cmap="cool", alpha=0.8, **dots)
     by_size.set(xlabel="Mean cluster size", ylabel="Enrichment, f_P / f_A")
     by_share.set(xlabel="Clustered (%)")
     use_log_scale(by_size, "y")
@@ -145,6 +146,7 @@ def draw_regrouping(figure: Figure, groups: Regrouping) -> None:
         centres = _shown(shared, x), _shown(shared, y)
         axes.scatter(*centres, 80, colours, marker="*", edgecolors=ink(), lw=0.5)
         axes.set(xlabel=AXIS_LABELS[x], ylabel=AXIS_LABELS[y])
+        axes.xaxis.set_major_locator(MaxNLocator(3))
         use_log_scale(axes, "y" if x == "f_s" else "xy")
     for number, centre in enumerate(zip(*centres, strict=True), start=1):
         axes.annotate(

@@ -44,11 +44,11 @@ def draw_measure(axes: Axes, comparison: GroupComparison, measure: str) -> None:
         axes.set_yscale("log")
         axes.minorticks_off()
     else:
-        axes.yaxis.set_major_locator(MaxNLocator(4))
+        axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
     names = [textwrap.fill(name, 12) for name in summary["group"]]
     axes.set_xticks(places, names, rotation=90 if len(names) > 3 else 0, parse_math=False)
     axes.set_xlim(-0.5, len(summary) - 0.4)
     axes.set_ylabel(textwrap.fill(comparison.labels[measure], 18), parse_math=False)
     p_values = comparison.pairs.loc[comparison.pairs["measure"] == measure, "p_adjusted"]
     if len(p_values) == 1 and p_values.notna().all():
-        axes.set_title(f"adjusted {p_text(p_values.iloc[0])}", fontsize="small")
+        axes.set_title(f"adjusted {p_text(p_values.iloc[0])}", fontsize="small", y=1)

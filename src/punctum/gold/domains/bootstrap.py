@@ -43,6 +43,11 @@ class DomainAnalysis:
         """The fit with as many types as the counts need."""
         return self.fits[self.n_types]
 
+    @property
+    def clustered(self) -> bool:
+        """Whether any particle is in a cluster of two or more."""
+        return bool(self.best.observed[:, 1:].any())
+
     def parameters(self, n_types: int) -> pd.DataFrame:
         """Return one model's rows of ``table``, indexed by parameter."""
         return self.table[self.table["n_types"] == n_types].set_index("parameter")
@@ -50,7 +55,7 @@ class DomainAnalysis:
     @property
     def verdict(self) -> str:
         """Say whether two types are needed, and whether the chosen model fits."""
-        if not self.best.observed[:, 1:].any():
+        if not self.clustered:
             return "Every particle is a singleton, so there is no sign of domains."
         second = f"({p_text(self.p_second_type)})"
         fit = f"(goodness of fit {p_text(self.p_fit[self.n_types])})"

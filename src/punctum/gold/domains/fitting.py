@@ -37,7 +37,6 @@ class ClusterSizes:
     """The area of the region that was analysed."""
     footprint_areas: ArrayLike = ()
     """The footprints of the clusters of two or more, for attractiveness and alpha."""
-    name: str = ""
     counts: Array = field(init=False, repr=False)
     """Particles by size range."""
 

@@ -1,0 +1,12 @@
+"""The Domain fit panel, with a simulated study sorted into six groups."""
+
+from punctum.panels.kit import open_panel
+from punctum.panels.kit.worker import wait_until_idle
+
+
+def stage(viewer) -> None:
+    panel = open_panel(viewer, "Domain fit")
+    panel.use_sample()
+    wait_until_idle()
+    panel.regroup()
+    wait_until_idle()

@@ -1,0 +1,1 @@
+"""The Domain fit panel."""

@@ -1,0 +1,223 @@
+"""Which membrane domains would explain the sizes of the clusters?"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from qtpy.QtCore import QSignalBlocker
+
+from punctum.base.errors import InputError
+from punctum.base.progress import Progress, part_of
+from punctum.base.text import count_of
+from punctum.gold.domains.settings import DomainSettings
+from punctum.jobs.domains import fit_together, sample_ranges
+from punctum.jobs.domains_groups import compare_experimental_groups, regroup
+from punctum.jobs.domains_sample import simulated_study
+from punctum.jobs.domains_study import domain_statistics
+from punctum.jobs.gold import GoldResult
+from punctum.jobs.output import Output
+from punctum.panels.kit import Debounced, Panel, SettingsForm, choice, sentence
+from punctum.panels.workspace import workspace_of
+from punctum.study.gold import results as study_results
+
+Job = Callable[[Sequence[GoldResult], DomainSettings, Progress], Output]
+Loader = Callable[[Progress], Sequence[GoldResult]]
+
+ON_VIEW = "Image on view"
+WHOLE_STUDY = "Whole study"
+GROUP = "Group: "
+IMAGE = "Image: "
+NO_IMAGE = "Find or import particles in the Gold particles panel, or use the simulated study."
+NO_STUDY = "Open a study of micrographs in the Study panel, or use the simulated study."
+LOADING_SHARE = 0.1
+
+
+class DomainPanel(Panel):
+    """Fits domain models to the image on view, or to the open study and its parts."""
+
+    def __init__(self, napari_viewer: Any) -> None:
+        super().__init__(napari_viewer)
+        self.workspace = workspace_of(self.viewer)
+        self.form = SettingsForm(DomainSettings)
+        self._sample: list[GoldResult] = []
+        self._edits = 0
+        """Counts changes to the user's images, so that a result can tell if it has seen all."""
+        self._is_current: Callable[[], bool] = lambda: True
+
+        self.status = self.body.add(sentence())
+        self._sample_button = self.body.add(
+            self.button(
+                "Use a simulated study",
+                "Try the panel on images drawn from the six groups in the paper's Table 1.",
+                self.use_sample,
+            )
+        )
+        self._add_fit_step()
+        self._add_study_step()
+        self.results = self.add_results()
+        self.step("Advanced", folded=True).add(self.form.widget())
+
+        self._refresh = Debounced(self, self.guarded(self._list_images), delay_ms=100)
+        self.form.changed.connect(self.guarded(self._check_result))
+        self.listen(self.workspace.changed, self._on_images_changed)
+        self._list_images()
+
+    def use_sample(self) -> None:
+        """Simulate a study, and fit its first image."""
+
+        def take(results: list[GoldResult]) -> None:
+            self._sample = results
+            self._list_images()
+            self.choose(IMAGE + results[0].name)
+            self.fit()
+
+        self.run(lambda progress: simulated_study(progress=progress), take)
+
+    def choose(self, images: str) -> None:
+        """Choose what to fit, by its entry in the list."""
+        self._refresh.flush()
+        if (index := self.images.findText(images)) < 0:
+            raise InputError(f"'{images}' is not in the list of images.")
+        self.images.setCurrentIndex(index)
+
+    def fit(self) -> None:
+        """Fit one and two types of domain to the chosen images together."""
+        self._start(fit_together, self._chosen())
+
+    def sample_ranges(self) -> None:
+        """Show the range of parameters that fit the chosen images."""
+        self._start(sample_ranges, self._chosen())
+
+    def fit_every_image(self) -> None:
+        """Run every analysis of the study, and draw the paper's figures."""
+        self._start(lambda *inputs: domain_statistics(*inputs)[0], WHOLE_STUDY, uses_k=True)
+
+    def regroup(self) -> None:
+        """Sort the study's images into k groups."""
+        self._start(regroup, WHOLE_STUDY, uses_k=True)
+
+    def compare(self) -> None:
+        """Compare the study's experimental groups."""
+        self._start(lambda results, *_: compare_experimental_groups(results), WHOLE_STUDY)
+
+    def catch_up(self) -> None:
+        """Notice any edit that would put the result out of date."""
+        self.workspace.sync()
+        self._check_result()
+
+    def _add_fit_step(self) -> None:
+        step = self.step("1. Fit an image, a group or the study")
+        self.images = choice([], "The images that are fitted together, with one set of domains.")
+        step.field("Images", self.images)
+        step.row(
+            self.button(
+                "Fit domains",
+                "Fit one and two types of domain, with intervals, and test which the counts need.",
+                self.fit,
+            ),
+            self.button(
+                "Ranges that fit",
+                "Show all the parameters that fit about as well as the best (Metropolis-Hastings).",
+                self.sample_ranges,
+            ),
+        )
+
+    def _add_study_step(self) -> None:
+        step = self.step("2. Look across the study")
+        step.add(self.form.basic_widget())
+        step.row(
+            self.button(
+                "Fit every image",
+                "Fit each image both ways, group and compare them, and draw the paper's "
+                "Figures 3 to 10.",
+                self.fit_every_image,
+            ),
+            self.button(
+                "Find k groups",
+                "Sort the images into k groups that share their domains: the paper's Table 1.",
+                self.regroup,
+            ),
+            self.button(
+                "Compare groups",
+                "Compare your experimental groups on density, clustered share, cluster size and "
+                "enrichment. Each image counts once.",
+                self.compare,
+            ),
+        )
+
+    @property
+    def _study(self) -> Any:
+        study = self.workspace.study
+        return study if study is not None and study.kind == "gold" else None
+
+    def _list_images(self) -> None:
+        study = self._study
+        members = (
+            self._sample if study is None else [e for e in study.entries if e.state != "excluded"]
+        )
+        groups = [group for group in dict.fromkeys(m.group for m in members) if group]
+        entries = [ON_VIEW, *[WHOLE_STUDY] * bool(members), *(GROUP + group for group in groups)]
+        entries += [IMAGE + member.name for member in members]
+        if entries != [self.images.itemText(i) for i in range(self.images.count())]:
+            chosen = self.images.currentText()
+            with QSignalBlocker(self.images):
+                self.images.clear()
+                self.images.addItems(entries)
+                self.images.setCurrentIndex(max(self.images.findText(chosen), 0))
+        self._sample_button.setVisible(study is None and not self._sample)
+        if study is None and not self._sample:
+            self.status.setText("Fits the particles of the Gold particles panel, or of a study.")
+        else:
+            kind = "Simulated study" if study is None else "Study"
+            sizes = count_of(len(members), "image"), count_of(len(groups), "experimental group")
+            self.status.setText(f"{kind}: {', '.join(sizes)}.")
+
+    def _chosen(self) -> str:
+        self._refresh.flush()
+        return str(self.images.currentText())
+
+    def _loader(self, images: str) -> Loader:
+        """Return what fetches the named images in the worker."""
+        if images == ON_VIEW:
+            if (result := self.workspace.gold_result) is None:
+                raise InputError(NO_IMAGE)
+            return lambda _: [result]
+        study, sample = self._study, self._sample
+        if study is None and not sample:
+            raise InputError(NO_STUDY)
+
+        def load(progress: Progress) -> list[GoldResult]:
+            results = sample if study is None else study_results(study, progress)
+            return [r for r in results if images in (WHOLE_STUDY, GROUP + r.group, IMAGE + r.name)]
+
+        return load
+
+    def _start(self, job: Job, images: str, uses_k: bool = False) -> None:
+        self.workspace.sync()
+        settings, load, edits = self.form.value(), self._loader(images), self._edits
+        simulated = images != ON_VIEW and self._study is None
+
+        def work(progress: Progress) -> Output:
+            results = load(part_of(progress, 0, LOADING_SHARE))
+            return job(results, settings, part_of(progress, LOADING_SHARE, 1))
+
+        def is_current() -> bool:
+            now = self.form.value()
+            now = now if uses_k else replace(now, n_groups=settings.n_groups)
+            return now == settings and (simulated or edits == self._edits)
+
+        def show(output: Output) -> None:
+            self._is_current = is_current
+            self.show_output(output)
+            self._check_result()
+
+        self.run(work, show)
+
+    def _check_result(self) -> None:
+        if not self._is_current():
+            self.results.mark_out_of_date()
+
+    def _on_images_changed(self) -> None:
+        self._edits += 1
+        self._refresh.request()
+        self._check_result()
