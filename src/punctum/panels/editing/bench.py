@@ -27,6 +27,8 @@ class Bench(QObject):
     settings_type: ClassVar[type[Settings]]
     points_name: ClassVar[str]
     class_column: ClassVar[str]
+    detection_settings: ClassVar[tuple[str, ...]]
+    """The settings that the Study panel asks for before it detects."""
     image_looks: ClassVar[dict[str, dict[str, Any]]]
     """How to show the image of each role. Our layers lie on the first that a document has."""
     overlay_order: ClassVar[tuple[str, ...]]

@@ -56,7 +56,7 @@ class CorrectionControls(Column):
     def _refresh(self) -> None:
         document = self._bench.document
         self.setEnabled(document is not None)
-        self._save.setEnabled(document is not None and document.study is None)
+        self._save.setVisible(document is not None and document.study is None)
         names = ["Reclassify as…", *(self._bench.classes() if document else ())]
         if names != [self.classes.itemText(i) for i in range(self.classes.count())]:
             self.classes.clear()

@@ -30,6 +30,7 @@ class GoldBench(Bench):
     settings_type = GoldSettings
     points_name = "Particles"
     class_column = "diameter_px"
+    detection_settings = ("diameter",)
     image_looks: ClassVar = {"image": {}}
     overlay_order = ("heatmap", "footprints", "Region", "Lines")
 

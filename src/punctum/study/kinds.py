@@ -1,0 +1,47 @@
+"""All that differs between a study of micrographs and a study of larvae."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from punctum.base.errors import InputError
+from punctum.base.progress import Progress
+from punctum.jobs.output import Output
+from punctum.jobs.specimen import Specimen
+from punctum.study.batch import Detector
+from punctum.study.entry import Entry
+from punctum.study.findings import Findings
+from punctum.study.store import Study
+
+KIND_NAMES = {"gold": "Gold particles", "fish": "Fish metastases"}
+
+
+@dataclass(frozen=True)
+class Kind:
+    """``study.gold`` and ``study.fish`` each have one of these, named ``KIND``.
+
+    ``row`` gives an entry's own cells in the Study panel's table from its specimen and the study's
+    settings. ``labels`` are the further columns that users may fill in. ``output`` takes whether
+    to include the slow statistics.
+    """
+
+    name: str
+    point_noun: str
+    refresh: Callable[[Study, Path, Progress], Findings]
+    detector: Detector
+    read_images: Callable[[Entry, dict[str, Any]], dict[str, Any]]
+    row: Callable[[Entry, Specimen, dict[str, Any]], dict[str, Any]]
+    output: Callable[[Study, Progress, bool], Output]
+    write_sample: Callable[[Path], dict[str, Any]]
+    """Writes simulated images to a folder, and returns the settings that suit them."""
+    labels: tuple[str, ...] = ()
+
+
+def kind_named(name: str) -> Kind:
+    """Return a kind of study."""
+    if name not in KIND_NAMES:
+        raise InputError(f"A study is of {' or '.join(KIND_NAMES)}, not of '{name}'.")
+    kind: Kind = import_module(f"punctum.study.{name}").KIND
+    return kind
