@@ -39,7 +39,9 @@ def with_levels(scenario: Scenario, levels: Mapping[Slot, Level], seed: int = 0)
         both = {name: getattr(old, name) for name in RECEPTORS} | new
         keeps_cells = any(np.ndim(both[name]) for name in RECEPTORS if name not in new)
         if not all(np.ndim(level) for level in both.values()):
-            changes[cell_type] = Receptors(**both, weights=old.weights if keeps_cells else None)
+            changes[cell_type] = Receptors(
+                both["vegfr1"], both["vegfr2"], old.weights if keeps_cells else None
+            )
         elif keeps_cells and old.weights is not None:
             raise InputError(
                 f"{CELL_TYPES[cell_type]} has weighted classes, which cannot be paired with "

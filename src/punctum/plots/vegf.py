@@ -1,6 +1,7 @@
 """Time courses of the VEGF model, with any number of scenarios overlaid."""
 
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -18,7 +19,7 @@ from punctum.vegf.settings import CELL_TYPES, COMPARTMENTS, RECEPTORS
 LEAD_IN = 0.12
 """The steady state is drawn before day 0, for this share of the time simulated."""
 LONGEST_NAME = 30
-RECEPTOR_LINES = {"vegfr1": "--", "vegfr2": "-"}
+RECEPTOR_LINES: dict[str, Literal["--", "-"]] = {"vegfr1": "--", "vegfr2": "-"}
 
 
 def draw_free_vegf(figure: Figure, simulations: Sequence[Simulation]) -> None:
@@ -70,7 +71,7 @@ def side_by_side(
     for axes, title in zip(row, titles.values(), strict=True):
         axes.set_title(title, fontsize="medium", y=1)
         axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
-        axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     row[0].set_ylabel(y_label)
     row[len(row) // 2].set_xlabel(x_label)
     return dict(zip(titles, row, strict=True))
@@ -101,7 +102,9 @@ def _course(
 ) -> None:
     values = np.asarray(values)
     days = np.append(-LEAD_IN * simulation.scenario.days, simulation.days)
-    axes.plot(days, np.append(values[0], values), style, color=f"C{number}", linewidth=1.3)
+    # The first is the reference, and must show even where the others lie on it.
+    width = 1.2 if number else 2.4
+    axes.plot(days, np.append(values[0], values), style, color=f"C{number}", linewidth=width)
 
 
 def _scenario_keys(simulations: Sequence[Simulation]) -> dict[str, Artist]:

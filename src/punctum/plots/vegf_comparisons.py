@@ -26,9 +26,9 @@ def draw_bars(figure: Figure, table: pd.DataFrame, column: str, label: str, base
     titles = _present(table, column)
     colours = [f"C{number}" for number in table.index]
     for name, axes in side_by_side(figure, titles, "", label).items():
+        axes.use_sticky_edges = False
         axes.bar(range(len(table)), table[column.format(name)] - base, bottom=base, color=colours)
         axes.axhline(base, color=ink(), linewidth=0.8)
-        axes.use_sticky_edges = False
         axes.set_xticks([])
     keys = zip(table["scenario"], colours, strict=True)
     add_legend(figure, {name: Patch(color=colour) for name, colour in keys})

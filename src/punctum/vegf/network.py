@@ -153,8 +153,8 @@ class System:
     def change(self, amounts: Array) -> Array:
         """Return the rate of change of every amount, in fmol/s."""
         network, padded = self.network, _with_ones(amounts)
-        fluxes = padded.take(network.first, axis=0)
-        fluxes *= padded.take(network.second, axis=0)
+        fluxes = padded[network.first]
+        fluxes *= padded[network.second]
         fluxes *= self.rate_constants
         return network.stoichiometry @ fluxes
 

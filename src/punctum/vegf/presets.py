@@ -41,7 +41,7 @@ TUMOUR_ENDOTHELIUM = {
 }
 TUMOUR_CM3 = {"3-week": 0.62, "6-week": 1.45}
 # The text gives one receptor of the commonest component. The other stays as in the control.
-TUMOUR_CELLS = {"3-week": {"vegfr2": 2900}, "6-week": {"vegfr1": 3150}}
+TUMOUR_CELLS = {"3-week": (1100, 2900), "6-week": (3150, 550)}
 
 SIMULATED = "Simulated cells"
 # The paper's text gives no mixture weights. These give its 3-week mixture's VEGFR1.
@@ -61,9 +61,9 @@ def _from_paper() -> dict[str, Scenario]:
             cells = Receptors(*levels, origin=f"{age} {value}, {PAPER}")
             size = TUMOUR_CM3[age]
             scenarios.append(Scenario(name=f"{age} {value}", tumour_ec=cells, tumour_cm3=size))
-    for age, level in TUMOUR_CELLS.items():
+    for age, levels in TUMOUR_CELLS.items():
         name = f"{age} tumour cells D1"
-        cells = Receptors(**(vars(CONTROL_TUMOUR_CELLS) | level | {"origin": f"{name}, {PAPER}"}))
+        cells = Receptors(*levels, origin=f"{name}, {PAPER}")
         scenarios.append(Scenario(name=name, tumour_cells=cells, tumour_cm3=TUMOUR_CM3[age]))
     return {scenario.name: scenario for scenario in scenarios}
 

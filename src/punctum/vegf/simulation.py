@@ -3,7 +3,7 @@
 import math
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain
@@ -134,10 +134,10 @@ def _solve_batch(
     course = time_course(system, infusions(scenarios[0]), seconds, amounts, progress=progress)
     course /= (sizes @ system.sizes)[:, None]
     course.flags.writeable = days.flags.writeable = False
-    series: list[Mapping[str, Array]] = [
-        dict(zip(names, own, strict=True)) for own in course.transpose(2, 0, 1)
+    return [
+        Simulation(scenario, days, dict(zip(names, course[:, :, i], strict=True)), classes[i])
+        for i, scenario in enumerate(scenarios)
     ]
-    return [Simulation(s, days, *rest) for s, *rest in zip(scenarios, series, classes, strict=True)]
 
 
 def _report_days(scenario: Scenario) -> Array:

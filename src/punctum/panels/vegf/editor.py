@@ -36,7 +36,7 @@ class ScenarioEditor(QObject):
         self.treatment.changed.connect(self.changed)
         self.levels = Column()
         self.levels.field("Per cell", *(QLabel(label) for label in RECEPTORS.values()))
-        self.boxes = {}
+        self.boxes: dict[Slot, QWidget] = {}
         for cell_type, label in CELL_TYPES.items():
             slots = [(cell_type, receptor) for receptor in RECEPTORS]
             self.boxes |= {slot: self._box(slot) for slot in slots}
