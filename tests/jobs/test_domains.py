@@ -8,7 +8,7 @@ from scipy import stats
 from punctum.gold.domains import DomainSettings, fit_domains
 from punctum.gold.settings import GoldSettings
 from punctum.jobs.domains import fit_together
-from punctum.jobs.domains_groups import compare_experimental_groups
+from punctum.jobs.domains_comparison import compare_experimental_groups
 from punctum.jobs.domains_sample import simulated_study
 from punctum.jobs.domains_study import domain_statistics
 from punctum.jobs.gold import analyse

@@ -1,4 +1,4 @@
-"""Groups of images: the user's experimental groups, and those that the fits suggest."""
+"""Domain fits of groups: the user's experimental groups, and those that the fits suggest."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -10,7 +10,6 @@ import pandas as pd
 
 from punctum.base.progress import Progress, no_progress, part_of
 from punctum.base.text import count_of
-from punctum.base.units import physical_factor
 from punctum.gold.domains.bootstrap import DomainAnalysis
 from punctum.gold.domains.intervals import DETERMINED, LEVEL
 from punctum.gold.domains.regrouping import TABLE_1_COLUMNS, Regrouping, regroup_images
@@ -21,61 +20,11 @@ from punctum.jobs.domains import Pool
 from punctum.jobs.gold import GoldResult
 from punctum.jobs.output import Output
 from punctum.plots.domains_study import GroupExample, draw_group_examples, draw_regrouping
-from punctum.plots.groups import draw_groups
 from punctum.plots.style import Drawing
 from punctum.spatial.points import as_yx
-from punctum.stats.groups import compare_groups
 
-COMPARED = [
-    *("image", "group", "density", "clustered_share", "mean_cluster_size"),
-    *("enrichment", "enrichment_over_mean"),
-]
 EXAMPLE_FIGURES = (8, 9, 10)
 GROUPS_A_FIGURE = 2
-
-
-def compare_experimental_groups(results: Sequence[GoldResult]) -> Output:
-    """Compare the user's groups on density, clustered share, cluster size and enrichment."""
-    grouped = [result for result in results if result.group]
-    images = pd.DataFrame([result.summary for result in grouped], columns=COMPARED)
-    notes = []
-    if ungrouped := len(results) - len(grouped):
-        notes.append(f"Left out of the comparison: {count_of(ungrouped, 'image')} with no group.")
-
-    factors, calibrated = common_factors(grouped, power=-2)
-    density, unit = ("density_per_um2", "µm²") if calibrated else ("density_per_px2", "px²")
-    images[density] = images["density"] * factors
-    if not calibrated:
-        notes.append("No pixel size is known, so densities assume one magnification.")
-    enrichment, enrichment_label = "enrichment", "Enrichment"
-    if (images["clustered_share"] == 1).any():
-        # Dropping the most clustered images would bias their group.
-        enrichment, enrichment_label = "enrichment_over_mean", "Enrichment over the mean"
-        notes.append(
-            "Some images have no singletons, so enrichment is the density in clusters over the "
-            "image's mean density (f_P / f_A), and not over the density outside."
-        )
-    labels = {
-        density: f"Density (per {unit})",
-        "clustered_share": "Clustered share",
-        "mean_cluster_size": "Mean cluster size",
-        enrichment: enrichment_label,
-    }
-    log = set(labels) - {"clustered_share"}
-    comparison = compare_groups(images, labels, log=log, replicates="images")
-    notes += [
-        f"{label} is undefined in {count_of(missing, 'image')}, left out of that comparison."
-        for name, label in labels.items()
-        if (missing := int(images[name].isna().sum()))
-    ]
-    tables = {
-        "group_comparison": comparison.pairs,
-        "group_means": comparison.summary,
-        "compared_images": images[["image", "group", *labels]],
-    }
-    figures: dict[str, Drawing] = {"groups_compared": partial(draw_groups, comparison=comparison)}
-    summary, methods = comparison.sentence(), text.COMPARISON_METHODS
-    return Output("Experimental groups", summary, tables, figures, {}, methods, tuple(notes))
 
 
 def fit_experimental_groups(
@@ -132,21 +81,10 @@ def regroup(
     )
 
 
-def common_factors(results: Sequence[GoldResult], power: int) -> tuple[list[float], bool]:
-    """Return each image's factor from pixels to a shared unit, and whether that is physical.
-
-    It is physical if any pixel size is known, and an image without one then gets NaN.
-    """
-    sizes = [result.pixel_size_nm for result in results]
-    if not any(sizes):
-        return [1.0] * len(sizes), False
-    return [physical_factor(power, size) if size else np.nan for size in sizes], True
-
-
 def _part(pool: Pool, members: np.ndarray) -> Pool:
     chosen = np.flatnonzero(members)
-    results, images = (tuple(items[i] for i in chosen) for items in (pool.results, pool.images))
-    return replace(pool, results=results, images=images)
+    results = tuple(pool.results[index] for index in chosen)
+    return replace(pool, results=results, images=tuple(pool.images[index] for index in chosen))
 
 
 def _tables(pool: Pool, analyses: Mapping[Any, DomainAnalysis]) -> dict[str, pd.DataFrame]:

@@ -21,7 +21,8 @@ def simulated_study(
     images_per_group: int = 6, seed: int = 0, progress: Progress = no_progress
 ) -> list[GoldResult]:
     """Return analysed images in the paper's frame. Each name tells which model drew it."""
-    rng, results = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
+    results: list[GoldResult] = []
     for group, (model, condition) in enumerate(zip(PAPER_GROUPS, CONDITIONS, strict=True), 1):
         for number in range(1, images_per_group + 1):
             progress(len(results) / (len(PAPER_GROUPS) * images_per_group), "Simulating a study")

@@ -16,6 +16,7 @@ from punctum.gold.domains.settings import DomainSettings
 from punctum.jobs import domains, domains_groups
 from punctum.jobs import domains_text as text
 from punctum.jobs.domains import Pool
+from punctum.jobs.domains_comparison import common_factors, compare_experimental_groups
 from punctum.jobs.gold import GoldResult
 from punctum.jobs.output import Output
 from punctum.plots import domains_study as plots
@@ -26,14 +27,23 @@ MODEL_PREFIXES = {1: "one_type", 2: "two_types"}
 
 
 def domain_statistics(
-    results: Sequence[GoldResult], settings: DomainSettings, progress: Progress = no_progress
+    results: Sequence[GoldResult],
+    settings: DomainSettings,
+    progress: Progress = no_progress,
+    *,
+    fits: Sequence[Fitted | str] | None = None,
 ) -> tuple[Output, pd.DataFrame]:
     """Run every domain analysis that the images allow, and say why any other was not run.
 
     The table has a row per result, in order. After ``image``, its columns start with ``domain_``.
     An image that cannot be fitted has empty cells, and the reason in ``domain_note``.
+    Pass ``fits`` if ``fit_image`` has already been run on each result.
     """
-    fits = _fit_each(results, settings, part_of(progress, 0, 0.45))
+    each = partial(domains.step_of, part_of(progress, 0, 0.45), count=len(results))
+    fits = fits or [
+        fit_image(result, settings, each(index, name=f"image {index + 1}"))
+        for index, result in enumerate(results)
+    ]
     rows = pd.DataFrame([_row(r.name, fit) for r, fit in zip(results, fits, strict=True)])
     fitted = [fit for fit in fits if not isinstance(fit, str)]
     reasons = [(r.name, why) for r, why in zip(results, fits, strict=True) if isinstance(why, str)]
@@ -56,7 +66,7 @@ def domain_statistics(
         parts["Not sampled"] = lambda: replace(run(domains.sample_ranges, 0.8, 0.9), summary="")
     if len({result.group for result in results} - {""}) > 1:
         parts["Groups not fitted"] = lambda: run(domains_groups.fit_experimental_groups, 0.9, 1)
-        parts["Groups not compared"] = lambda: domains_groups.compare_experimental_groups(results)
+        parts["Groups not compared"] = lambda: compare_experimental_groups(results)
     for failure, part in parts.items():
         try:
             addition = part()
@@ -67,21 +77,16 @@ def domain_statistics(
     return replace(output, notes=tuple(dict.fromkeys(output.notes))), rows
 
 
-def _fit_each(
-    results: Sequence[GoldResult], settings: DomainSettings, progress: Progress
-) -> list[Fitted | str]:
-    """Return each image's analysis, or the reason why it has none."""
-    fits: list[Fitted | str] = []
-    for index, result in enumerate(results):
-        try:
-            domains.cluster_sizes(result)
-        except InputError as error:
-            fits.append(str(error))
-            continue
-        pool = domains.pool_of([result], settings)
-        step = domains.step_of(progress, index, len(results), f"image {index + 1}")
-        fits.append((pool, domains.analyse(pool, settings, step)))
-    return fits
+def fit_image(
+    result: GoldResult, settings: DomainSettings, progress: Progress = no_progress
+) -> Fitted | str:
+    """Return one image's analysis, or the reason why it has none."""
+    try:
+        domains.cluster_sizes(result)
+    except InputError as error:
+        return str(error)
+    pool = domains.pool_of([result], settings)
+    return pool, domains.analyse(pool, settings, progress)
 
 
 def _row(name: str, fit: Fitted | str) -> dict[str, object]:
@@ -106,7 +111,7 @@ def _each_image_output(
     results = [pool.results[0] for pool, _ in fitted]
     analyses = [analysis for _, analysis in fitted]
     images = pd.DataFrame([result.summary for result in results])
-    factors, calibrated = domains_groups.common_factors(results, power=1)
+    factors, calibrated = common_factors(results, power=1)
     images["length"] *= factors
     # The image that a second type helps most, a typical one, and the one it helps least.
     ranked = np.argsort([a.fits[2].distance - a.fits[1].distance for a in analyses], kind="stable")

@@ -8,6 +8,7 @@ from punctum.gold.domains import intervals
 from punctum.gold.domains.bootstrap import DomainAnalysis
 from punctum.gold.domains.quantities import LABELS
 from punctum.gold.domains.settings import DomainSettings
+from punctum.jobs.gold_output import GOLD_PAPER
 
 MOST_NAMES = 5
 PERCENTAGES = ("f_s", "f", "p_succ", "p_succ_h", "p_succ_l")
@@ -16,19 +17,13 @@ REGROUPING_METHODS = (
     "was given the two-type model with the lowest summed Δ, and images were moved to the group "
     "that fitted them best until none moved."
 )
-COMPARISON_METHODS = (
-    "Experimental groups were compared with the image as the replicate, by Welch's t-test with "
-    "Holm's adjustment over all measures and pairs. Density, cluster size and enrichment were "
-    "tested on a log scale where all values were positive. Effect sizes carry 95% intervals."
-)
 
 
 def fit_methods(settings: DomainSettings) -> str:
     """Describe the fit and its bootstrap for a paper's Methods."""
     return (
         "Cluster sizes were fitted with models of one and of two types of domain plus free "
-        "particles (Güven et al., Modeling the Cluster Size Distribution of Vascular Endothelial "
-        "Growth Factor (VEGF) Receptors), by minimising the normalised squared distance Δ between "
+        f"particles ({GOLD_PAPER}), by minimising the normalised squared distance Δ between "
         "observed and expected particle counts in six ranges of cluster size. Goodness of fit, the "
         "need for a second type and 95% intervals came from a parametric bootstrap of "
         f"{settings.n_resamples} runs."

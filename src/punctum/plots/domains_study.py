@@ -90,9 +90,8 @@ def draw_distances(figure: Figure, analyses: Sequence[DomainAnalysis]) -> None:
     areas = _dot_areas(np.array([a.best.observed.sum() for a in analyses]))
     for n_types, label in {1: "one type is enough", 2: "two types are needed"}.items():
         rows = np.array([a.n_types == n_types for a in analyses])
-        axes.scatter(
-            *deltas[rows].T, s=areas[rows], c=f"C{n_types - 1}", alpha=0.7, lw=0, label=label
-        )
+        one, two = deltas[rows].T
+        axes.scatter(one, two, s=areas[rows], c=f"C{n_types - 1}", alpha=0.7, lw=0, label=label)
     ends = [deltas.min(), deltas.max()]
     axes.plot(ends, ends, ":", color=ink(), linewidth=1)
     axes.set(xlabel="Δ, one type", ylabel=f"Δ, two types (at least {SMALLEST_DELTA})")

@@ -11,7 +11,8 @@ from punctum.base.progress import Progress, part_of
 from punctum.base.text import count_of
 from punctum.gold.domains.settings import DomainSettings
 from punctum.jobs.domains import fit_together, sample_ranges
-from punctum.jobs.domains_groups import compare_experimental_groups, regroup
+from punctum.jobs.domains_comparison import compare_experimental_groups
+from punctum.jobs.domains_groups import regroup
 from punctum.jobs.domains_sample import simulated_study
 from punctum.jobs.domains_study import domain_statistics
 from punctum.jobs.gold import GoldResult
@@ -19,9 +20,11 @@ from punctum.jobs.output import Output
 from punctum.panels.kit import Debounced, Panel, SettingsForm, choice, sentence
 from punctum.panels.workspace import workspace_of
 from punctum.study.gold import results as study_results
+from punctum.study.selection import select
 
 Job = Callable[[Sequence[GoldResult], DomainSettings, Progress], Output]
-Loader = Callable[[Progress], Sequence[GoldResult]]
+Loader = Callable[[Progress], tuple[Sequence[GoldResult], tuple[str, ...]]]
+"""Returns the images, and notes on any that the study leaves out."""
 
 ON_VIEW = "Image on view"
 WHOLE_STUDY = "Whole study"
@@ -150,11 +153,14 @@ class DomainPanel(Panel):
         study = self.workspace.study
         return study if study is not None and study.kind == "gold" else None
 
+    def _members(self) -> list[Any]:
+        """Return the study's entries that are not excluded or, with no study, the sample."""
+        if self._study is None:
+            return self._sample
+        return [entry for entry in self._study.entries if entry.state != "excluded"]
+
     def _list_images(self) -> None:
-        study = self._study
-        members = (
-            self._sample if study is None else [e for e in study.entries if e.state != "excluded"]
-        )
+        study, members = self._study, self._members()
         groups = [group for group in dict.fromkeys(m.group for m in members) if group]
         entries = [ON_VIEW, *[WHOLE_STUDY] * bool(members), *(GROUP + group for group in groups)]
         entries += [IMAGE + member.name for member in members]
@@ -181,14 +187,20 @@ class DomainPanel(Panel):
         if images == ON_VIEW:
             if (result := self.workspace.gold_result) is None:
                 raise InputError(NO_IMAGE)
-            return lambda _: [result]
-        study, sample = self._study, self._sample
-        if study is None and not sample:
+            return lambda _: ([result], ())
+        if (study := self._study) is None and not self._sample:
             raise InputError(NO_STUDY)
+        members = [
+            m for m in self._members() if images in (WHOLE_STUDY, GROUP + m.group, IMAGE + m.name)
+        ]
+        if study is None:
+            return lambda _: (members, ())
 
-        def load(progress: Progress) -> list[GoldResult]:
-            results = sample if study is None else study_results(study, progress)
-            return [r for r in results if images in (WHOLE_STUDY, GROUP + r.group, IMAGE + r.name)]
+        def load(progress: Progress) -> tuple[list[GoldResult], tuple[str, ...]]:
+            results = study_results(study, progress, names={member.name for member in members})
+            if not results:
+                raise InputError("Nothing to fit: detect the particles in the Study panel first.")
+            return results, () if images.startswith(IMAGE) else select(study).notes
 
         return load
 
@@ -198,8 +210,9 @@ class DomainPanel(Panel):
         simulated = images != ON_VIEW and self._study is None
 
         def work(progress: Progress) -> Output:
-            results = load(part_of(progress, 0, LOADING_SHARE))
-            return job(results, settings, part_of(progress, LOADING_SHARE, 1))
+            results, notes = load(part_of(progress, 0, LOADING_SHARE))
+            output = job(results, settings, part_of(progress, LOADING_SHARE, 1))
+            return replace(output, notes=output.notes + notes)
 
         def is_current() -> bool:
             now = self.form.value()

@@ -1,0 +1,117 @@
+import numpy as np
+import pandas as pd
+import pytest
+from qtpy.QtWidgets import QComboBox, QLineEdit, QPushButton
+
+from punctum.gold.domains import PAPER_GROUPS, fit_domains, simulate_points
+from punctum.jobs.domains_sample import simulated_study
+from punctum.panels.domains import panel as panel_module
+from punctum.panels.kit import open_panel
+from punctum.spatial import corrections
+from punctum.study.store import Study
+
+GROUPS = ["a", "a", "b", "b", "b"]
+
+
+@pytest.fixture
+def panel(viewer):
+    panel = open_panel(viewer, "Domain fit")
+    panel.form.edit(n_resamples=39, sampler_steps=1000, n_groups=2)
+    return panel
+
+
+@pytest.fixture
+def study(panel, tmp_path):
+    study = Study.create(tmp_path / "study", "gold")
+    for index, group in enumerate(GROUPS):
+        yx = simulate_points(PAPER_GROUPS[5], 100 + index, (2000, 2000), 15, seed=index)
+        state = "excluded" if index == 4 else "reviewed"
+        fields = {"shape": (2000, 2000), "group": group, "pixel_size_nm": 1.0, "state": state}
+        study.add(f"cell {index}", points=pd.DataFrame(yx, columns=["y", "x"]), **fields)
+    panel.workspace.set_study(study)
+    return study
+
+
+def click(panel, text):
+    panel.findChild(QPushButton, text).click()
+
+
+def particles_fitted(panel):
+    return panel.results.output.tables["domain_counts"]["observed"].sum()
+
+
+def test_with_nothing_loaded_it_explains_and_offers_a_sample(panel, settle, monkeypatch):
+    monkeypatch.setattr(panel_module, "simulated_study", lambda progress: simulated_study(1))
+    click(panel, "Fit domains")
+    assert "Gold particles panel" in panel.message.text()
+    click(panel, "Find k groups")
+    assert "Study panel" in panel.message.text()
+    click(panel, "Use a simulated study")
+    settle()
+    assert panel.results.summary.text().startswith("simulated 1-1: ")
+    click(panel, "Ranges that fit")
+    settle()
+    assert panel.results.current == ("Plot", "ranges_that_fit_two_types")
+    panel.workspace.changed.emit()
+    assert not panel.results.out_of_date
+    assert all(
+        c.toolTip() for k in (QPushButton, QComboBox, QLineEdit) for c in panel.findChildren(k)
+    )
+    assert panel.scroll_area.horizontalScrollBar().maximum() == 0
+
+
+def test_an_image_a_group_and_the_study_are_fitted_without_the_excluded(panel, study, settle):
+    for images, particles in {"Image: cell 1": 101, "Group: b": 205, "Whole study": 406}.items():
+        panel.choose(images)
+        click(panel, "Fit domains")
+        settle()
+        assert particles_fitted(panel) == particles
+    assert "Excluded: cell 4" in panel.results.notes.text()
+
+
+def test_one_click_gives_the_figures_and_table_1(panel, study, settle, tmp_path):
+    click(panel, "Fit every image")
+    click(panel, "Fit every image")
+    settle()
+    assert {"figure_3_cluster_length", "groups_compared"} <= set(panel.results.output.figures)
+    panel.results.select("table_1")
+    panel.results.save_current(tmp_path / "table.csv")
+    settle()
+    assert pd.read_csv(tmp_path / "table.csv")["n_images"].sum() == 4
+    panel.form.edit(n_groups=9)
+    assert panel.results.out_of_date
+    click(panel, "Find k groups")
+    settle()
+    assert panel.message.text() == "9 groups need at least 9 images, not 4."
+
+
+def test_a_change_during_a_run_leaves_it_out_of_date(panel, study, settle, tmp_path):
+    panel.compare()
+    panel.workspace.changed.emit()
+    settle()
+    with pytest.raises(ValueError, match="out of date"):
+        panel.results.export_all(tmp_path / "out")
+    panel.compare()
+    settle()
+    panel.form.edit(n_groups=3)
+    assert not panel.results.out_of_date
+    panel.fit_every_image()
+    click(panel, "Cancel")
+    settle()
+    assert panel.results.output.title == "Experimental groups"
+
+
+def test_the_image_on_view_is_fitted_and_an_edit_outdates_it(panel, study, settle):
+    bench = panel.workspace.bench("gold")
+    bench.open_entry(study, "cell 2", {"image": np.zeros((2000, 2000), np.uint8)})
+    settle()
+    click(panel, "Fit domains")
+    settle()
+    delta = panel.results.output.tables["domain_tests"].at[0, "delta_one_type"]
+    assert delta == pytest.approx(fit_domains(bench.result.clusters.sizes, 1).distance)
+    assert not panel.results.out_of_date
+    bench.edit(bench.document, lambda table: corrections.remove(table, table["id"][:2]))
+    assert panel.results.out_of_date
+    click(panel, "Fit domains")
+    settle()
+    assert particles_fitted(panel) == 100
