@@ -17,10 +17,10 @@ VALLEY_RANGE = (0.5, 1.25)
 VALLEY_WIDTH = 0.12  # in logs
 VALLEY_PRICE = 6.0  # spots saved from doubt, for each e-fold that the threshold moves
 
-FULL_STRENGTH, PART_STRENGTH = 0.7, 0.35
+CLEAR_SCORE, FAINT_SCORE = 1.3, 0.45
 MIN_CROWD, MIN_CROWD_SIGNAL = 6, 5.0
 LONE_QUALITY, ENOUGH_WITNESSES = 65.0, 8
-PANEL_LIKENESS, PANEL_ASYMMETRY = 1.5, 0.1
+PANEL_STRENGTH, PANEL_LIKENESS, PANEL_ASYMMETRY = 0.35, 1.5, 0.1
 
 
 def likeness(spots: NDArray, reference: Reference) -> NDArray:
@@ -42,7 +42,7 @@ def is_lettering(spots: NDArray, panels: NDArray, reference: Reference) -> NDArr
     The exception is for gold on a background that is burnt out to white.
     """
     plain = (spots["likeness"] > PANEL_LIKENESS) & (spots["asymmetry"] < PANEL_ASYMMETRY)
-    marks = spots["response"] > PART_STRENGTH * reference.response
+    marks = spots["response"] > PANEL_STRENGTH * reference.response
     lettered = np.bincount(panels, plain) <= np.bincount(panels, marks) / 2
     return (panels > 0) & lettered[panels]
 
@@ -50,7 +50,7 @@ def is_lettering(spots: NDArray, panels: NDArray, reference: Reference) -> NDArr
 def final_scores(spots: NDArray, reference: Reference) -> NDArray:
     """Return scores that are 1 or more for particles, and all under 1 if the image has no gold."""
     scores = spots["likeness"] / _valley(spots["likeness"])
-    crowd = _crowd_proof(spots[scores >= 1], spots)
+    crowd = _crowd_proof(spots, scores)
     if crowd >= 1:
         return scores
     # A reference of few spots may be dirt, so what it lets in must be good in its own right.
@@ -72,16 +72,11 @@ def _valley(likenesses: NDArray) -> float:
     return float(np.exp(thresholds[np.argmin(in_doubt + VALLEY_PRICE * np.abs(thresholds))]))
 
 
-def _crowd_proof(accepted: NDArray, spots: NDArray) -> float:
-    """Return 1 or more if the accepted spots are a population apart from the rest.
+def _crowd_proof(spots: NDArray, scores: NDArray) -> float:
+    """Return 1 or more if the clear spots are a population apart from the rest.
 
-    The strongest spots of any texture are outnumbered by those half as strong. Gold is not.
+    The best spots of any texture are outnumbered by those that are half as good. Gold is not.
     """
-    if not len(accepted):
-        return 0.0
-    typical = np.median(accepted["response"])
-    full = np.count_nonzero(
-        (accepted["response"] > FULL_STRENGTH * typical) & (accepted["signal"] > MIN_CROWD_SIGNAL)
-    )
-    rest = np.count_nonzero(spots["response"] > PART_STRENGTH * typical) - full
-    return float(max(full - rest, 0) / MIN_CROWD)
+    clear = np.count_nonzero((scores > CLEAR_SCORE) & (spots["signal"] > MIN_CROWD_SIGNAL))
+    rest = np.count_nonzero((scores > FAINT_SCORE) & (scores < 1))
+    return float(max(clear - rest, 0) / MIN_CROWD)

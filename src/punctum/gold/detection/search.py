@@ -33,6 +33,7 @@ CONCENTRIC = 0.25  # in sizes
 MAX_SPREAD = 1.3  # of one kind's sizes
 CROWDED_SHARE, MIN_RELEARN, RELEARNINGS = 0.6, 6, 2
 SETTLED_SIZE, SETTLED_PINCH = 0.04, 1.15
+PAINTED_PROOF = 1.5  # painting out its neighbours flatters a spot
 SURVEY_SHARE = 0.4  # of the time
 
 
@@ -164,13 +165,15 @@ def _search(view: _View, reference: Reference, progress: Progress) -> pd.DataFra
         accepted = spots[spots["likeness"] > 1]
         if len(accepted) < MIN_RELEARN or accepted["crowded"].mean() <= CROWDED_SHARE:
             break
-        before, typical = typical, replace(Reference.of(accepted), signal=reference.signal)
+        before, typical = typical, Reference.of(accepted)
+        proof = max(reference.proof, typical.proof / PAINTED_PROOF)
+        typical = replace(typical, signal=reference.signal, proof=proof)
         resized = abs(typical.size / before.size - 1) > SETTLED_SIZE
         if not resized and typical.pinch < SETTLED_PINCH * before.pinch:
             break
         spots = _judge_all(view, typical, part_of(progress, 1, 1))
     y, x = view.plane.to_image(spots["yx"]).T
-    table = pd.DataFrame({"y": y, "x": x, "score": final_scores(spots, reference)}).assign(
+    table = pd.DataFrame({"y": y, "x": x, "score": final_scores(spots, typical)}).assign(
         measured_px=spots["size"] * view.plane.factor,
         diameter_px=view.diameter_px,
         typical_px=typical.size * view.plane.factor,

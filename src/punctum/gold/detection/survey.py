@@ -7,15 +7,15 @@ from .levels import BLACK_OFFSETS, Levels
 from .peaks import dark_places
 from .planes import Tile
 from .rays import background_noise, measure_at
-from .reference import SIZE_LIMITS, quality
+from .reference import SIZE_LIMITS
 
 SURVEYED = 400  # spots in a tile
 SURVEY_FLOOR = 1.5  # times the noise
-MAX_ASYMMETRY, MIN_DEPTH, MIN_WITNESSES = 0.2, 0.55, 5
-EVEN_CONTRAST = 1.3
+MAX_ASYMMETRY, MIN_SIGNAL, MIN_DEPTH, MIN_WITNESSES = 0.15, 5.0, 0.55, 5
+EVEN_CONTRAST, UNEVEN_CONTRAST = 1.35, 1.7  # on dark background, over that on light
 FITS = 3
 MAX_PULL = 0.5  # in pixels of the plane
-SCALE_RANGE = (0.65, 1.6)  # of the given diameter
+SCALE_RANGE = (0.6, 1.6)  # of the given diameter
 
 
 def survey_tile(tile: Tile, levels: Levels, diameter: float) -> NDArray:
@@ -45,7 +45,7 @@ def even_offset(spots: NDArray, diameter: float) -> float:
     close makes the particles in the darkest corner outshine all others.
     """
     share, depth = spots["size"] / diameter, spots["ground"] - spots["core"]
-    plausible = (spots["asymmetry"] < MAX_ASYMMETRY) & (quality(spots) > 0)
+    plausible = (spots["asymmetry"] < MAX_ASYMMETRY) & (spots["signal"] > MIN_SIGNAL)
     plausible &= (share > SIZE_LIMITS[0]) & (share < SIZE_LIMITS[1])
     if np.count_nonzero(plausible) < MIN_WITNESSES:
         return BLACK_OFFSETS[0]
@@ -59,4 +59,6 @@ def even_offset(spots: NDArray, diameter: float) -> float:
     contrasts = np.log((deep["ground"] + extra) / (deep["core"] + extra))
     few = max(2, len(deep) // 6)
     on_dark, on_light = np.median([contrasts[:, :few], contrasts[:, -few:]], axis=2)
+    if on_dark[0] < UNEVEN_CONTRAST * on_light[0]:
+        return BLACK_OFFSETS[0]
     return BLACK_OFFSETS[np.argmax(on_dark < EVEN_CONTRAST * on_light)]
