@@ -35,7 +35,7 @@ from punctum.vegf.simulation import simulate
 
 MOST_KEPT = 9
 """With the live scenario, one for each colour."""
-MEASURED = "Measured"
+RECEIVED = "From Receptors"
 
 
 class VegfPanel(Panel):
@@ -128,7 +128,7 @@ class VegfPanel(Panel):
         self.received[slot] = measurement
         self._show_received()
         self.set_scenario(
-            with_origin(scenario, slot[0], self.received.values()).changed(name=MEASURED)
+            with_origin(scenario, slot[0], self.received.values()).changed(name=RECEIVED)
         )
         idle = "" if slot[0] in scenario.cells else " It has no effect while the tumour size is 0."
         self.say(f"{slot_name(slot)} now uses {measurement.use} of {measurement.sample}.{idle}")
