@@ -8,11 +8,11 @@ from roifile import ImagejRoi
 
 from punctum.base.errors import InputError
 from punctum.io.columns import AmbiguousColumnsError
+from punctum.io.marked import FrameError
 from punctum.io.points import UnitError
 from punctum.jobs.output import Output, write_output
 from punctum.spatial import corrections
 from punctum.study import configure, refresh, study_for
-from punctum.study.marked import FrameError
 
 POINTS = "X,Y\n10,20\n50,60\n"
 

@@ -82,7 +82,8 @@ def _recorded_pixel_sizes(table: pd.DataFrame) -> pd.Series | None:
     if not {"y_px", "x_px", "y_nm", "x_nm"} <= set(table):
         return None
     sizes = np.hypot(table["y_nm"], table["x_nm"]) / np.hypot(table["y_px"], table["x_px"])
-    return sizes.ffill().bfill()  # A point at the origin shows no scale.
+    at_origin = (table["y_nm"] == 0) & (table["x_nm"] == 0)  # Such a point shows no scale.
+    return sizes.mask(at_origin, sizes.ffill().bfill())
 
 
 def _point_rows(path: Path) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -11,7 +12,7 @@ import pandas as pd
 from punctum.base.progress import Progress, no_progress
 from punctum.spatial.corrections import merge_detection
 from punctum.study.disk import SaveError
-from punctum.study.entry import MARKED, Entry, Problem, link_problems
+from punctum.study.entry import Entry, Problem, link_problems
 from punctum.study.findings import problem_of
 from punctum.study.record import digest
 from punctum.study.store import Study
@@ -26,11 +27,12 @@ RECORD_INTERVAL_S = 1.0
 class Detection:
     """What was found in one entry.
 
-    A candidate within ``radius`` of a corrected point is that point. ``details`` are added to the
+    A candidate within ``radius`` of a corrected point is that point. Candidates are None for
+    an image whose points come from a file. ``details`` are added to the
     entry's own, and ``thumbnail`` is a JPEG that is kept for the report.
     """
 
-    candidates: pd.DataFrame
+    candidates: pd.DataFrame | None
     radius: float
     details: dict[str, Any] = field(default_factory=dict)
     thumbnail: bytes = b""
@@ -127,7 +129,7 @@ def _plan(
             continue
         if broken := link_problems(entry):
             problems += broken
-        elif _is_detectable(entry):
+        elif is_detectable(entry):
             try:
                 if (stamp := detector.stamp(entry, settings)) != entry.stamp:
                     stamps[entry.name] = stamp
@@ -136,9 +138,10 @@ def _plan(
     return stamps, problems
 
 
-def _is_detectable(entry: Entry) -> bool:
+def is_detectable(entry: Entry) -> bool:
+    """Say whether an entry has images that detection should look at."""
     finished_by_hand = entry.state == "reviewed" and not entry.stamp
-    return bool(entry.images) and MARKED not in entry.files and not finished_by_hand
+    return bool(entry.images) and not finished_by_hand
 
 
 def _merged(study: Study, entry: Entry, outcome: Outcome) -> Problem | None:
@@ -147,9 +150,11 @@ def _merged(study: Study, entry: Entry, outcome: Outcome) -> Problem | None:
         return problem_of(entry.name, outcome.error)
     found: Detection = outcome.value
     try:
-        study.edit_points(
-            entry.name, lambda now: merge_detection(now, found.candidates, found.radius)
-        )
+        if found.candidates is not None:
+            study.edit_points(
+                entry.name,
+                partial(merge_detection, candidates=found.candidates, radius=found.radius),
+            )
     except SaveError:
         raise
     except ValueError as error:
@@ -162,5 +167,5 @@ def _finished(now: Entry, planned: Entry, stamp: str, details: dict[str, Any]) -
     """Return an entry's changes after detection. What the user changed meanwhile stays."""
     edited = {key: value for key, value in now.details.items() if planned.details.get(key) != value}
     # A new detection has points that nobody has reviewed.
-    state = "detected" if now.state == planned.state else now.state
+    state = "detected" if now.state == planned.state and not now.imported else now.state
     return {"stamp": stamp, "state": state, "details": now.details | details | edited}

@@ -12,8 +12,8 @@ from punctum.io.points import POINT_SUFFIXES
 from punctum.io.settings import ImportSettings
 from punctum.spatial.corrections import empty_table, is_corrected
 from punctum.study.entry import IMAGE, Entry, Fingerprint, absolute, link_problems
-from punctum.study.findings import Findings, problem_of
-from punctum.study.listing import list_files, name_and_group, unused_name
+from punctum.study.findings import Findings, listed, problem_of
+from punctum.study.listing import group_after_move, list_files, name_and_group, unused_name
 from punctum.study.marked import import_point_files
 from punctum.study.record import points_file
 from punctum.study.store import Study
@@ -61,6 +61,13 @@ def configure(study: Study, **changes: Any) -> None:
     study.update_settings(**changes)
 
 
+def accept_changed_images(study: Study) -> None:
+    """Relink every image that has changed, but not in size, so that its corrections stay."""
+    for problem in study.problems():
+        if problem.error is None:
+            study.relink(problem.name, study.entry(problem.name).files[problem.role], problem.role)
+
+
 def refresh(study: Study, source: str | Path, progress: Progress = no_progress) -> Findings:
     """Take in a folder's images and point files, one specimen to an image or a lone point file."""
     source = Path(source).resolve()
@@ -70,6 +77,8 @@ def refresh(study: Study, source: str | Path, progress: Progress = no_progress) 
     named = ((name_and_group(path, source), path) for path in images)
     found = [Found(name, {IMAGE: path}, group) for (name, group), path in named]
     findings = add_images(study, found, part_of(progress, 0, 0.7))
+    if Study.exists(beside := source / DEFAULT_FOLDER) and beside != study.folder:
+        findings.notes.append(f"Any corrections in the other study, {beside}, are not used here.")
     others = [path for path in files if path.suffix.lower() not in IMAGE_SUFFIXES]
     import_point_files(study, source, images, others, findings, part_of(progress, 0.7, 1))
     return findings
@@ -104,6 +113,7 @@ def add_images(study: Study, found: list[Found], progress: Progress = no_progres
             taken.add(entry.name)
     study.update_all(changes, lambda entry: changes[entry.name])
     study.add_all(new)
+    _account_for(study, [entry for entries in strays.values() for entry in entries], findings)
     return findings
 
 
@@ -136,14 +146,28 @@ def _take_stray(strays: list[Entry], name: str) -> Entry | None:
     return None
 
 
+def _account_for(study: Study, strays: list[Entry], findings: Findings) -> None:
+    """Forget deleted images that hold no work, and name those that lie outside the folder."""
+    elsewhere = []
+    for entry in strays:
+        if all(path.exists() for path in entry.images.values()):
+            elsewhere += [entry.name] * (entry.state != "excluded")
+        elif entry.state == "new" and not _is_worked_on(study, entry):
+            study.remove(entry.name)
+    if elsewhere:
+        findings.notes.append(f"Still in the study, but not in the folder: {listed(elsewhere)}.")
+
+
+def _is_worked_on(study: Study, entry: Entry) -> bool:
+    drawn = entry.state == "reviewed" or entry.regions or entry.lines
+    return bool(drawn or is_corrected(study.specimen(entry.name).points))
+
+
 def _following(old: Entry, new: Entry) -> dict[str, Any]:
-    """Return the changes that follow a move. A group that the user typed stays."""
-    subfolders = {path.parent.as_posix() for path in old.images.values()}
-    typed = old.group and not any(folder.endswith(f"/{old.group}") for folder in subfolders)
     return {
         "files": old.files | new.files,
         "fingerprints": old.fingerprints | new.fingerprints,
-        "group": old.group if typed else new.group,
+        "group": group_after_move(old.group, next(iter(old.images.values())), new.group),
     }
 
 
@@ -152,8 +176,7 @@ def _if_replaced(study: Study, entry: Entry, findings: Findings) -> dict[str, An
     broken = link_problems(entry)
     if not broken or any(problem.error for problem in broken) or entry.state == "excluded":
         return {}
-    worked_on = entry.state == "reviewed" or entry.regions or entry.lines
-    if worked_on or is_corrected(study.specimen(entry.name).points):
+    if _is_worked_on(study, entry):
         return {}
     fresh = _described(Found(entry.name, entry.images), entry.name, study, findings)
     findings.notes.append(f"{entry.name} has changed. It had no corrections, so it starts afresh.")
@@ -169,7 +192,7 @@ def _restart_lost_points(study: Study, findings: Findings) -> None:
     for entry in study.entries:
         if not study.unsaved and not (study.folder / points_file(entry.name)).exists():
             state = "excluded" if entry.state == "excluded" else "new"
-            study.update(entry.name, stamp="", state=state)
+            study.update(entry.name, stamp="", imported="", state=state)
             study.save_points(entry.name, empty_table())
             findings.notes.append(
                 f"The study's points of {entry.name} had been deleted, so it starts afresh."

@@ -59,8 +59,8 @@ class Entry:
 
     ``files`` maps a role, such as ``image``, to a path. ``regions`` and ``lines`` hold lists of
     ``[y, x]`` vertices. ``labels`` are the user's own columns, and ``details`` is anything else
-    that the analysis stores, ready for JSON. ``stamp`` tells from what the points were detected or
-    imported, so that finished work is not done again.
+    that the analysis stores, ready for JSON. ``stamp`` and ``imported`` tell from what the
+    points were detected or imported, so that finished work is not done again.
     """
 
     name: str
@@ -75,6 +75,7 @@ class Entry:
     details: dict[str, Any] = field(default_factory=dict)
     fingerprints: dict[str, Fingerprint] = field(default_factory=dict)
     stamp: str = ""
+    imported: str = ""
 
     def __post_init__(self) -> None:
         if self.state not in STATES:

@@ -58,6 +58,12 @@ def name_and_group(path: Path, source: Path) -> tuple[str, str]:
     return name, name.rpartition("/")[0]
 
 
+def group_after_move(group: str, old_path: Path, subfolder: str) -> str:
+    """Return the group of a file that has moved to ``subfolder``. One that was typed stays."""
+    typed = group and not old_path.parent.as_posix().endswith(f"/{group}")
+    return group if typed else subfolder
+
+
 def unused_name(name: str, taken: set[str]) -> str:
     """Return ``name``, with a number after it if it is taken."""
     numbered = (f"{name} ({n})" for n in itertools.count(2))

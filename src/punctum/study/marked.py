@@ -12,23 +12,19 @@ from punctum.base.errors import InputError
 from punctum.base.progress import Progress
 from punctum.base.text import count_of
 from punctum.io.columns import AmbiguousColumnsError, NoCoordinatesError
-from punctum.io.points import read_points
+from punctum.io.marked import frame_for, read_one_image
 from punctum.io.regions import ROI_SUFFIXES, read_rois
 from punctum.io.settings import ImportSettings
 from punctum.spatial.corrections import empty_table, from_marked, is_corrected
 from punctum.study.disk import SaveError
 from punctum.study.entry import IMAGE, MARKED, OUTLINES, Entry, Fingerprint, absolute
-from punctum.study.findings import Findings, problem_of
-from punctum.study.listing import name_and_group, pair_by_name, unused_name
+from punctum.study.findings import Findings, listed, problem_of
+from punctum.study.listing import group_after_move, name_and_group, pair_by_name, unused_name
 from punctum.study.record import digest
 from punctum.study.store import Study
 
 _REGION_NAME = re.compile(r".*[\s_.\-]regions?", re.IGNORECASE)
 _PROSE_NAME = re.compile(r"read.?me|notes?|licen[cs]e|log|.*(scalar|scale|metadata)", re.IGNORECASE)
-
-
-class FrameError(InputError):
-    """A point file has no image, and nobody has said how large the image was."""
 
 
 @dataclass
@@ -42,21 +38,15 @@ class _Import:
     new: dict[str, Entry] = field(default_factory=dict)
     points: dict[str, pd.DataFrame] = field(default_factory=dict)
 
-    def take(self, entry: Entry, paths: list[Path], *, is_new: bool = False) -> None:
+    def take(self, entry: Entry, paths: list[Path], group: str, *, is_new: bool = False) -> None:
         """Bring an entry up to date with its point and region files."""
         files = _by_role(paths)
-        if not entry.images:
-            if MARKED not in files:
-                raise NoCoordinatesError(f"{paths[0].name} has no points, and no image.")
-            if (shape := self.settings.shape()) is None and is_new:
-                read_points(
-                    files[MARKED], columns=self.settings.columns(), unit="px", pixel_size_nm=1
-                )
-                raise FrameError(
-                    f"{files[MARKED].name} has no image of the same name, so give the frame size: "
-                    "the width and height in pixels of the image on which it was marked."
-                )
-        changes: dict[str, Any] = {"shape": entry.shape if entry.images else shape or entry.shape}
+        if not entry.images and MARKED not in files:
+            raise NoCoordinatesError(f"{paths[0].name} has no points, and no image.")
+        framed = is_new or (self.settings.frame and not entry.images)
+        changes: dict[str, Any] = {
+            "shape": frame_for(files[MARKED], self.settings) if framed else entry.shape
+        }
         if MARKED in files and not self._has_own_points(entry, files[MARKED]):
             changes |= self._take_points(entry, files[MARKED], changes["shape"], is_new)
         else:
@@ -65,6 +55,8 @@ class _Import:
             changes |= self._take_outlines(entry, files[OUTLINES], changes["shape"])
         marks = {role: Fingerprint.of(path) for role, path in files.items()}
         changes |= {"files": entry.files | files, "fingerprints": entry.fingerprints | marks}
+        if not entry.images and entry.files.get(MARKED) not in (None, absolute(files[MARKED])):
+            changes["group"] = group_after_move(entry.group, entry.files[MARKED], group)
         if is_new:
             self.new[entry.name] = Entry(**vars(entry) | changes)
         else:
@@ -72,9 +64,9 @@ class _Import:
 
     def release(self, entry: Entry) -> None:
         """Give an image back to detection, if its imported points are as they came."""
-        if entry.images and _places(self.study.specimen(entry.name).points) in entry.stamp:
+        if entry.images and _places(self.study.specimen(entry.name).points) in entry.imported:
             self.study.save_points(entry.name, empty_table())
-            self.changes[entry.name] = {"files": entry.images, "stamp": "", "state": "new"}
+            self.changes[entry.name] = {"files": entry.images, "imported": "", "state": "new"}
 
     def _has_own_points(self, entry: Entry, path: Path) -> bool:
         if not entry.images or MARKED in entry.files:
@@ -87,19 +79,19 @@ class _Import:
     def _take_points(
         self, entry: Entry, path: Path, shape: tuple[int, int], is_new: bool
     ) -> dict[str, Any]:
-        """Import points. The stamp holds what was read, and then what came of it."""
+        """Import points. ``imported`` holds what was read, and then what came of it."""
         settings, checksum = self.settings, Fingerprint.of(path).crc32
         inputs = digest(
             repr([checksum, shape, entry.pixel_size_nm, settings.unit, settings.columns()])
         )
-        if entry.stamp.startswith(inputs):
+        if entry.imported.startswith(inputs):
             return {}
-        points = self._read(path, entry, shape)
-        table = _of_one_image(from_marked(points), path)
-        changes = {"stamp": f"{inputs}:{_places(table)}"}
+        points = read_one_image(path, settings, entry.pixel_size_nm, shape)
+        table = from_marked(points)
+        changes = {"imported": f"{inputs}:{_places(table)}"}
         if is_new:
             self.points[entry.name] = table
-        elif _places(table) in entry.stamp:
+        elif _places(table) in entry.imported:
             return changes
         else:
             self.study.edit_points(entry.name, lambda now: _replacement(now, table, entry, path))
@@ -116,16 +108,13 @@ class _Import:
         if path.suffix.lower() in ROI_SUFFIXES:
             rois = read_rois(path)
             return {"regions": rois.regions, "lines": rois.lines}
-        return {"regions": [self._read(path, entry, shape)[["y", "x"]].to_numpy()]}
-
-    def _read(self, path: Path, entry: Entry, shape: tuple[int, int]) -> pd.DataFrame:
-        return read_points(
-            path,
-            unit=self.settings.unit,
-            pixel_size_nm=entry.pixel_size_nm,
-            shape=shape,
-            columns=self.settings.columns(),
-        )
+        return {
+            "regions": [
+                read_one_image(path, self.settings, entry.pixel_size_nm, shape)[
+                    ["y", "x"]
+                ].to_numpy()
+            ]
+        }
 
 
 def import_point_files(
@@ -144,18 +133,25 @@ def import_point_files(
                 run.release(imported)
     linked = {path: entry for entry in study.entries for path in entry.files.values()}
     owners = _owners(images, files, source, findings)
-    taken = {entry.name for entry in study.entries}
+    taken, present = {entry.name for entry in study.entries}, set(map(absolute, files))
+    lone = [entry for entry in study.entries if MARKED in entry.files and not entry.images]
+    strays = [entry for entry in lone if entry.files[MARKED] not in present]
     for done, (owner, paths) in enumerate(owners.items()):
         name, group = name_and_group(owner, source)
+        entry = None
         progress(done / len(owners), f"Reading the points of {name}")
-        entry = linked.get(absolute(owner)) or _moved_entry(study, name, taken)
         try:
+            entry = linked.get(absolute(owner))
+            if entry is None and owner in paths:
+                entry = _moved_entry(strays, owner, name)
+            elif entry is not None and entry.state == "new":
+                entry = _inherit(study, entry, [linked.get(absolute(path)) for path in paths])
             if entry is not None:
-                run.take(entry, paths)
+                run.take(entry, paths, group)
             elif owner in paths:  # Otherwise it is an image that could not be read.
                 size = run.settings.pixel_size
                 blank = Entry(unused_name(name, taken), (1, 1), group=group, pixel_size_nm=size)
-                run.take(blank, paths, is_new=True)
+                run.take(blank, paths, group, is_new=True)
         except SaveError:
             raise
         except (ValueError, OSError) as error:
@@ -166,6 +162,8 @@ def import_point_files(
                 findings.problems.append(problem_of(entry.name if entry else name, error))
     study.update_all(run.changes, lambda entry: run.changes[entry.name])
     study.add_all(run.new.values(), {name: run.points[name] for name in run.new})
+    if gone := [entry.name for entry in strays if entry.state != "excluded"]:
+        findings.notes.append(f"Still in the study, but not in the folder: {listed(gone)}.")
     if paired := sum(MARKED in entry.files and IMAGE in entry.files for entry in study.entries):
         findings.notes.append(
             f"The points of {count_of(paired, 'image')} come from point files, not from detection."
@@ -195,10 +193,32 @@ def _may_be_outlines(path: Path) -> bool:
     return path.suffix.lower() in ROI_SUFFIXES or bool(_REGION_NAME.fullmatch(path.stem))
 
 
-def _moved_entry(study: Study, name: str, taken: set[str]) -> Entry | None:
-    """Return the entry of a lone point file whose folder has been moved or copied."""
-    entry = study.entry(name) if name in taken else None
-    return entry if entry is not None and not entry.images else None
+def _moved_entry(strays: list[Entry], path: Path, name: str) -> Entry | None:
+    """Return the entry of a lone point file that has been moved, copied or renamed."""
+    named = [entry for entry in strays if entry.name == name]
+    renamed = [
+        entry
+        for entry in strays
+        if entry.fingerprints[MARKED] == Fingerprint.of(path) and not entry.files[MARKED].exists()
+    ]
+    if not (found := named or renamed):
+        return None
+    strays.remove(found[0])
+    return found[0]
+
+
+def _inherit(study: Study, image: Entry, holders: list[Entry | None]) -> Entry:
+    """Move the work on a lone point file over to its image, which has now joined the study."""
+    for lone in holders:
+        if lone is not None and not lone.images and study.specimen(image.name).points.empty:
+            study.save_points(image.name, study.specimen(lone.name).points)
+            kept = {name: getattr(lone, name) for name in ("imported", "state", "regions", "lines")}
+            size = image.pixel_size_nm or lone.pixel_size_nm
+            image = study.update(
+                image.name, files=image.files | lone.files, pixel_size_nm=size, **kept
+            )
+            study.remove(lone.name)
+    return image
 
 
 def _by_role(paths: list[Path]) -> dict[str, Path]:
@@ -220,22 +240,12 @@ def _by_role(paths: list[Path]) -> dict[str, Path]:
     return {role: files[0] for role, files in roles.items() if files}
 
 
-def _of_one_image(table: pd.DataFrame, path: Path) -> pd.DataFrame:
-    for name in table:
-        if name.casefold() in ("image", "slice") and table[name].nunique() > 1:
-            raise InputError(
-                f"{path.name} has points from several images (see its column '{name}'). "
-                "Save a file for each."
-            )
-    return table
-
-
 def _places(table: pd.DataFrame) -> str:
     return digest(table[["y", "x", "source"]].to_csv(index=False, float_format="%.6f"))
 
 
 def _replacement(now: pd.DataFrame, new: pd.DataFrame, entry: Entry, path: Path) -> pd.DataFrame:
-    if is_corrected(now) and _places(now) not in entry.stamp and _places(now) != _places(new):
+    if is_corrected(now) and _places(now) not in entry.imported and _places(now) != _places(new):
         raise InputError(
             f"{path.name} now gives other points, but the old ones were corrected in the study. "
             "The corrections are kept. Restore the file and its unit, or start a new study."

@@ -141,4 +141,5 @@ def _entry(plain: dict[str, Any], homes: tuple[Path, Path]) -> Entry:
         fingerprints[role] = Fingerprint(link["size"], link["crc32"], link["modified_ns"])
     known = {field.name for field in dataclasses.fields(Entry)} & plain.keys()
     fields: dict[str, Any] = {key: plain[key] for key in known}
-    return Entry(**fields | {"files": files, "fingerprints": fingerprints})
+    fields.update(files=files, fingerprints=fingerprints)
+    return Entry(**fields)
