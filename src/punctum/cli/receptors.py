@@ -58,6 +58,8 @@ def command(
     record = (Protocol.load(protocol) if protocol else Protocol()).to_dict()
     for settings in (signal, search, mixture, bootstrap):
         record |= given_options(context, settings)
+    if record["bead_levels"] and beads is None:
+        raise InputError('Bead levels need --beads. To go without, give --bead-levels "".')
     with progress_bar() as progress:
         tubes = read_tubes(files, sheet, part_of(progress, 0, 0.2))
         record["channel"] = channel or record["channel"] or tubes[0].only_channel().name

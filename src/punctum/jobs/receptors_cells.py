@@ -186,7 +186,9 @@ def _population(
         background = _background(control, gate, raw.name)
         values -= background
     unit = RECEPTORS if settings.already_counts else FLUORESCENCE if tube.from_cytometer else ""
-    if calibration is not None:
+    if calibration is not None and experiment.beads is not None:
+        if experiment.beads.channel(raw.name).name != calibration.channel:
+            raise InputError(f"Its stain is on {raw.name}, and not on {calibration.channel}.")
         values, unit = calibration.to_molecules(values) / settings.dyes_per_antibody, RECEPTORS
     saturated = raw.saturated()[events]
     return Population(

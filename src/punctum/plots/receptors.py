@@ -41,11 +41,8 @@ def draw_search(figure: Figure, search: LowBinSearch, label: str) -> None:
     axes.stairs(below, edges, fill=True, color=KEPT_COLOUR, alpha=0.5, label=f"{len(kept):,} kept")
     axes.stairs(total, edges, baseline=below, fill=True, color=REMOVED_COLOUR, lw=0)
     # A mark for each, since a bar of one cell is too low to see.
-    marks = (
-        removed[np.unique(np.linspace(0, len(removed) - 1, MAX_RUG_MARKS).astype(int))]
-        if len(removed)
-        else removed
-    )
+    spacing = np.ptp(axis.place(edges)) / MAX_RUG_MARKS
+    marks = removed[np.diff(axis.place(removed) // spacing, prepend=-np.inf) > 0]
     axes.plot(
         marks,
         np.full(len(marks), 0.03),
@@ -157,6 +154,8 @@ def draw_values(
         axes.hlines(y, low, high, color=f"C{i}")
         axes.plot(untrimmed, y, "o", ms=5, mfc="none", color=f"C{i}")
         axes.plot(value, y, "o", ms=4, color=f"C{i}", label=statistic)
+    for border in range(1, len(names)):
+        axes.axhline(border - 0.5, color=ink(), lw=0.5, alpha=0.3)
     axes.plot([], [], "o", ms=5, mfc="none", color=ink(), label="before trimming")
     axes.set_yticks(range(len(names)), map(_shortened, names), size=SMALL)
     axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=plain(label))

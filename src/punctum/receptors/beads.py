@@ -33,12 +33,12 @@ class BeadCalibration:
     """
 
     name: str
+    channel: str
     beads: Floats
     borders: Floats
     table: pd.DataFrame
     slope: float
     intercept: float
-    voltage: float | None
     fault: str
 
     @property
@@ -109,7 +109,7 @@ def calibrate_beads(
     )
     fault = fault and f"{tube.name}: {fault}"
     return BeadCalibration(
-        tube.name, beads, borders, table, float(slope), float(intercept), detector.voltage, fault
+        tube.name, detector.name, beads, borders, table, float(slope), float(intercept), fault
     )
 
 

@@ -130,8 +130,11 @@ class Gate:
     def contains(self, tube: Tube) -> NDArray[np.bool_]:
         """Return which of a tube's cells belong to the population."""
         inside = np.ones(tube.n_cells, dtype=bool)
-        for part in self.parts:
-            inside &= part.contains(tube)
+        try:
+            for part in self.parts:
+                inside &= part.contains(tube)
+        except InputError as error:
+            raise InputError(f"The gate '{self.name}' cannot be applied. {error}") from error
         return inside
 
     def to_dict(self) -> dict[str, Any]:
@@ -146,6 +149,7 @@ class Gate:
 
 def _part(record: Mapping[str, Any]) -> Range | Polygon:
     if "vertices" not in record:
-        return Range(**record)
+        ends = (None if record.get(end) is None else float(record[end]) for end in ("low", "high"))
+        return Range(str(record["channel"]), *ends)
     vertices = tuple((float(x), float(y)) for x, y in record["vertices"])
     return Polygon(Axis(**record["x"]), Axis(**record["y"]), vertices)

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 # No component is narrower than this on the log scale, so that none collapses onto ties.
 MIN_SIGMA = 0.05
+# For Gaussians the least width is that share of a dim cell's value.
+DIM_QUANTILE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +95,7 @@ def fit_mixture(
     if shape == "lognormal":
         binned = BinnedValues(cells.logs, MIN_SIGMA, valleys.tolist(), is_sorted=True)
     else:
-        least = MIN_SIGMA * cells.positive[len(cells.positive) // 2]
+        least = MIN_SIGMA * cells.positive[int(DIM_QUANTILE * len(cells.positive))]
         binned = BinnedValues(cells.positive, least, np.exp(valleys).tolist(), is_sorted=True)
     if n_components is None:
         fit = min(binned.fit_up_to(MAX_COMPONENTS), key=lambda fit: fit.bic)

@@ -36,7 +36,7 @@ def find_valleys(logs: Floats) -> Floats:
     centres, counts, kernel = count_logs(logs, BANDWIDTH)
     height = smooth(counts, kernel)
     maxima = np.flatnonzero((height[1:-1] > height[:-2]) & (height[1:-1] >= height[2:])) + 1
-    peaks = [at for at in maxima if at == height.argmax() or _is_prominent(height, at)]
+    peaks = [at for at in maxima.tolist() if at == height.argmax() or _is_prominent(height, at)]
     while True:
         valleys = centres[[a + height[a:b].argmin() for a, b in itertools.pairwise(peaks)]]
         groups = np.split(logs, logs.searchsorted(valleys))

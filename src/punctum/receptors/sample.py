@@ -20,7 +20,7 @@ SD_PER_MAD = 1.4826
 def as_values(values: ArrayLike) -> Floats:
     """Return a 1-D array of floats, in which blanks and text are NaN."""
     if isinstance(values, np.ma.MaskedArray):
-        values = values.astype(float).filled(np.nan)
+        values = np.ma.filled(values.astype(float), np.nan)
     array = np.asarray(values)
     if array.ndim == 0 or array.size != max(array.shape):
         raise InputError(f"Give one value for each cell, not an array of shape {array.shape}.")

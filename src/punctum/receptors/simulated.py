@@ -21,7 +21,7 @@ POPULATIONS = {
     ),
 }
 STRAY_SHARE = 0.003
-STRAY_RANGE = (8e4, 6e5)
+LEAST_STRAY, GREATEST_STRAY = 8e4, 6e5
 BACKGROUND_SD = 100.0
 
 
@@ -38,7 +38,7 @@ def simulate_cells(n_cells: int = 20_000, seed: int = 0) -> pd.DataFrame:
         table[name] = rng.lognormal(np.log(centres[kinds]), sigmas[kinds])
     stray = rng.random(n_cells) < STRAY_SHARE
     for name in ("VEGFR1", "VEGFR2"):
-        far = np.exp(rng.uniform(*np.log(STRAY_RANGE), n_cells))
+        far = LEAST_STRAY * (GREATEST_STRAY / LEAST_STRAY) ** rng.random(n_cells)
         table[name] = np.where(stray, far, table[name] + rng.normal(0, BACKGROUND_SD, n_cells))
     table["truth"] = np.where(stray, "stray", np.array(list(POPULATIONS))[kinds])
     return table

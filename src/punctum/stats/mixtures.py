@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -110,8 +111,10 @@ class BinnedValues:
 
     def fit(self, n_components: int) -> GaussianMixture:
         """Fit a given number of components."""
-        if n_components < 1:
-            raise InputError(f"A mixture needs at least one component, not {n_components}.")
+        if not isinstance(n_components, numbers.Integral) or n_components < 1:
+            raise InputError(
+                f"A mixture needs a whole number of components from 1, not {n_components}."
+            )
         if n_components > len(self._places):
             raise TooFewError(f"There are too few distinct values for {n_components} components.")
         weights, means, sigmas = maximise_likelihood(self._moments, self._starts(n_components))

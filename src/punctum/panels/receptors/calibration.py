@@ -70,20 +70,22 @@ class BeadView(Column):
         inputs = experiment.beads, experiment.tubes, protocol.channel, protocol.signal
         if inputs == self._shown:
             return
-        self._shown = inputs
+        self._shown = None
         self._runner.cancel()
         self.plot.show_drawing(None)
         if experiment.beads is None or not experiment.tubes or not protocol.signal.bead_levels:
             self.hide()
             return
         unused = parse_levels(protocol.signal.unused_levels)
-        self._runner.start(
-            lambda _: calibration_of(experiment, protocol), lambda fit: self._show(fit, unused)
-        )
 
-    def _show(self, calibration: BeadCalibration | None, unused: list[float]) -> None:
-        if calibration is None:
-            return
+        def show(calibration: BeadCalibration | None) -> None:
+            if calibration is not None:
+                self._shown = inputs
+                self._show(calibration, unused)
+
+        self._runner.start(lambda _: calibration_of(experiment, protocol), show)
+
+    def _show(self, calibration: BeadCalibration, unused: list[float]) -> None:
         self.plot.show_drawing(lambda figure: draw_calibration(figure, calibration))
         for tick in self.ticks.values():
             tick.deleteLater()

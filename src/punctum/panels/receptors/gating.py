@@ -47,7 +47,8 @@ class Gating(Column):
             for _ in self.channels
         ]
         self.row(self.tube, self.within)
-        self.row(self.channels[0], self.scales[0], self.channels[1], self.scales[1])
+        for boxes in zip(self.channels, self.scales, strict=True):
+            self.row(*boxes)
         self.plot = self.add(GatePlot(panel.viewer))
         self.add(sentence("Drag a box, or click a polygon's corners and then its first again."))
         self.table = self.add(
@@ -60,7 +61,7 @@ class Gating(Column):
             panel.button("Undo", "Take back the last change to the gates.", self.undo),
         )
         for box in self.scales:
-            fill(box, {None: "automatic"} | {scale: scale for scale in SCALES})
+            fill(box, {None: "automatic scale"} | {scale: scale for scale in SCALES})
         for box in (self.tube, self.within, *self.channels, *self.scales):
             box.currentIndexChanged.connect(panel.guarded(self._redraw))
         self.plot.drawn.connect(lambda make: self._try(lambda: self.add_shape(make())))
@@ -130,7 +131,7 @@ class Gating(Column):
             return
         tube = self._tubes[self.tube.currentIndex()]
         labels: dict[str | None, str] = {c.name: c.label for c in tube.channels}
-        first, second, *_ = *(c.name for c in tube.scatter_channels()), *labels, None
+        first, second = [*(c.name for c in tube.scatter_channels()), *labels, None][:2]
         fill(self.channels[0], labels, first)
         fill(self.channels[1], labels | {None: "(histogram)"}, second)
         chosen = [(c.currentData(), s.currentData()) for c, s in self._axis_boxes()]

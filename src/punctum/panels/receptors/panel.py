@@ -46,7 +46,12 @@ class ReceptorsPanel(Panel):
         self.search_form = SettingsForm(SearchSettings)
         self.mixture_form = SettingsForm(MixtureSettings)
         self.bootstrap_form = SettingsForm(BootstrapSettings)
-        self._forms = (self.signal_form, self.search_form, self.mixture_form, self.bootstrap_form)
+        self._forms: tuple[SettingsForm[Any], ...] = (
+            self.signal_form,
+            self.search_form,
+            self.mixture_form,
+            self.bootstrap_form,
+        )
         self._cutoffs: dict[str, float] = {}
         self._tables: dict[str, pd.DataFrame] = {}
         self._loaded_channel = ""
@@ -59,7 +64,7 @@ class ReceptorsPanel(Panel):
         for part in (self.sources, self.gating, self.control, self.beads, *self._forms):
             part.changed.connect(on_changed)
         self.channel.currentIndexChanged.connect(on_changed)
-        self.sources.sample_dropped.connect(lambda: self.gating.set_gates(()))
+        self.sources.sample_dropped.connect(self._on_sample_dropped)
         self.population.currentIndexChanged.connect(self.guarded(self._on_population_chosen))
         self.results.cutoff_dragged.connect(lambda at: self.guarded(lambda: self.set_cutoff(at))())
         self.analyse()
@@ -265,6 +270,11 @@ class ReceptorsPanel(Panel):
         for index, weight in enumerate(analysis.mixture.weights):
             uses[component_name(index)] = f"Density {index + 1} ({weight:.0%} of cells)"
         fill(self.use, uses)
+
+    def _on_sample_dropped(self) -> None:
+        """Gates drawn on the simulated cells mean nothing on real ones."""
+        if not self._loaded_channel:
+            self.gating.set_gates(())
 
     def _on_population_chosen(self) -> None:
         out_of_date = self.results.out_of_date

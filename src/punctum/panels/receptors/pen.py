@@ -1,5 +1,6 @@
 """Drawing gates with the mouse on a plot of cells."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,7 @@ class GatePlot(PlotView):
             for part in gate.parts
             if isinstance(part, Polygon) and scatter is not None and scatter.shows(part)
         ]
-        self.show_drawing(scatter and (lambda figure: draw_scatter(figure, scatter, gates)))
+        self.show_drawing(partial(draw_scatter, scatter=scatter, gates=gates) if scatter else None)
 
     def _on_press(self, event: Any) -> None:
         if self._scatter is None:
@@ -60,7 +61,7 @@ class GatePlot(PlotView):
             self._trace([])
         elif event.dblclick:
             self._close()
-        elif event.inaxes or self._corners:
+        else:
             self._pressed = self._pointer(event)
             self._held = None if self._corners else self._corner_near(self._pressed)
 

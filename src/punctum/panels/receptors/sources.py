@@ -132,7 +132,7 @@ class Sources(Column):
             simulated=layer.metadata.get(sample.MARK, False),
         )
         for name in {"features", "properties", "data"} & set(layer.events):
-            getattr(layer.events, name).connect(self._on_layer_edited)
+            self._panel.listen(getattr(layer.events, name), self._edits.request)
         self._add([source])
 
     def use_sample(self) -> None:
@@ -179,9 +179,6 @@ class Sources(Column):
                 source.tube = named_apart(source.tube, self.tubes)
                 self._sources.append(source)
         self._on_changed()
-
-    def _on_layer_edited(self, _: object) -> None:
-        self._edits.request()
 
     def _on_changed(self) -> None:
         self._show()
