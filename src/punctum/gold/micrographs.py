@@ -46,7 +46,7 @@ def simulate_micrograph(
     points: ArrayLike | pd.DataFrame | None = None,
     touching: float = 0.1,
     patch_cover: float = 0.06,
-    gold_density: float = 1.5,
+    gold_density: float = 2.0,
     noise: float = 6.0,
     pixel_size_nm: float = 1.0,
     strip: bool = True,

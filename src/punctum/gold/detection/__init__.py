@@ -6,7 +6,8 @@ this image (`survey`, `reference`). Every place is then compared with that (`sco
 neighbours painted out where particles touch (`crowds`).
 """
 
+from .area import imaged_area
 from .pointer import measure_particle, snap_to_particle
 from .search import detect, find_candidates
 
-__all__ = ["detect", "find_candidates", "measure_particle", "snap_to_particle"]
+__all__ = ["detect", "find_candidates", "imaged_area", "measure_particle", "snap_to_particle"]

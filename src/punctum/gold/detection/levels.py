@@ -61,8 +61,11 @@ class Levels:
         return np.argwhere(inside[::step, ::step]) * (step * CELL)
 
 
-def find_levels(plane: Plane) -> Levels:
-    """Find the drawn areas, and the range of grey in the rest."""
+def find_levels(plane: Plane, imaged: NDArray | None = None) -> Levels:
+    """Find the drawn areas, and the range of grey in the rest.
+
+    ``imaged`` holds the corners of the specimen in the picture, if it does not fill the frame.
+    """
     originals = plane.unaveraged(CELL)  # averaging would turn thin lettering grey
     known = np.isfinite(originals)
     if not known.any():
@@ -72,14 +75,19 @@ def find_levels(plane: Plane) -> Levels:
         cells, (top, left) = tile.pixels[::CELL, ::CELL], tile.origin // CELL
         averages[top : top + cells.shape[0], left : left + cells.shape[1]] = cells
     originals[~known] = originals[known].mean()
-    specimen, panels = _drawn_areas(originals)
+    specimen, in_panel = _drawn_areas(originals)
+    if imaged is not None:
+        corners = np.rint(imaged[:, ::-1] / (CELL * plane.factor)).astype(np.int32)
+        inside = cv2.fillConvexPoly(np.zeros_like(in_panel), corners, 1)
+        in_panel[inside == 0] = 1
+    _, panels = cv2.connectedComponents(in_panel)
     values = averages[specimen & known if (specimen & known).any() else known]
     dim, light = np.percentile(values[:: max(1, len(values) // LEVEL_SAMPLE)], [10, 90])
     return Levels(values.min(), dim, light, values.max(), specimen, panels)
 
 
-def _drawn_areas(cells: NDArray) -> tuple[NDArray[np.bool_], NDArray[np.int32]]:
-    """Return which cells are specimen, and a map of numbered panels that may hold lettering."""
+def _drawn_areas(cells: NDArray) -> tuple[NDArray[np.bool_], NDArray[np.uint8]]:
+    """Return which cells are specimen, and which are in panels that may hold lettering."""
     step = _stride(cells, LEVEL_SAMPLE)
     low, middle, high = cells.min(), np.median(cells[::step, ::step]), cells.max()
     white = cells >= high - PURE_TOLERANCE * (high - middle)
@@ -93,7 +101,7 @@ def _drawn_areas(cells: NDArray) -> tuple[NDArray[np.bool_], NDArray[np.int32]]:
         in_panel[:] = 0
     if 1 - drawn.mean() < MIN_SPECIMEN_SHARE:
         drawn[:] = 0
-    return drawn == 0, cv2.connectedComponents(in_panel)[1]
+    return drawn == 0, in_panel
 
 
 def _stride(cells: NDArray, wanted: int) -> int:

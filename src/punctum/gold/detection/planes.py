@@ -57,7 +57,7 @@ class Plane:
     def unaveraged(self, step: int) -> NDArray[np.float32]:
         """Return one pixel of the picture for every ``step`` pixels of the plane, each way."""
         y, x = (((np.arange(0, side, step) + 0.5) * self.factor).astype(int) for side in self.shape)
-        return np.array([_grey(self._picture[row : row + 1, x])[0] for row in y])
+        return np.array([to_grey(self._picture[row : row + 1, x])[0] for row in y])
 
     def _tile(self, start: NDArray, stop: NDArray) -> Tile:
         first = np.maximum(start - TILE_MARGIN, 0)
@@ -76,7 +76,8 @@ class Plane:
         return Tile(pixels, first * BLOCK, start * BLOCK, stop * BLOCK)
 
 
-def _grey(picture: NDArray) -> NDArray[np.float32]:
+def to_grey(picture: NDArray) -> NDArray[np.float32]:
+    """Return a piece of a picture as floats, with its colours averaged."""
     grey = picture.astype(np.float32)
     return grey if grey.ndim == 2 else (grey[..., 0] + grey[..., 1] + grey[..., 2]) / 3
 
@@ -87,7 +88,7 @@ def _average(strip: NDArray, factor: float) -> NDArray:
     def resize(values: NDArray) -> NDArray:
         return cv2.resize(values, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
 
-    grey = _grey(strip)
+    grey = to_grey(strip)
     if strip.dtype.kind != "f" or (known := np.isfinite(grey)).all():
         return resize(grey)
     with np.errstate(invalid="ignore"):

@@ -54,12 +54,12 @@ def snap_to_particle(
     if not hits:
         return None
     hit = max(hits, key=lambda hit: hit.quality)
-    nearest = np.abs(log_ratio(USUAL_SIZE * diameters, hit.size)).argmin()
+    nearest = np.abs(log_ratio(diameters, hit.size)).argmin()
     return hit.y, hit.x, hit.size, float(diameters[nearest])
 
 
 def measure_particle(image: ArrayLike, yx: ArrayLike, *, polarity: Polarity = "auto") -> float:
-    """Return the diameter at half depth, in pixels, of the particle under ``yx``."""
+    """Return the diameter in pixels of the particle under ``yx``."""
     picture = as_picture(image)
     trials = TRIAL_DIAMETERS[min(picture.shape[:2]) >= MIN_IMAGE_SIDE * TRIAL_DIAMETERS]
     hits = [
@@ -104,8 +104,8 @@ def _hits(picture: NDArray, yx: ArrayLike, diameter: float, polarity: Polarity) 
         spots = measure_to_size(beam, places[near], plane.diameter, noise)
         handicap = BRIGHT_HANDICAP if bright_gold and len(choices) > 1 else 1
         for spot, miss, merit in zip(spots, misses[near], quality(spots), strict=True):
-            size = float(spot["size"] * plane.factor)
-            fits = SCALE_RANGE[0] * USUAL_SIZE < size / diameter < SCALE_RANGE[1]
+            size = float(spot["size"] * plane.factor / USUAL_SIZE)
+            fits = SCALE_RANGE[0] < size / diameter < SCALE_RANGE[1]
             if fits and spot["pinch"] > 0 and miss <= AIM * max(size, diameter):
                 y, x = (plane.to_image(spot["yx"]) + corner).tolist()
                 hits.append(_Hit(y, x, size, spot["signal"] / handicap, merit / handicap))

@@ -11,9 +11,12 @@ SURE = 110.0  # the quality that one spot needs to prove that the image has gold
 CERTAIN = 400.0  # beyond this quality, being better is no reason to be chosen
 ROUND = 0.12  # the asymmetry beyond which a spot proves less and less
 SHAPELESS = 0.4
-USUAL_SIZE = 0.92  # the size at half depth, over the nominal diameter
+USUAL_SIZE = 0.92  # the size at half depth, over the diameter: a ball is thin at its rim
 SIZE_LIMITS = (0.58, 1.5)  # of the given diameter
-SIZE_DOUBT = 0.3  # how far off the given diameters may be, in logs
+SIZE_DOUBT = 0.4  # how far off the given diameters may be, in logs
+TRUST = 0.2
+LEAD = 0.12
+FACTOR_WIDTH = 0.1
 KIN_SIZE = 0.18  # how far the sizes of one kind of gold spread, in logs
 KIN_QUALITY = 0.55
 CLUTTER_RANK = 30
@@ -73,15 +76,18 @@ def choose_references(
     ]
     factors = np.geomspace(*SIZE_LIMITS, 40)
     support = sum(
-        (merit * _bell(log_ratio(share, factors[:, None]), KIN_SIZE)).max(axis=1, initial=0)
+        (merit * _bell(log_ratio(share, factors[:, None]), FACTOR_WIDTH)).max(axis=1, initial=0)
         for share, merit in zip(shares, merits, strict=True)
     )
-    factor = factors[np.argmax(support * _bell(log_ratio(factors, USUAL_SIZE), SIZE_DOUBT))]
+    error = log_ratio(factors, USUAL_SIZE)
+    factor = factors[
+        np.argmax(support * (_bell(error, SIZE_DOUBT) + TRUST * _bell(error, FACTOR_WIDTH)))
+    ]
     references = []
     for index, (spots, share, merit) in enumerate(zip(surveys, shares, merits, strict=True)):
         misfits = np.abs(log_ratio(share[:, None] * diameters[index], factor * diameters))
         own = (misfits.argmin(axis=1) == index) & (merit > 0)
-        priors = _bell(misfits[own, index], KIN_SIZE)
+        priors = _bell(misfits[own, index], LEAD)
         references.append(_gather(spots[own], merit[own], priors) if own.any() else None)
     return references
 

@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from punctum.base.progress import Progress, no_progress, part_of
 
+from .area import imaged_area
 from .crowds import judge
 from .inputs import Diameters, Polarity, as_diameters, as_picture, brightness_choices
 from .levels import Levels, find_levels
 from .peaks import close_pairs, dark_places, unrivalled
 from .planes import Plane, Tile
 from .rays import background_noise, measure_at
-from .reference import Reference, choose_references, log_ratio, prominence
+from .reference import USUAL_SIZE, Reference, choose_references, log_ratio, prominence
 from .scoring import final_scores, is_lettering
 from .survey import even_offset, survey_tile
 
@@ -69,15 +70,16 @@ def find_candidates(
 
     Returns
     -------
-    A row for each spot, from top to bottom: ``y``, ``x``, ``score``, ``measured_px`` (the diameter
-    at half depth) and ``diameter_px`` (the given size that it belongs to). A particle scores 1 or
+    A row for each spot, from top to bottom: ``y``, ``x``, ``score``, ``measured_px`` (its own
+    diameter) and ``diameter_px`` (the given size that it belongs to). A particle scores 1 or
     more, typically 2.5. Near misses score from 0.25, and only the best of them are listed.
     """
     picture = as_picture(image)
     diameters = as_diameters(diameter_px, picture)
     choices = brightness_choices(polarity)
     progress(0, "Reading the grey levels")
-    views = [_View.of(picture, diameter) for diameter in diameters]
+    imaged = imaged_area(picture)
+    views = [_View.of(picture, diameter, imaged) for diameter in diameters]
     views, references = _learn(views, choices, part_of(progress, 0, SURVEY_SHARE))
     stages = np.linspace(SURVEY_SHARE, 1, len(views) + 1)
     tables = [
@@ -90,9 +92,8 @@ def find_candidates(
     found = _one_per_place(pd.concat(tables, ignore_index=True))
     n_particles = np.count_nonzero(found["score"] >= 1)
     found = found.nlargest(n_particles + max(n_particles, MIN_NEAR_MISSES), "score")
-    return (
-        found[COLUMNS].astype(float).sort_index().sort_values("y", kind="stable", ignore_index=True)
-    )
+    found["measured_px"] /= USUAL_SIZE
+    return found[COLUMNS].astype(float).sort_values(["y", "x"], ignore_index=True)
 
 
 @dataclass(frozen=True)
@@ -104,9 +105,9 @@ class _View:
     levels: Levels
 
     @classmethod
-    def of(cls, picture: NDArray, diameter_px: float) -> "_View":
+    def of(cls, picture: NDArray, diameter_px: float, imaged: NDArray | None) -> "_View":
         plane = Plane(picture, diameter_px)
-        return cls(diameter_px, plane, find_levels(plane))
+        return cls(diameter_px, plane, find_levels(plane, imaged))
 
     def with_levels(self, **changes: Any) -> "_View":
         return replace(self, levels=replace(self.levels, **changes))
