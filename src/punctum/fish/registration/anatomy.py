@@ -9,16 +9,17 @@ from punctum.fish.planes import Plane, blur
 from punctum.fish.registration.axis import Array
 from punctum.fish.registration.mapping import ORGANS
 from punctum.fish.registration.outline import Outline, usual_depth
-from punctum.fish.registration.strip import UNIT, read
+from punctum.fish.registration.strip import ACROSS, ALONG, UNIT, read
 
 _ALONG = np.linspace(0, 1, 201)
 _ACROSS = np.linspace(0.025, 0.975, 20)
-_EYE_BLUR = 0.014
-_EYE_SOFTNESS = 0.3
+_FAINT_EYE = 0.001  # With no darker spot than this, the eye is taken to be in its usual place.
+_TAPER = 0.2  # Of the body above the yolk, which would pull the deepest place forward.
 _YOLK_SOFTNESS = 0.018
 # The depth at which a tail is cut, and the share of the body that is then left.
-_STUMPS = {0.026: 1, 0.04: 0.87, 0.056: 0.72, 0.078: 0.55, 0.1: 0.4}
+_STUMPS = {0.028: 1, 0.04: 0.91, 0.056: 0.75, 0.078: 0.57, 0.1: 0.4}
 _BLUNT = 0.042
+_WIDEST_TOUCH = 0.05
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,9 @@ class Anatomy:
     @cached_property
     def eye(self) -> tuple[float, float]:
         """The centre of the eye, or the point between the two if both show."""
-        darkness = self._body(-blur(self.outline.strip.log_light, _EYE_BLUR * UNIT))
-        score = darkness / _EYE_SOFTNESS - ((_ALONG - ORGANS["eye"][1]) / 0.035) ** 2 / 2
-        weights = np.exp(score - score.max()) * self._depth
+        usual = np.exp(-(((_ALONG - ORGANS["eye"][1]) / 0.028) ** 2) / 2)
+        spots = self._body(self.outline.strip.spots)
+        weights = (spots + _FAINT_EYE) ** 3 * usual * self._depth
         along, across = (np.average(grid, weights=weights) for grid in self._grid)
         return float(along), float(across)
 
@@ -40,7 +41,9 @@ class Anatomy:
     def yolk(self) -> tuple[float, float]:
         """The centre of the yolk, where the body is deepest."""
         usual_across, usual_along = ORGANS["yolk"]
-        score = self._depth / _YOLK_SOFTNESS - ((_ALONG - usual_along) / 0.055) ** 4 / 4
+        score = (self._depth + _TAPER * _ALONG) / _YOLK_SOFTNESS - (
+            (_ALONG - usual_along) / 0.055
+        ) ** 4 / 4
         weights = np.exp(score - score.max())
         along = float(np.average(self._along, weights=weights))
         across = self._centre + self.belly_side * (usual_across - 0.5) * self._depth
@@ -98,9 +101,11 @@ class Anatomy:
     @property
     def head_is_cut(self) -> bool:
         """Whether the frame takes off the front of the head."""
-        front = self.outline.along[0] - 0.008, self.outline.centre[0] + np.array([-0.03, 0, 0.03])
-        dark = read(self.outline.strip.darkness, front[0] + 0.016, front[1]) > self.outline.contrast
-        return bool((dark & (read(self.outline.strip.seen, *front) < 0.5)).all())
+        strip = self.outline.strip
+        at_frame = (strip.seen > 0.99) & (np.roll(strip.seen, 2, axis=1) < 0.5)
+        head = np.ix_(np.abs(ACROSS) < 0.08, np.abs(ALONG - self.outline.along[0]) < 0.04)
+        touching = (at_frame & (strip.darkness > 1.5 * self.outline.contrast))[head].any(1)
+        return bool(touching.sum() > _WIDEST_TOUCH * UNIT)
 
     @property
     def tail_is_blunt(self) -> bool:
@@ -118,20 +123,28 @@ class Anatomy:
         outline, seen = self.outline, self.outline.axis.length
         by_yolk = (self.yolk[0] - outline.along[0]) / ORGANS["yolk"][1] * outline.strip.length
         by_taper = seen / np.interp(self.stump, list(_STUMPS), list(_STUMPS.values()))
-        trust = np.interp(self.stump, [0.03, 0.08], [1, 0.2])
+        trust = np.interp(self.stump, [0.03, 0.05], [0.9, 0.4])
         return float(max(seen, trust * by_taper + (1 - trust) * by_yolk))
 
     @cached_property
     def misfit(self) -> float:
         """How far the depth departs from the usual profile, whatever the larva's build."""
         ratio = np.log((self._depth + 0.02) / (usual_depth(_ALONG) + 0.02))[self._between(0.03, 1)]
-        build = np.clip(ratio.mean(), -0.2, 0.3)
+        build = np.clip(ratio.mean(), -0.12, 0.3)
         return float(np.sqrt(np.mean((ratio - build) ** 2)))
 
     @cached_property
     def support(self) -> float:
         """How clear the edges are, from 0 to 1."""
         return float(self.outline.support.mean())
+
+    @cached_property
+    def water(self) -> float:
+        """The brightness beside the body, from 0 to 1: low in fluorescence, and beyond the frame."""
+        outline, strip = self.outline, self.outline.strip
+        beside = outline.along, np.array([outline.upper - 0.02, outline.lower + 0.02])
+        light = np.exp(read(strip.log_light, *beside)) * read(strip.seen, *beside)
+        return float(np.median(light, axis=1).min())
 
     @cached_property
     def head_shade(self) -> float:
@@ -151,10 +164,18 @@ class Anatomy:
     @property
     def quality(self) -> float:
         """How much like a larva this is, from 0 to 1."""
-        shape = np.exp(-((self.misfit / 0.3) ** 2))
-        head = np.interp(self.head_shade, [-0.3, 0.4], [0.6, 1])
-        tip = 0.8 if self.tail_is_blunt else 1
-        return float(self.support * shape * head * tip * min(1, self.texture / 0.4))
+        in_view = self.outline.axis.length / self.whole_length
+        factors = [
+            self.support,
+            np.exp(-((self.misfit / 0.3) ** 2)),
+            min(1, self.texture / 0.4),
+            np.interp(self.head_shade, [-0.3, 0.4], [0.6, 1]),
+            np.interp(self.outline.contrast, [0.05, 0.12], [0.5, 1]),
+            np.interp(self.water, [0.2, 0.5], [0.3, 1]),
+            np.interp(in_view, [0.35, 0.6], [0.4, 1]),
+            0.8 if self.tail_is_blunt else 1,
+        ]
+        return float(np.prod(factors))
 
     @cached_property
     def _along(self) -> Array:

@@ -14,14 +14,15 @@ from punctum.fish.registration.strip import Strip
 from punctum.fish.template import Template, default_template
 
 # Levels of Anatomy.quality.
-_NO_LARVA, _PLAUSIBLE, _DOUBTFUL, _CONVINCING = 0.3, 0.45, 0.52, 0.62
+_NO_LARVA, _PLAUSIBLE, _DOUBTFUL, _CONVINCING = 0.3, 0.38, 0.48, 0.62
+_SECOND_LARVA = 0.45
 _MOST_GUESSES = 7
 _MOST_PASSES = 5
 _SETTLED, _UNSETTLED = 0.002, 0.03  # How far an end moves in one more pass, in body lengths.
 _SHORTEST_PX = 60
 _LEAST_LOPSIDED, _LEAST_BELLY_EVIDENCE = 0.3, 0.35
 # Body length over the image's long side. Small larvae cost the most to seek, and are rare.
-_SIZES = ((1.6, 0.33), (0.3, 0.12))
+_SIZES = ((1.6, 0.33), (0.3, 0.14))
 DEBUG = {}
 
 
@@ -99,15 +100,15 @@ def _lies_on(points: Array, fit: Anatomy) -> bool:
 
 def _doubts(best: Anatomy, drift: float, others: list[Anatomy]) -> tuple[str, ...]:
     crowded = any(
-        other.quality > min(_DOUBTFUL, 0.8 * best.quality)
+        other.quality > _SECOND_LARVA
         and other.whole_length > 0.5 * best.whole_length
-        and not _lies_on(_spine(other), best)
+        and not _lies_on(other.outline.axis.place(KNOTS * other.outline.axis.length), best)
         for other in others
     )
     one_sided = best.lopsidedness * best.belly_side > _LEAST_LOPSIDED
     doubts = {
         "There seems to be more than one larva in the image. Only one is mapped.": crowded,
-        "The outline is unclear, or is not shaped like a larva.": (
+        "No clear larva was found: the outline is faint, or not shaped like one.": (
             best.quality < _DOUBTFUL or drift > _UNSETTLED
         ),
         "The tail is cut off by the frame, so the length is judged from the head and yolk.": (

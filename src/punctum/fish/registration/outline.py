@@ -28,11 +28,12 @@ _FLESH_GAIN = 0.02
 _DEPTH_SPREAD = 0.3
 _TAIL_FADE = 0.6
 _TIP_SOFTNESS = 0.05
-_EYE_SIGMA, _EYE_WEIGHT = 0.022, 25
+_THINNEST = 0.02
+_EYE_WEIGHT = 25
 _HEAD = 0.06  # The front of the head is traced by rays from this far behind it.
 _RAYS = np.linspace(-np.pi / 2, np.pi / 2, 33)
 _RADII = np.arange(0, 0.14, 1 / UNIT)
-_SNOUT_SOFTNESS = 0.008
+_SNOUT_SOFTNESS = 0.016
 
 
 @dataclass(frozen=True)
@@ -125,37 +126,34 @@ def _trace_sides(strip: Strip, solid: Plane, texture: Plane) -> list[Array]:
 
 def _beginnings(strip: Strip) -> Array:
     """How plausible it is that the snout is in each column: it lies a little before an eye."""
-    dy, dx = np.gradient(blur(strip.log_light[:, ALONG < 0.45], _EYE_SIGMA * UNIT))
-    (yy, yx), xx = np.gradient(dy), np.gradient(dx, axis=1)
-    # The lesser curvature is high in a round, dark spot, and not along a rim.
-    spots = np.maximum(yy + xx - np.hypot(yy - xx, 2 * yx), 0)[np.abs(ACROSS) < 0.1].max(0)
-    eye = np.interp(_ALONG + np.linspace(0.02, 0.09, 8)[:, None], ALONG[: len(spots)], spots).max(0)
-    return np.exp(_EYE_WEIGHT * (eye / (spots.max() + 1e-12) - 1))
+    spots = strip.spots[np.ix_(np.abs(ACROSS) < 0.1, ALONG < 0.45)].max(0)
+    behind = _ALONG + np.linspace(0.02, 0.09, 8)[:, None]
+    eye = np.interp(behind, ALONG[: len(spots)], spots).max(0)
+    return np.asarray(np.exp(_EYE_WEIGHT * (eye / (spots.max() + 1e-12) - 1)))
 
 
 def _endings(seen: Plane) -> Array:
     """How plausible it is that the body ends at each column and pair of rows."""
     tapered = np.exp(-np.minimum((np.abs(_ACROSS[None] - _ACROSS[:, None]) / 0.025) ** 2, 40))
-    hidden = 1 - seen[np.abs(ACROSS) < 0.02, ::_STRIDE].T
-    return tapered + hidden.min(1)[:, None, None]
+    hidden = 1 - seen[np.abs(ACROSS) < 0.02, ::_STRIDE].max(0)
+    return np.asarray(tapered + hidden[:, None, None])
 
 
 def _with_tip(strip: Strip, along: Array, upper: Array, lower: Array) -> tuple[Array, ...]:
     """End the tail where its darkness drops, which leaves out the fin and any hair beyond."""
-    if read(strip.seen, along[-1] + 0.01, (upper[-1] + lower[-1]) / 2) < 0.5:
+    centre = (upper + lower) / 2
+    end = min(along[-1], along[lower - upper > _THINNEST].max(initial=0.5) + 0.01)
+    if read(strip.seen, end + 0.01, centre[-1]) < 0.5:
         return along, upper, lower
-    columns = along[-1] + np.arange(-0.13, 0.06, 1 / UNIT)
-    rows = np.interp(columns, along, (upper + lower) / 2) + np.linspace(-0.012, 0.012, 7)[:, None]
-    shade = read(strip.darkness, columns, rows)
-    shade = np.sqrt((shade**2).mean(0))
-    shade = np.tanh(shade / max(float(np.median(shade[:25])), 0.02))
-    drop = np.convolve(shade, np.r_[np.arange(-1, -9, -1), 0, np.arange(8, 0, -1)] / 36, "same")[
-        8:-8
-    ]
-    weights = np.exp(
-        (drop - drop.max()) / _TIP_SOFTNESS - ((columns[8:-8] - along[-1]) / 0.04) ** 2 / 2
-    )
-    trimmed = np.linspace(along[0], np.average(columns[8:-8], weights=weights), len(along))
+    columns = end + np.arange(-0.13, 0.06, 1 / UNIT)
+    rows = np.interp(columns, along, centre) + np.linspace(-0.012, 0.012, 7)[:, None]
+    shade = np.sqrt((read(strip.darkness, columns, rows) ** 2).mean(0))
+    shade = np.tanh(shade / max(float(np.median(shade[columns < end - 0.03])), 0.02))
+    ramp = np.arange(1, 9) / 36
+    drop = np.convolve(shade, np.r_[-ramp, 0, ramp[::-1]], "valid")
+    places = columns[len(ramp) : -len(ramp)]
+    weights = np.exp((drop - drop.max()) / _TIP_SOFTNESS - ((places - end) / 0.04) ** 2 / 2)
+    trimmed = np.linspace(along[0], np.average(places, weights=weights), len(along))
     return trimmed, np.interp(trimmed, along, upper), np.interp(trimmed, along, lower)
 
 

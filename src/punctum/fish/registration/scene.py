@@ -31,7 +31,7 @@ class Scene:
         light, pixel = shrink(plane, min(1, _WORKING_SIDE / max(plane.shape)))
         if np.ptp(light) <= 1e-5 * np.abs(light).max():
             raise InputError("No larva was found: the brightfield image is blank.")
-        seen = _not_padding(light)
+        seen = _not_padding(cv2.resize(plane, light.shape[::-1], interpolation=cv2.INTER_NEAREST))
         if not seen.all():
             light = _spread_into_padding(light, seen)
         log_light = log_scaled(light, light[::2, ::2], darkest=0.02)
@@ -60,7 +60,7 @@ def log_scaled(light: Plane, reference: Plane, darkest: float) -> Plane:
 def _not_padding(light: Plane) -> NDArray[np.uint8]:
     """Mask out the even colour that rotating or stitching leaves around an image."""
     corner = np.sort(light[[0, 0, -1, -1], [0, -1, 0, -1]])[1]
-    even = np.pad(np.abs(light - corner) <= 1e-5 * np.ptp(light), 1, constant_values=True)
+    even = np.pad(np.abs(light - corner) <= 1e-6 * np.ptp(light), 1, constant_values=True)
     canvas = even.astype(np.uint8)
     cv2.floodFill(canvas, None, (0, 0), 2)
     content = (canvas[1:-1, 1:-1] != 2).astype(np.uint8)

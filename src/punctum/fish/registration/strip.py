@@ -1,7 +1,7 @@
 """A straightened strip of the scene around a supposed larva, at one standard size."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Self
 
 import cv2
@@ -21,6 +21,7 @@ ACROSS = np.arange(-0.2 * UNIT, 0.2 * UNIT + 1) / UNIT
 
 # Along the body, the height of the window in which the background is sought.
 _WINDOWS = {0.35: 0.3, 0.55: 0.22, 0.8: 0.14}
+_EYE_SIGMA = 0.022
 _SLANTS = (-1, -0.45, 0.45, 1)
 _REACH = round(max(_WINDOWS.values()) * UNIT / 2)
 
@@ -46,6 +47,13 @@ class Strip:
         body = light[np.ix_(np.abs(ACROSS) < 0.1, np.abs(ALONG - 0.4) < 0.4)]
         log_light = log_scaled(light, body, darkest=0.3)
         return cls(axis, length, log_light, (_background(log_light) - log_light) * seen, seen)
+
+    @cached_property
+    def spots(self) -> Plane:
+        """The lesser curvature, which is high in a round, dark spot like an eye, and not on a rim."""
+        dy, dx = np.gradient(blur(self.log_light, _EYE_SIGMA * UNIT))
+        (yy, yx), xx = np.gradient(dy), np.gradient(dx, axis=1)
+        return np.asarray(np.maximum(yy + xx - np.hypot(yy - xx, 2 * yx), 0))
 
     def place(self, along: ArrayLike, across: ArrayLike) -> Array:
         """Return the (y, x) in the scene of places given in body lengths."""
