@@ -18,9 +18,9 @@ MAX_STEPS = 300
 SEED_STEP = 0.25
 SETTLED = 1e-4
 CORE_RADIUS = 2
-# A peak needs this much of the points within its core.
-MIN_SHARE = 0.02
-MIN_POINTS = 3
+# A peak must be as high as this share of the points would make it, were they all in one place.
+MIN_SHARE = 0.015
+MIN_POINTS = 2.5
 MAX_GRID_LINES = 2000
 
 
@@ -38,7 +38,7 @@ class Hotspots:
 
 
 def hotspots(points: Points, bandwidth: float | None = None) -> Hotspots:
-    """Find hotspots with a Gaussian kernel, by default 5% of the built-in template's length."""
+    """Find hotspots with a Gaussian kernel, by default 4.5% of the built-in template's length."""
     yx = as_yx(points)
     if bandwidth is None:
         bandwidth = HOTSPOT_BANDWIDTH * default_template().length
@@ -48,8 +48,6 @@ def hotspots(points: Points, bandwidth: float | None = None) -> Hotspots:
         raise TooFewError("There are no points in which to find hotspots.")
     scaled = yx / bandwidth
     modes = _distinct(_climb(_seeds(scaled), scaled))
-    crowds = (cdist(modes, scaled) <= CORE_RADIUS).sum(axis=1)
-    modes = modes[crowds >= max(MIN_SHARE * len(yx), MIN_POINTS)]
     if len(modes) == 0:
         empty = pd.DataFrame(columns=["y", "x", "size", "spread"], dtype=float)
         return Hotspots(empty, np.full(len(yx), -1), np.zeros(len(yx), dtype=bool))
@@ -81,9 +79,8 @@ def _seeds(points: Floats) -> Floats:
     density = np.exp(-0.5 * (y[:, None] - points[:, 0]) ** 2) @ np.exp(
         -0.5 * (points[:, 1:] - x) ** 2
     )
-    # The least that a crowd large enough to count adds to the density at its peak.
-    faint = max(MIN_SHARE * len(points), MIN_POINTS) * np.exp(-0.5 * (CORE_RADIUS + SEED_STEP) ** 2)
-    rows, columns = np.nonzero((density == ndimage.maximum_filter(density, 3)) & (density > faint))
+    is_high = density >= max(MIN_SHARE * len(points), MIN_POINTS)
+    rows, columns = np.nonzero(is_high & (density == ndimage.maximum_filter(density, 3)))
     order = np.argsort(-density[rows, columns], kind="stable")
     return np.column_stack([y[rows], x[columns]])[order]
 

@@ -151,7 +151,7 @@ def _draw_inside(
         centres = np.add((hotspot.y, hotspot.x), offsets[waiting] * (tries < TRIES_AT_OWN_CENTRE))
         yx[waiting] = rng.normal(centres, hotspot.sigma)
         pixels = np.round(yx[waiting]).astype(np.intp)
-        landed = ((pixels >= 0) & (pixels < mask.shape)).all(axis=1)
+        landed = np.asarray(((pixels >= 0) & (pixels < mask.shape)).all(axis=1))
         landed[landed] = mask[*pixels[landed].T]
         waiting = waiting[~landed]
         if len(waiting) == 0:

@@ -36,7 +36,7 @@ class Arena(Template):
 
     def picture(self) -> NDArray[np.uint8]:
         """Draw the mask, as an RGBA image that is clear around it."""
-        return self.pixels[..., None] * np.array(ARENA_TINT, dtype=np.uint8)
+        return np.where(self.pixels[..., None], ARENA_TINT, 0).astype(np.uint8)
 
 
 def body_pixels(picture: ArrayLike) -> NDArray[np.bool_]:

@@ -140,6 +140,6 @@ def _refuse_shared_names(tables: Mapping[str, pd.DataFrame]) -> None:
         first = repeats.iloc[0]
         where = repeats[(repeats == first).all(axis=1)].index.get_level_values(0)
         raise InputError(
-            f"The larva '{first['fish']}' of {first['group']} is in both {' and '.join(where[:2])}. "
+            f"The larva '{first['fish']}' of {first['group']} is in {' and '.join(where[:2])}. "
             "If these are two larvae, add an 'experiment' column or rename one."
         )

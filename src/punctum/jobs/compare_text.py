@@ -74,15 +74,15 @@ def methods(analysis: Analysis) -> str:
             f"{N_THINNINGS} random thinnings to equal counts, which were then combined."
         )
     parts += [
-        "The verdict is the Westfall-Young adjusted least p-value of mean divergence, earth mover's "
-        "distance and Jaccard"
+        "The verdict is the Westfall-Young adjusted least p-value of mean divergence, earth "
+        "mover's distance and Jaccard"
         + (", further adjusted across pairs by Holm's method." if len(analysis.pairs) > 1 else "."),
         "Areas that differ are those where Welch's t passed the 95th percentile of its permuted "
         "maximum over the map.",
-        f"Hotspots (mean shift, Gaussian kernel of {settings.hotspot_bandwidth:g} body lengths) and "
-        "peaks of distance (Gaussian mixture) were found in both groups' foci together. These and "
-        "the anatomical regions were compared by permuting Welch's t, adjusted within each table "
-        "and pair by Westfall and Young's method. Intervals are Welch's, at 95%.",
+        f"Hotspots (mean shift, Gaussian kernel of {settings.hotspot_bandwidth:g} body lengths) "
+        "and peaks of distance (between valleys of a mixture) were found in both groups' foci "
+        "together. These and the anatomical regions were compared by permuting Welch's t, adjusted "
+        "within each table and pair by Westfall and Young's method. Intervals are at 95%.",
     ]
     return " ".join(parts)
 

@@ -21,7 +21,7 @@ from punctum.stats.groups import LEVEL
 
 TITLE = "Pattern simulator"
 SIMULATION = (
-    "Foci were simulated as round Gaussian hotspots and uniformly scattered points inside the body. "
+    "Foci were simulated as round Gaussian hotspots and uniformly scattered points in the body. "
     "Where larvae differed, their counts were negative binomial, their shares of the hotspots "
     "Dirichlet, and their hotspot centres Gaussian."
 )

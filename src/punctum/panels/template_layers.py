@@ -1,6 +1,6 @@
 """The template fish in the viewer, with points, maps and outlines laid on it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,8 +8,10 @@ import pandas as pd
 from matplotlib.colors import to_rgba_array
 from numpy.typing import ArrayLike, NDArray
 
-from punctum.fish.template import Template
+from punctum.fish.template import Template, default_template
 from punctum.panels.kit.layers import OwnLayers, align, placement
+from punctum.panels.kit.panel import Panel
+from punctum.panels.kit.worker import Debounced
 from punctum.spatial.points import as_yx
 
 PICTURE = "Template"
@@ -31,10 +33,15 @@ class TemplateLayers(OwnLayers):
         """The layer that shows the template, or None."""
         return self._shared.get(PICTURE)
 
+    @property
+    def template(self) -> Template:
+        """The template that is shown, or else the built-in one."""
+        return default_template() if self.picture is None else self.picture.metadata["template"]
+
     def show_template(self, template: Template, over: Any = None) -> None:
         """Show the template, laid ``over`` the layer that it was made from, if there is one."""
         is_new = self.picture is None
-        if is_new or self.picture.metadata["template"] is not template:
+        if is_new or self.template is not template:
             first = {"rgb": True, "interpolation2d": "linear"}
             self._shared.show(
                 PICTURE, "image", template.picture(), first, metadata={"template": template}
@@ -65,7 +72,6 @@ class TemplateLayers(OwnLayers):
 
     def show_foci(self, key: str, foci: pd.DataFrame, groups: Sequence[str]) -> Any:
         """Show foci in their groups' colours, which are those of the plots."""
-        length = self.picture.metadata["template"].length
         return self.show_on_template(
             key,
             "points",
@@ -73,7 +79,7 @@ class TemplateLayers(OwnLayers):
             {"border_width": 0, "opacity": 0.8},
             features=foci.drop(columns=["y", "x"]).reset_index(drop=True),
             face_color=group_colours(foci["group"], groups),
-            size=FOCUS_SIZE * length,
+            size=FOCUS_SIZE * self.template.length,
         )
 
     def show_map(
@@ -97,6 +103,24 @@ class TemplateLayers(OwnLayers):
         for layer in self._viewer.layers:
             if layer.visible and layer.metadata.get(OWNER, self._owner) != self._owner:
                 layer.visible, layer.metadata[SET_ASIDE] = False, True
+
+
+class InTurn:
+    """Takes steps one at a time between the window's events, since each new layer takes a while."""
+
+    def __init__(self, panel: Panel) -> None:
+        self._steps: list[Callable[[], object]] = []
+        self._later = Debounced(panel, panel.guarded(self._take_step))
+
+    def start(self, *steps: Callable[[], object]) -> None:
+        """Begin on these steps, in the place of any that are left."""
+        self._steps = list(steps)
+        self._later.request()
+
+    def _take_step(self) -> None:
+        if self._steps:
+            self._later.request()
+            self._steps.pop(0)()
 
 
 def points_in(layer: Any, frame: Any) -> NDArray[np.float64]:

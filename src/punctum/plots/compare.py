@@ -96,7 +96,7 @@ def draw_distances(figure: Figure, peaks: DistancePeaks, colours: Sequence[str])
         heights, _ = np.histogram(peaks.distances[name], edges, density=True)
         axes.stairs(heights, edges, fill=True, color=colour, alpha=0.35)
         fitted = ", ".join(f"{m:.0f} ± {s:.0f}" for m, s in zip(fit.means, fit.sigmas, strict=True))
-        axes.plot(at, fit.densities(at).sum(axis=0), color=colour, label=plain(f"{name}: {fitted}"))
+        axes.plot(at, fit.density(at), color=colour, label=plain(f"{name}: {fitted}"))
     tests = peaks.differences.groupby("mu")["p_adjusted"].min().dropna()
     for number, (mu, p_value) in enumerate(tests.items()):
         axes.axvline(mu, color=ink(), linewidth=0.6, linestyle=":")

@@ -9,18 +9,14 @@ from numpy.typing import ArrayLike
 from punctum.base.progress import Progress, no_progress
 from punctum.fish.comparison import contrasts
 from punctum.fish.comparison.pair import Pair
+from punctum.fish.comparison.peaks import Peaks, fit_peaks
 from punctum.fish.template import Template
 from punctum.spatial.points import as_yx
-from punctum.stats.mixtures import GaussianMixture, choose_gaussians, fit_gaussians
 from punctum.stats.resampling import Floats
 
 INJECTION_REGION = "yolk"
-MAX_COMPONENTS = 5
 NARROWEST_PEAK = 0.005
 """In body lengths."""
-# Two crests are separate peaks if the density between them falls below this share of the lower.
-VALLEY_DEPTH = 0.7
-MIN_FOCI_A_PEAK = 5
 
 
 @dataclass(frozen=True)
@@ -33,8 +29,8 @@ class DistancePeaks:
 
     reference: tuple[float, float]
     distances: dict[str, Floats]
-    fits: dict[str, GaussianMixture]
-    pooled: GaussianMixture
+    fits: dict[str, Peaks]
+    pooled: Peaks
     differences: pd.DataFrame
 
     def gaussians(self) -> pd.DataFrame:
@@ -62,7 +58,8 @@ def distance_peaks(
     distance = np.hypot(*(pair.yx - (y, x)).T)
     in_a = pair.in_a[pair.larva]
     own = dict(zip(pair.names, (distance[in_a], distance[~in_a]), strict=True))
-    pooled = _fit_peaks(distance, pair)
+    narrowest, n_peaks = NARROWEST_PEAK * pair.template.length, pair.settings.n_peaks
+    pooled = fit_peaks(distance, narrowest, n_peaks)
     n = len(pooled.means)
     inside = contrasts.membership(pooled.assign(distance), n)
     values = np.hstack([inside, np.where(inside, distance[:, None], np.nan)])
@@ -73,28 +70,7 @@ def distance_peaks(
     return DistancePeaks(
         (float(y), float(x)),
         own,
-        {name: _fit_peaks(values, pair) for name, values in own.items()},
+        {name: fit_peaks(values, narrowest, n_peaks) for name, values in own.items()},
         pooled,
         table.sort_values("peak", kind="stable", ignore_index=True),
     )
-
-
-def _fit_peaks(distances: Floats, pair: Pair) -> GaussianMixture:
-    """Fit a Gaussian to each visible peak. The best fit by BIC would spend several on a skew one."""
-    narrowest = NARROWEST_PEAK * pair.template.length
-    most = max(1, len(distances) // MIN_FOCI_A_PEAK)
-    if pair.settings.n_peaks is not None:
-        return fit_gaussians(distances, min(pair.settings.n_peaks, most), min_sigma=narrowest)
-    best = choose_gaussians(distances, min(MAX_COMPONENTS, most), min_sigma=narrowest)
-    valleys = _valleys(best)
-    if len(valleys) + 1 == len(best.means):
-        return best
-    return fit_gaussians(distances, len(valleys) + 1, min_sigma=narrowest, valleys=valleys)
-
-
-def _valleys(fit: GaussianMixture) -> list[float]:
-    at = np.linspace(fit.means[0], fit.means[-1], 500)
-    density = fit.densities(at).sum(axis=0)
-    crests = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])
-    edges = np.flatnonzero(np.diff(density < VALLEY_DEPTH * crests))
-    return list(at[edges].reshape(-1, 2).mean(axis=1))

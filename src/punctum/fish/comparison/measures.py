@@ -9,7 +9,7 @@ import pandas as pd
 from punctum.base.progress import Progress, no_progress, part_of
 from punctum.fish.comparison import transport
 from punctum.fish.comparison.cohort import Cohort
-from punctum.fish.comparison.density import SMOOTHING, Grid
+from punctum.fish.comparison.density import SMOOTHING, Grid, Kernels
 from punctum.fish.comparison.pair import Pair, Sample, Statistic
 from punctum.fish.comparison.settings import CompareSettings
 from punctum.fish.template import Template
@@ -70,8 +70,30 @@ def compare_pair(
     pair: Pair, progress: Progress = no_progress, notes: tuple[str, ...] = ()
 ) -> Comparison:
     """Compute the four measures and test each by permutation."""
-    grid = Grid.over(pair.template)
-    kernels = grid.kernels(pair.yx, _smoothing(pair))
+    tested = shuffle_measures(pair, part_of(progress, 0, 0.8))
+    mass_a, mass_b = pair.masses
+    emd = transport.earth_movers_distance(
+        pair.yx, mass_a, pair.yx, mass_b, part_of(progress, 0.8, 1)
+    )
+    kernels = _kernels(pair)
+    p, q = (kernels.weighted(mass)[None] for mass in pair.masses)
+    columns = {
+        "value": _measures(p, q, np.array([emd]))[0],
+        "p_value": p_values(tested),
+        "tested": tested[0] * SIGNS,
+    }
+    return Comparison(
+        pd.DataFrame(columns, index=pd.Index(MEASURES, name="measure")),
+        pd.DataFrame(tested[1:] * SIGNS, columns=MEASURES),
+        verdict_p_value(tested),
+        pair,
+        (*notes, *pair.notes()),
+    )
+
+
+def shuffle_measures(pair: Pair, progress: Progress = no_progress) -> Floats:
+    """Return the ``MEASURES``, times their ``SIGNS``, as observed and then for each shuffle."""
+    kernels = _kernels(pair)
     distances, site = transport.sites(pair.yx, N_SITES)
 
     def prepare(sample: Sample) -> Statistic:
@@ -85,31 +107,20 @@ def compare_pair(
 
         return statistic
 
-    tested = pair.permute(prepare, part_of(progress, 0, 0.8), "Shuffling").table()
-    mass_a, mass_b = pair.masses
-    emd = transport.earth_movers_distance(
-        pair.yx, mass_a, pair.yx, mass_b, part_of(progress, 0.8, 1)
-    )
-    p, q = (kernels.weighted(mass)[None] for mass in pair.masses)
-    columns = {
-        "value": _measures(p, q, np.array([emd]))[0],
-        "p_value": p_values(tested),
-        "tested": tested[0] * SIGNS,
-    }
+    return pair.permute(prepare, progress, "Shuffling").table()
+
+
+def verdict_p_value(tested: Floats) -> float:
+    """Return one p-value for the mean divergence, the earth mover's distance and Jaccard."""
     family = np.column_stack([tested[:, :2].mean(axis=1), tested[:, 2:]])
-    return Comparison(
-        pd.DataFrame(columns, index=pd.Index(MEASURES, name="measure")),
-        pd.DataFrame(tested[1:] * SIGNS, columns=MEASURES),
-        float(family_p_values(family).min()),
-        pair,
-        (*notes, *pair.notes()),
-    )
+    return float(family_p_values(family).min())
 
 
-def _smoothing(pair: Pair) -> Floats:
+def _kernels(pair: Pair) -> Kernels:
+    sigma = np.full(2, SMOOTHING * pair.template.length)
     if pair.settings.smoothing == "scott":
-        return np.asarray(pair.yx.std(axis=0, ddof=1) * len(pair.yx) ** (-1 / 6))
-    return np.full(2, SMOOTHING * pair.template.length)
+        sigma = pair.yx.std(axis=0, ddof=1) * len(pair.yx) ** (-1 / 6)
+    return Grid.over(pair.template).kernels(pair.yx, sigma)
 
 
 def _measures(p: Floats, q: Floats, emd: Floats) -> Floats:

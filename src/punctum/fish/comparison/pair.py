@@ -106,8 +106,8 @@ class Pair:
         counts = self.whole.counts
         burdens = np.column_stack([np.log(counts), 1 / counts])
         sides = balanced_weights(self.in_a[None], self.strata)
-        means = (resampling.weighted_mean(side, burdens) for side in sides)
-        return bool(np.abs(resampling.welch_t(*means)).max() > UNEQUAL_BURDEN)
+        a, b = (resampling.weighted_mean(side, burdens) for side in sides)
+        return bool(np.abs(resampling.welch_t(a, b)).max() > UNEQUAL_BURDEN)
 
     @property
     def least_p_value(self) -> float:

@@ -11,7 +11,7 @@ from scipy.special import betaincinv
 from punctum.base.errors import InputError, TooFewError
 from punctum.base.progress import Progress, no_progress, part_of
 from punctum.fish.comparison.cohort import Cohort
-from punctum.fish.comparison.measures import compare, compare_pair
+from punctum.fish.comparison.measures import compare_pair, shuffle_measures, verdict_p_value
 from punctum.fish.comparison.pair import Pair
 from punctum.fish.comparison.settings import CompareSettings, PowerSettings
 from punctum.fish.patterns import Pattern
@@ -144,9 +144,11 @@ def _finds_difference(
     a: pd.DataFrame, b: pd.DataFrame, seed: int, template: Template | None
 ) -> bool:
     try:
-        return compare(a, b, N_PERMUTATIONS, seed, template=template).p_value <= LEVEL
+        cohort = Cohort.from_groups({"a": a, "b": b}, template)
+        pair = Pair.of(cohort, "a", "b", CompareSettings(N_PERMUTATIONS, seed=seed))
     except TooFewError:  # An experiment in which too few larvae had foci finds nothing.
         return False
+    return verdict_p_value(shuffle_measures(pair)) <= LEVEL
 
 
 def _needed(table: pd.DataFrame, wanted: float) -> int | None:

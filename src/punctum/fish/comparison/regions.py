@@ -50,7 +50,7 @@ def compare_counts(cohort: Cohort, pair: Pair) -> pd.DataFrame:
 def compare_shares(pair: Pair, progress: Progress = no_progress) -> pd.DataFrame:
     """Compare the share of a larva's foci that lies in each region."""
     names, inside = _regions(pair.yx, pair.template)
-    table = contrasts.contrast(pair, inside * 1.0, progress, "Comparing regions")
+    table = contrasts.contrast(pair, inside.astype(float), progress, "Comparing regions")
     table.insert(0, "region", names)
     return table
 

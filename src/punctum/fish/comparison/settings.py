@@ -7,7 +7,7 @@ from punctum.base.errors import InputError
 from punctum.base.settings import Settings, setting
 
 BODY_LENGTHS = "body lengths"
-HOTSPOT_BANDWIDTH = 0.05
+HOTSPOT_BANDWIDTH = 0.045
 
 
 @dataclass(frozen=True)

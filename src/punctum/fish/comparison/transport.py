@@ -23,7 +23,7 @@ def earth_movers_distance(
     """Return the least mean distance over which one set of masses can be moved onto the other."""
     # Mass that both have in one place stays there.
     places, place = np.unique(np.vstack([a, b]), axis=0, return_inverse=True)
-    excess = np.bincount(place, np.r_[mass_a, -mass_b])
+    excess = np.bincount(place, np.r_[mass_a, -mass_b]).astype(float)
     gives, takes = excess > NO_MASS, excess < -NO_MASS
     if not (gives.any() and takes.any()):
         return 0.0
@@ -102,7 +102,7 @@ def _solve(
 
 def _coarsen(yx: Floats, mass: Floats) -> tuple[Floats, Floats]:
     kept = yx[::COARSENING]
-    return kept, np.bincount(KDTree(kept).query(yx)[1], mass)
+    return kept, np.bincount(KDTree(kept).query(yx)[1], mass).astype(float)
 
 
 def _staircase(mass_a: Floats, mass_b: Floats) -> Indices:

@@ -1,0 +1,11 @@
+"""Compare groups, on two simulated cell lines."""
+
+from punctum.panels.kit import open_panel
+from punctum.panels.kit.worker import wait_until_idle
+
+
+def stage(viewer) -> None:
+    panel = open_panel(viewer, "Compare groups")
+    wait_until_idle()
+    panel.try_sample()
+    wait_until_idle()

@@ -1,0 +1,63 @@
+"""A comparison's layers on the template."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from napari.utils import Colormap
+
+from punctum.fish.comparison.analysis import Analysis, PairAnalysis
+from punctum.panels.template_layers import TemplateLayers, group_colours
+from punctum.plots.compare_maps import colour_limit
+from punctum.spatial.points import as_yx
+
+REFERENCE = "Reference point"
+# Clear where the groups agree, so that the anatomy shows through.
+BLUE_TO_RED = Colormap(
+    [(0.02, 0.25, 0.6, 1), (0.3, 0.55, 0.85, 0), (0.9, 0.4, 0.3, 0), (0.65, 0.02, 0.12, 1)],
+    controls=[0, 0.499, 0.501, 1],
+    name="blue to red",
+)
+# In body lengths.
+MARK_SIZE = 0.016
+SMALLEST_RING = 0.02
+
+
+def analysis_steps(
+    layers: TemplateLayers, analysis: Analysis, shown: int, frame: Any
+) -> list[Callable[[], object]]:
+    """Return the steps that show one pair's difference map, foci, outlines and hotspots."""
+    cohort, result = analysis.cohort, analysis.pairs[shown]
+    image, limit = np.nan_to_num(result.map.image), colour_limit(result.map.image)
+    foci = cohort.foci[cohort.foci["group"].isin(result.pair.names)].drop(columns="larva")
+    return [
+        layers.hide_others,
+        lambda: layers.show_template(cohort.template, frame),
+        lambda: layers.show_map("Difference map", image, BLUE_TO_RED, (-limit, limit)),
+        lambda: layers.show_foci("Foci", foci, cohort.groups),
+        lambda: layers.show_outlines("Areas that differ", result.map.outlines, "limegreen"),
+        lambda: _show_hotspots(layers, analysis, result),
+    ]
+
+
+def show_reference(layers: TemplateLayers, yx: tuple[float, float]) -> Any:
+    """Show the point from which distances are measured."""
+    first = {"symbol": "cross", "face_color": "yellow", "border_color": "black"}
+    size = MARK_SIZE * layers.template.length
+    return layers.show_on_template(REFERENCE, "points", np.array([yx]), first, size=size)
+
+
+def _show_hotspots(layers: TemplateLayers, analysis: Analysis, result: PairAnalysis) -> None:
+    """Draw a ring at twice each hotspot's spread."""
+    table = result.hotspots.table.dropna(subset=["y", "x"]).reset_index(drop=True)
+    smallest = SMALLEST_RING * analysis.cohort.template.length
+    first = {"face_color": "transparent", "border_width": 1.2, "border_width_is_relative": False}
+    layers.show_on_template(
+        "Hotspots",
+        "points",
+        as_yx(table),
+        first,
+        features=table.drop(columns=["y", "x"]),
+        size=np.maximum(4 * table["spread"].to_numpy(float), smallest) if len(table) else smallest,
+        border_color=group_colours(table["group"], analysis.cohort.groups),
+    )

@@ -1,0 +1,166 @@
+"""Do two cell lines spread differently, and where?"""
+
+from typing import Any
+
+import numpy as np
+from qtpy.QtCore import QSignalBlocker
+
+from punctum.base.progress import Progress
+from punctum.fish.comparison.analysis import Analysis, analyse
+from punctum.fish.comparison.distances import injection_site
+from punctum.fish.comparison.settings import CompareSettings
+from punctum.fish.patterns import sample_groups
+from punctum.fish.template import Template, default_template
+from punctum.jobs.compare import compare_output
+from punctum.jobs.compare_inputs import Source
+from punctum.jobs.output import Output
+from punctum.panels.compare.inputs import GroupInputs
+from punctum.panels.compare.layers import analysis_steps, show_reference
+from punctum.panels.kit import Debounced, Panel, SettingsForm, choice
+from punctum.panels.template_layers import InTurn, TemplateLayers
+
+Place = tuple[float, float]
+
+
+class ComparePanel(Panel):
+    """Compares groups of larvae from a study, from layers, from tables or from the simulator."""
+
+    def __init__(self, napari_viewer: Any) -> None:
+        super().__init__(napari_viewer)
+        self.layers = TemplateLayers(self.viewer, "compare")
+        self.analysis: Analysis | None = None
+        self._outputs: list[Output] = []
+        self._compared = 0
+        self._watched: list[Any] = []
+        # Where the user put the reference point, and the template that it was put on.
+        self._reference: tuple[Place, Template] | None = None
+        self._placing = False
+        self._comparing = self.add_runner()
+        self._in_turn = InTurn(self)
+        self._check = Debounced(self, self.guarded(self.catch_up), delay_ms=100)
+        self.inputs = GroupInputs(self, self.layers, self.try_sample)
+        self.form = SettingsForm(CompareSettings)
+
+        step = self.step("2. Compare")
+        step.row(
+            self.button(
+                "Compare", "Test whether the groups' foci settle in different places.", self.compare
+            ),
+            self.button(
+                "Place reference point",
+                "Click on the template where distances are measured from, such as the injection "
+                "site. Until you do, it is the middle of the yolk.",
+                self.place_reference,
+            ),
+        )
+        self.pairs = choice([], "The two groups that the layers and plots show.")
+        self._pair_line = step.field("Show the pair", self.pairs)
+        self._pair_line.hide()
+        self.results = self.add_results()
+        advanced = self.step("Advanced", folded=True)
+        advanced.add(self.form.widget())
+        advanced.add(self.inputs.columns.widget())
+
+        self.pairs.currentIndexChanged.connect(self.guarded(self._show_pair))
+        for signal in (self.form.changed, self.inputs.changed):
+            signal.connect(self._outdate)
+
+    def try_sample(self) -> None:
+        """Compare two simulated cell lines."""
+        self.compare_simulation(Source(*sample_groups(), default_template()))
+
+    def compare_simulation(self, source: Source) -> None:
+        """Compare groups from the simulator."""
+        self.inputs.use_simulation(source)
+        self.compare()
+
+    def compare(self) -> None:
+        """Run every test on the chosen groups."""
+        self._compared = self.inputs.fingerprint()
+        load, settings, placed = self.inputs.loader(), self.form.value(), self._reference
+
+        def work(progress: Progress) -> tuple[Analysis, list[Output]]:
+            progress(0, "Gathering foci")
+            cohort = load().cohort(settings.time_point)
+            analysis = analyse(cohort, settings, _place_on(cohort.template, placed), progress)
+            return analysis, [compare_output(analysis, n) for n in range(len(analysis.pairs))]
+
+        for layer in self.inputs.ticks.ticked:
+            self._watch(layer, self._check.request)
+        self._comparing.start(work, self._show)
+
+    def place_reference(self) -> None:
+        """Let the user click where distances are measured from."""
+        template = self.layers.template if self.analysis is None else self.analysis.cohort.template
+        self.layers.show_template(template, self.inputs.frame)
+        layer = self._show_reference()
+        self.viewer.layers.selection.active, layer.mode = layer, "add"
+        self.say("Click on the template, and then on Compare.")
+
+    def catch_up(self) -> None:
+        """Notice edits to the compared layers, some of which napari does not announce."""
+        if self.inputs.fingerprint() != self._compared:
+            self._outdate()
+
+    def _outdate(self) -> None:
+        if self._comparing.busy:
+            self._comparing.cancel()
+            self.say("Stopped, since the inputs changed. Click on Compare again.")
+        self.results.mark_out_of_date()
+
+    def _show(self, result: tuple[Analysis, list[Output]]) -> None:
+        self.analysis, self._outputs = result
+        names, shown = (
+            [" and ".join(r.pair.names) for r in result[0].pairs],
+            self.pairs.currentText(),
+        )
+        with QSignalBlocker(self.pairs):
+            self.pairs.clear()
+            self.pairs.addItems(names)
+            self.pairs.setCurrentText(shown)
+        self._pair_line.setVisible(len(names) > 1)
+        self.results.show_output(None)
+        self._show_pair()
+        self.catch_up()
+
+    def _show_pair(self) -> None:
+        if self.analysis is None:
+            return
+        shown, out_of_date = self.pairs.currentIndex(), self.results.out_of_date
+        self.show_output(self._outputs[shown])
+        if out_of_date:
+            self.results.mark_out_of_date()
+        steps = analysis_steps(self.layers, self.analysis, shown, self.inputs.frame)
+        self._in_turn.start(*steps, self._show_reference)
+
+    def _show_reference(self) -> Any:
+        template = self.layers.template
+        place = _place_on(template, self._reference) or injection_site(template)
+        self._placing = True
+        try:
+            layer = show_reference(self.layers, place)
+        finally:
+            self._placing = False
+        self._watch(layer, self._on_reference_edited)
+        return layer
+
+    def _watch(self, layer: Any, handler: Any) -> None:
+        if layer not in self._watched:
+            self._watched.append(layer)
+            self.relay(layer.events.data, handler)
+
+    def _on_reference_edited(self, event: Any) -> None:
+        layer = event.source
+        if self._placing or event.action not in ("added", "changed", "removed"):
+            return
+        if len(layer.data) > 1:
+            layer.selected_data = set()
+            layer.data = layer.data[-1:]  # This comes back here with the one point.
+            return
+        self._reference = (tuple(layer.data[0]), self.layers.template) if len(layer.data) else None
+        self._outdate()
+
+
+def _place_on(template: Template, placed: tuple[Place, Template] | None) -> Place | None:
+    """Return a place only if it was put on this template."""
+    return placed[0] if placed and np.array_equal(placed[1].outline, template.outline) else None

@@ -1,0 +1,1 @@
+"""The Pattern simulator panel."""

@@ -1,0 +1,248 @@
+"""Simulated patterns: what the measures can find, and with how many larvae."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from punctum.base.errors import InputError
+from punctum.base.progress import Progress
+from punctum.fish.comparison.power import pilot_power, simulated_power
+from punctum.fish.comparison.settings import (
+    PatternSettings,
+    PowerSettings,
+    SimulatorSettings,
+    SweepSettings,
+)
+from punctum.fish.comparison.sweeps import sweep
+from punctum.fish.patterns import Pattern, simulate_groups
+from punctum.fish.placement import template_for
+from punctum.fish.template import Template, default_template
+from punctum.jobs import simulator as jobs
+from punctum.jobs.compare_inputs import Source, mask_from
+from punctum.jobs.output import Output
+from punctum.panels.compare.inputs import fingerprint_of, is_mask, open_mask
+from punctum.panels.compare.panel import ComparePanel
+from punctum.panels.kit import LayerChoice, Panel, ResultView, SettingsForm, choice, open_panel
+from punctum.panels.simulator.hotspots import GROUPS, HotspotEditor
+from punctum.panels.template_layers import InTurn, TemplateLayers
+
+
+class SimulatorPanel(Panel):
+    """Simulates two groups, sweeps a hotspot, and estimates how many larvae are needed."""
+
+    def __init__(self, napari_viewer: Any) -> None:
+        super().__init__(napari_viewer)
+        self.layers = TemplateLayers(self.viewer, "simulator")
+        self.editor = HotspotEditor(self, self.layers)
+        self.form, self.options = SettingsForm(PatternSettings), SettingsForm(SimulatorSettings)
+        self.sweep_form, self.power_form = SettingsForm(SweepSettings), SettingsForm(PowerSettings)
+        self._add_hotspots_step()
+        self._add_larvae_step()
+        self._add_sweep_step()
+        self._add_power_step()
+        advanced = self.step("Advanced", folded=True)
+        advanced.add(self.form.widget())
+        advanced.add(self.options.widget())
+
+        self._running_for: ResultView | None = None
+        self._in_turn = InTurn(self)
+        self._mask_used = 0
+        everything = (self.results, self.sweep_results, self.power_results)
+        for control in (self.form, self.options, self.editor, self.masks):
+            control.changed.connect(lambda *_: self._outdate(*everything))
+        for signal in (self.sweep_form.changed, self.swept.activated):
+            signal.connect(lambda *_: self._outdate(self.sweep_results))
+        self.power_form.changed.connect(lambda *_: self._outdate(self.power_results))
+        self.editor.changed.connect(self._list_hotspots)
+        self._list_hotspots()
+
+    def place(self, group: str) -> None:
+        """Let the user click in a group's hotspots."""
+
+        def offer() -> None:
+            layer = self.editor.show_layer(group)
+            self.viewer.layers.selection.active, layer.mode = layer, "add"
+            self.say(f"Click to add a hotspot to {group}. The layer's tools move and delete them.")
+
+        body = self._body()
+        self._running_for = None
+        self.run(lambda _: body(), lambda template: self._show_body(template, offer))
+
+    def simulate(self, then: Callable[[Source], object] | None = None) -> None:
+        """Simulate both groups, show them, and pass them to ``then``."""
+        patterns, body, seed = self._patterns(), self._body(), self.options.value().seed
+        record = self._record(patterns)
+
+        def work(_: Progress) -> Source:
+            template = body()
+            return Source(*simulate_groups(patterns, seed, template), template)
+
+        def show(source: Source) -> None:
+            self._show_in(self.results, jobs.groups_output(source, record))
+            foci = partial(self.layers.show_foci, "Simulated foci", source.foci, GROUPS)
+            self._show_body(source.template, foci, *([partial(then, source)] if then else []))
+
+        self._running_for = self.results
+        self.run(work, show)
+
+    def compare(self) -> None:
+        """Simulate both groups and hand them to the Compare groups panel."""
+        self.simulate(lambda s: open_panel(self.viewer, "Compare groups").compare_simulation(s))
+
+    def run_sweep(self) -> None:
+        """Compare group A with copies of itself in which one hotspot is changed."""
+        patterns, body, seed = self._patterns(), self._body(), self.options.value().seed
+        settings, index = self.sweep_form.value(), self.swept.currentIndex()
+        a = patterns["A"]
+        copy = replace(patterns["B"], hotspots=a.hotspots)
+        record = self._record({"A": a, "B": copy}) | settings.to_dict() | {"hotspot": index + 1}
+
+        def work(progress: Progress) -> Output:
+            result = sweep(a, copy, index, settings, template=body(), seed=seed, progress=progress)
+            return jobs.sweep_output(result, record)
+
+        self._run_for(self.sweep_results, work)
+
+    def power_of_simulation(self) -> None:
+        """Find how many larvae tell A from B."""
+        patterns, body, seed = self._patterns(), self._body(), self.options.value().seed
+        settings, (a, b) = self.power_form.value(), patterns.values()
+        record = self._record(patterns) | settings.to_dict()
+
+        def work(progress: Progress) -> Output:
+            power = simulated_power(a, b, settings, template=body(), seed=seed, progress=progress)
+            return jobs.power_output(power, record)
+
+        self._run_for(self.power_results, work)
+
+    def power_of_pilot(self) -> None:
+        """Find how many larvae confirm the difference that the Compare groups panel shows."""
+        pilot = self.window().findChild(ComparePanel)
+        if pilot is not None:
+            pilot.catch_up()
+        if pilot is None or pilot.analysis is None or pilot.results.out_of_date:
+            raise InputError("Compare the pilot's groups in the Compare groups panel first.")
+        cohort, names = (
+            pilot.analysis.cohort,
+            pilot.analysis.pairs[pilot.pairs.currentIndex()].pair.names,
+        )
+        settings, seed = self.power_form.value(), self.options.value().seed
+        self.catch_up()
+        record = settings.to_dict() | {"pilot": names, "seed": seed}
+
+        def work(progress: Progress) -> Output:
+            power = pilot_power(cohort, settings, groups=names, seed=seed, progress=progress)
+            return jobs.power_output(power, record)
+
+        self._run_for(self.power_results, work)
+
+    def catch_up(self) -> None:
+        """Notice that the mask was painted on."""
+        before, self._mask_used = self._mask_used, fingerprint_of(self.masks.layer)
+        if before != self._mask_used:
+            self._outdate(self.results, self.sweep_results, self.power_results)
+
+    def _add_hotspots_step(self) -> None:
+        step = self.step("1. Hotspots")
+        self.masks = LayerChoice(
+            self.viewer, is_mask, "The body in which foci are simulated.", "Punctum's template"
+        )
+        opener = self.button("Open…", "Open any mask.", lambda: open_mask(self, self.masks))
+        step.field("Body", self.masks, opener)
+        step.row(
+            self.button("Place in A", "Click to add hotspots to group A.", lambda: self.place("A")),
+            self.button("Place in B", "Click to add hotspots to group B.", lambda: self.place("B")),
+            self.button("B as A", "Give B the same hotspots as A.", self._copy_hotspots),
+            self.button("Clear", "Remove all hotspots of both groups.", self._clear_hotspots),
+        )
+        step.add(self.editor.table)
+
+    def _add_larvae_step(self) -> None:
+        step = self.step("2. Larvae")
+        step.add(self.form.basic_widget())
+        step.row(
+            self.button("Simulate", "Simulate both groups and show their foci.", self.simulate),
+            self.button("Compare them", "Simulate, and test in Compare groups.", self.compare),
+        )
+        self.results = self.add_results(step)
+
+    def _add_sweep_step(self) -> None:
+        self.sweep_step = step = self.step("3. What does each measure find?", folded=True)
+        self.swept = choice([], "The hotspot of A that is changed in a copy of A.")
+        step.field("Hotspot of A", self.swept)
+        step.add(self.sweep_form.widget())
+        tip = "Compare A with copies of itself in which this hotspot is changed more and more."
+        step.add(self.button("Sweep", tip, self.run_sweep))
+        self.sweep_results = self.add_results(step)
+
+    def _add_power_step(self) -> None:
+        self.power_step = step = self.step("4. How many larvae do I need?", folded=True)
+        step.add(self.power_form.widget())
+        step.row(
+            self.button(
+                "For A against B", "Use the simulated difference.", self.power_of_simulation
+            ),
+            self.button(
+                "For my pilot", "Use the groups that Compare groups shows.", self.power_of_pilot
+            ),
+        )
+        self.power_results = self.add_results(step)
+
+    def _copy_hotspots(self) -> None:
+        self.editor.set("B", self.editor.hotspots["A"])
+
+    def _clear_hotspots(self) -> None:
+        for group in GROUPS:
+            self.editor.set(group, [])
+
+    def _list_hotspots(self) -> None:
+        spots, chosen = self.editor.hotspots["A"], self.swept.currentIndex()
+        self.swept.clear()
+        self.swept.addItems([f"{n}, at x = {spot.x:.0f}" for n, spot in enumerate(spots, start=1)])
+        self.swept.setCurrentIndex(chosen if 0 <= chosen < len(spots) else len(spots) - 1)
+
+    def _patterns(self) -> dict[str, Pattern]:
+        settings, spots = self.form.value(), self.editor.hotspots
+        in_b = max(1, round(settings.n_foci * self.options.value().burden))
+        return {
+            "A": Pattern(tuple(spots["A"]), settings),
+            "B": Pattern(tuple(spots["B"]), replace(settings, n_foci=in_b)),
+        }
+
+    def _record(self, patterns: dict[str, Pattern]) -> dict[str, Any]:
+        mask = None if self.masks.layer is None else self.masks.layer.name
+        return jobs.record_of(patterns) | {"seed": self.options.value().seed, "mask": mask}
+
+    def _body(self) -> Callable[[], Template]:
+        """Note the chosen mask as it is now, and return the work that makes it a template."""
+        self.catch_up()
+        if self.masks.layer is None:
+            return default_template
+        picture, name = np.array(self.masks.layer.data), self.masks.layer.name
+        return lambda: template_for(mask_from(picture, name))
+
+    def _show_body(self, template: Template, *then: Callable[[], object]) -> None:
+        self._in_turn.start(
+            self.layers.hide_others,
+            lambda: self.layers.show_template(template, self.masks.layer),
+            *(partial(self.editor.show_layer, group) for group in GROUPS),
+            *then,
+        )
+
+    def _run_for(self, view: ResultView, work: Callable[[Progress], Output]) -> None:
+        self._running_for = view
+        self.run(work, lambda output: self._show_in(view, output))
+
+    def _show_in(self, view: ResultView, output: Output) -> None:
+        view.show_output(output)
+        self.reveal(view)
+
+    def _outdate(self, *views: ResultView) -> None:
+        if self.runner.busy and self._running_for in views:
+            self.runner.cancel()
+            self.say("Stopped, since the settings changed.")
+        for view in views:
+            view.mark_out_of_date()

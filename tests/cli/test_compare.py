@@ -1,0 +1,93 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import tifffile
+from typer.testing import CliRunner
+
+from punctum import fish
+from punctum.cli import app
+from punctum.fish import Hotspot, Pattern, PatternSettings
+from punctum.jobs import output
+
+# The paper's hotspots of fibroblasts and TC32 cells, on a template whose tail rises.
+REAL = {
+    "fibroblast": [Hotspot(87, 118, 12, 603), Hotspot(69, 389, 8, 161)],
+    "TC32": [Hotspot(90, 118, 12, 562), Hotspot(64, 420, 8, 129)],
+}
+Y, X = np.indices((180, 500))
+THEIR_MASK = (np.abs(Y - (98 - 0.078 * X)) < 42 - 0.05 * X) & (X > 3) & (X < 496)
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, ["compare", "--n-permutations", "199", *map(str, arguments)])
+
+
+@pytest.fixture
+def tables(tmp_path):
+    paths = [tmp_path / f"{name}.csv" for name in REAL]
+    for seed, (path, hotspots) in enumerate(zip(paths, REAL.values(), strict=True)):
+        foci = Pattern(hotspots, PatternSettings(65, 11, 0.02)).simulate(seed, THEIR_MASK)
+        foci[["fish", "x", "y"]].to_csv(path, index=False)
+    return paths
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    monkeypatch.setattr(output, "write_figure", lambda _, *paths: paths[0].write_bytes(b""))
+
+
+def test_the_papers_hotspots_are_found_on_their_own_mask(tables, tmp_path):
+    tifffile.imwrite(tmp_path / "mask.tif", THEIR_MASK.astype(np.uint8) * 255)
+    out = tmp_path / "out"
+    result = run(*tables, "--mask", tmp_path / "mask.tif", "--reference", 100, 95, "--out", out)
+    assert "fibroblast and TC32 spread differently" in result.stdout
+    assert "off the template" not in result.stdout
+    hotspots = pd.read_csv(out / "hotspots.csv")
+    expected = np.array([[87, 118], [90, 118], [69, 389], [64, 420]])
+    assert hotspots[["y_px", "x_px"]].to_numpy() == pytest.approx(expected, abs=4)
+    assert json.loads((out / "punctum-run.json").read_text())["reference_x"] == 100
+    assert (out / "difference_map.png").stat().st_size > 5000
+    assert "permutations of whole larvae" in (out / "report.html").read_text()
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_the_papers_hotspots_come_onto_our_template_by_snout_and_tail(tables, tmp_path):
+    assert "off the template's body" in run(*tables, "--out", tmp_path / "raw").stdout
+    ends = ["--snout-x", 0, "--snout-y", 98, "--tail-x", 500, "--tail-y", 59]
+    result = run(*tables, *ends, "--out", tmp_path / "out")
+    assert "off the template" not in result.stdout
+    hotspots = pd.read_csv(tmp_path / "out" / "hotspots.csv")
+    assert hotspots["y_px"].tolist() == pytest.approx([98, 101, 101, 99], abs=4)
+    assert hotspots["x_px"].tolist() == pytest.approx([118, 118, 389, 420], abs=4)
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_tables_as_users_save_them_give_the_librarys_numbers(tables, tmp_path):
+    groups = [pd.read_csv(path) for path in tables]
+    both = pd.concat(dict(zip(REAL, groups, strict=True)), names=["Cell line", "row"])
+    both = both.droplevel("row").rename(columns={"fish": "Larva ID", "x": "X", "y": "Y"})
+    both.to_csv(tmp_path / "all.csv", sep=";", decimal=",")
+    expected = fish.compare(*groups, 199).table[["value", "p_value"]].to_numpy()
+    # The second run reads the first one's export.
+    for source, out in [("all.csv", "first"), ("first/foci.csv", "second")]:
+        assert run(tmp_path / source, "--out", tmp_path / out).exit_code == 0
+        measures = pd.read_csv(tmp_path / out / "measures.csv")
+        assert measures[["value", "p_value"]].to_numpy() == pytest.approx(expected)
+    assert "would replace" in run(tmp_path / "first/foci.csv", "--out", tmp_path / "first").stderr
+
+
+def test_mistakes_are_named(tables, tmp_path):
+    out = ["--out", tmp_path / "out"]
+    assert "there is only fibroblast" in run(tables[0], *out).stderr
+    assert "both the snout and the tail" in run(*tables, "--snout-x", 1, *out).stderr
+    assert "no column 'well'" in run(*tables, "--larva-column", "well", *out).stderr
+    for path in tables:
+        pd.read_csv(path).assign(group="control").to_csv(path, index=False)
+    assert "is in fibroblast and TC32" in run(*tables, *out).stderr
+    tables[1].write_text("x,y\n")
+    result = run(*tables, *out)
+    assert result.exit_code == 1
+    assert "TC32" in result.stderr
+    assert not (tmp_path / "out").exists()
