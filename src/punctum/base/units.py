@@ -26,7 +26,7 @@ PHYSICAL_SUFFIXES = {1: "nm", 2: "nm2", -2: "per_um2"}
 # Kept in pixels as well, so that exported points go back onto their image exactly.
 KEPT_IN_PIXELS = ("y", "x", "detected_y", "detected_x", "diameter_px", "measured_px")
 
-_LENGTH = re.compile(r"(\d*[.,]?\d+)\s*(px|nm|um|µm)?", re.IGNORECASE)
+_LENGTH = re.compile(r"(\d+(?:[.,]\d+)?|(?<![\d.])\.\d+)\s*(px|nm|um|µm)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -55,15 +55,15 @@ def parse_lengths(text: str) -> list[Length]:
         raise InputError(f"'{text}' is not a length with a unit. Write it like 10 nm or 12 px.")
     lengths: list[Length] = []
     for number, unit in reversed(found):
-        if re.fullmatch(r"\d*,\d\d+", number):
+        if re.fullmatch(r"[1-9]\d*,\d\d+", number):
             raise InputError(
                 f"'{number}' could be one length or two. "
                 f"Write {number.replace(',', '.')} or {number.replace(',', ', ')}."
             )
-        value = float(number.lstrip(",").replace(",", "."))
+        value = float(number.replace(",", "."))
         if value == 0:
             raise InputError(f"A length must be greater than zero, not '{text}'.")
-        lengths.insert(0, Length(value, unit.lower() or lengths[0].unit))
+        lengths.insert(0, Length(value, unit.lower().replace("μ", "µ") or lengths[0].unit))
     return lengths
 
 

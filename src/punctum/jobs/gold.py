@@ -13,7 +13,7 @@ from punctum.base.errors import InputError
 from punctum.base.progress import Progress, no_progress
 from punctum.base.units import length_unit, with_units
 from punctum.gold.clusters import Clusters, cluster
-from punctum.gold.detection import find_candidates, snap_to_particle
+from punctum.gold.detection import find_candidates, imaged_area, snap_to_particle
 from punctum.gold.enrichment import Enrichment, enrichment, random_enrichment
 from punctum.gold.outlines import footprints
 from punctum.gold.settings import GoldSettings, in_pixels
@@ -129,7 +129,7 @@ def find_particles(
 
 def frame_details(image: Any) -> dict[str, Any]:
     """Return the specimen's details that keep a data strip from counting as bare membrane."""
-    vertices = None
+    vertices = imaged_area(image)
     return {IMAGED_AREA: None if vertices is None else vertices.tolist()}
 
 
@@ -145,13 +145,14 @@ def merge_candidates(
 
 
 def marked_particle(
-    image: Any, yx: NDArray[np.float64], diameters: list[float], snap: bool
+    image: Any, yx: NDArray[np.float64], diameters: list[float], polarity: Any, snap: bool
 ) -> dict[str, Any]:
     """Return the row for a point that the user placed, centred on its particle if ``snap``."""
     only_size = diameters[0] if len(diameters) == 1 else np.nan
     row = {"y": yx[0], "x": yx[1], "measured_px": np.nan, "diameter_px": only_size}
-    found = snap_to_particle(image, yx, diameters) if image is not None and diameters else None
-    if found is not None:
+    if image is None or not diameters:
+        return row
+    if (found := snap_to_particle(image, yx, diameters, polarity=polarity)) is not None:
         y, x, row["measured_px"], row["diameter_px"] = found
         row |= {"y": y, "x": x} if snap else {}
     return row

@@ -78,7 +78,7 @@ class GoldBench(Bench):
     def measure(self, yx: NDArray[np.float64], snap: bool) -> dict[str, Any]:
         """Measure the particle under a point."""
         image = self.corrector.document.images.get("image")
-        return gold.marked_particle(image, yx, self._diameters(), snap)
+        return gold.marked_particle(image, yx, self._diameters(), self.settings.polarity, snap)
 
     def looks(self, points: pd.DataFrame) -> tuple[pd.DataFrame, NDArray[np.float64], list[str]]:
         """Colour points by size, and grey those that the analysis leaves out."""

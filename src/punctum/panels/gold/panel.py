@@ -193,7 +193,9 @@ class GoldPanel(Panel):
     def _measure_at(self, position: Any) -> None:
         document = self.bench.corrector.document
         yx = document.layer.world_to_data(position)[-2:]
-        diameter = measure_particle(document.images["image"], yx)
+        diameter = measure_particle(
+            document.images["image"], yx, polarity=self.bench.settings.polarity
+        )
         self.viewer.mouse_drag_callbacks.remove(self._on_canvas_pressed)
         text = gold.size_name(diameter, document.specimen.pixel_size_nm)
         self.bench.set_settings(replace(self.bench.settings, diameter=text))

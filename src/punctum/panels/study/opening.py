@@ -9,6 +9,7 @@ from qtpy.QtCore import QObject, Signal
 
 from punctum.base.progress import Progress, part_of
 from punctum.io.columns import AmbiguousColumnsError
+from punctum.io.marked import FrameError
 from punctum.io.points import UnitError
 from punctum.io.settings import ImportSettings
 from punctum.panels.editing.importing import ask_frame, clarified
@@ -20,7 +21,6 @@ from punctum.study.discover import DEFAULT_FOLDER, configure, study_for
 from punctum.study.disk import SaveError
 from punctum.study.findings import Findings
 from punctum.study.kinds import kind_named
-from punctum.study.marked import FrameError
 from punctum.study.store import Study
 from punctum.study.workers import Workers
 

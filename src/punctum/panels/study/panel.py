@@ -174,8 +174,7 @@ class StudyPanel(Panel):
         self._on_study_edited()
         if self.review.on_view is None and self.review.roster.names:
             self.review.show_image(self.review.roster.names[0])
-        lines = [*(problem.message for problem in findings.problems), *findings.notes]
-        (self.fail if findings.problems else self.say)("\n".join(lines))
+        (self.fail if findings.problems else self.say)("\n".join(findings.lines()))
 
     def _take_detected(self) -> None:
         names = [self._detected.popleft() for _ in range(len(self._detected))]
@@ -190,5 +189,5 @@ class StudyPanel(Panel):
         self._on_study_edited()
         done = f"Detected in {count_of(len(result.done), 'image')}"
         done += f"; {len(result.skipped)} needed no work." if result.skipped else "."
-        messages = dict.fromkeys(problem.message for problem in result.problems)
+        messages = Findings(list(result.problems)).lines()
         (self.fail if messages else self.say)("\n".join([done, *messages]))
