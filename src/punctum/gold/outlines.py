@@ -17,6 +17,11 @@ QUARTER_CIRCLE_SEGMENTS = 12
 FIRST_NEIGHBOURS = 8
 NEIGHBOURS_PER_BATCH = 500_000
 OPEN_ANGLE = np.pi / 3 - 1e-6
+MAX_GAPS = 6
+SAME_ANGLE = 1e-3
+SNAPPING_BITS = 32
+# Points within this many steps of the snapping grid are in one place.
+ONE_PLACE_STEPS = 16
 
 
 def footprints(points: Points, clusters: Clusters) -> pd.DataFrame:
@@ -30,7 +35,8 @@ def footprints(points: Points, clusters: Clusters) -> pd.DataFrame:
     yx = as_yx(points)
     centroids, sizes, reach = clusters.centroids(yx), clusters.sizes, clusters.min_lengths
     xy, centres = yx[:, ::-1], centroids[:, ::-1]
-    dots, pairs, larger = reach == 0, (reach > 0) & (sizes == 2), (reach > 0) & (sizes > 2)
+    dots = reach < ONE_PLACE_STEPS * _snapping_grid(xy)
+    pairs, larger = ~dots & (sizes == 2), ~dots & (sizes > 2)
     a_member = np.empty_like(centres)
     a_member[clusters.labels] = xy
 
@@ -80,23 +86,52 @@ def _padded_graphs(xy: Floats, labels: NDArray[np.intp], reach: Floats) -> Geome
     links = links[np.argsort(labels[links[:, 0]], kind="stable")]
     graphs = shapely.multilinestrings(shapely.linestrings(xy[links]), indices=labels[links[:, 0]])
     # Padding whole faces and long paths is several times quicker than padding each link.
-    crossed = shapely.union_all(graphs[:, None], axis=1)
+    crossed = shapely.union_all(graphs[:, None], axis=1, grid_size=_snapping_grid(xy))
     faces, bridges, twigs, _ = shapely.polygonize_full(crossed[:, None])
     filled = shapely.coverage_union_all(faces[:, None], axis=1)
-    paths = shapely.line_merge(shapely.geometrycollections(np.column_stack([bridges, twigs])))
+    paths = _outside(filled, shapely.geometrycollections(np.column_stack([bridges, twigs])))
     bodies = shapely.geometrycollections(np.column_stack([filled, paths]))
     return shapely.buffer(bodies, reach / 2, quad_segs=QUARTER_CIRCLE_SEGMENTS)
+
+
+def _outside(filled: Geometries, loose: Geometries) -> Geometries:
+    """Join each cluster's loose links into paths, leaving out those inside its filled faces."""
+    links, owner = shapely.get_parts(loose, return_index=True)
+    shapely.prepare(filled)
+    kept = ~shapely.contains(filled[owner], shapely.centroid(links))
+    gathered = np.full(len(filled), shapely.MultiLineString())
+    shapely.multilinestrings(links[kept], indices=owner[kept], out=gathered)
+    return shapely.line_merge(gathered)
+
+
+def _snapping_grid(xy: Floats) -> float:
+    """Return a step far below a pixel that still merges links which only rounding keeps apart."""
+    return float(2 ** (np.ceil(np.log2(np.abs(xy).max(initial=0) or 1)) - SNAPPING_BITS))
 
 
 def _outer_links(xy: Floats, reach: Floats) -> NDArray[np.intp]:
     """Return the few links that can lie on an outline, as pairs of indices.
 
     Two links from one point that are under 60° apart span a triangle of links. So a link on the
-    outline has a wider gap on its outer side. A point with no such gap among its nearest
-    neighbours is interior, however many more neighbours it has.
+    outline has a wider gap on its outer side, at both of its ends.
     """
-    tree = KDTree(xy)
-    links = []
+    starts, ends, bearings = _gaps_between_links(xy, reach)
+    gap_ends = np.full((len(xy), MAX_GAPS), np.nan)
+    gap_ends[starts, np.arange(len(starts)) - np.searchsorted(starts, starts)] = bearings
+    # Bearings are matched, not neighbours, because several neighbours can lie in one line.
+    back = _bearings(xy[starts] - xy[ends])[:, None]
+    exposed = (np.cos(gap_ends[ends] - back) > np.cos(SAME_ANGLE)).any(axis=1)
+    return np.unique(np.sort(np.column_stack([starts, ends])[exposed], axis=1), axis=0)
+
+
+def _gaps_between_links(
+    xy: Floats, reach: Floats
+) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
+    """List wide gaps by point: the point, the neighbour before the gap, and the bearing after it.
+
+    A point with no gap among its nearest neighbours has none, however many more it has.
+    """
+    tree, found = KDTree(xy), []
     pending, k = np.arange(len(xy)), FIRST_NEIGHBOURS
     while len(pending):
         unsettled = []
@@ -104,18 +139,24 @@ def _outer_links(xy: Floats, reach: Floats) -> NDArray[np.intp]:
             distances, others = tree.query(xy[batch], range(2, k + 2))
             linked = distances <= reach[batch, None] * TIE
             others = np.where(linked, others, others[:, :1])
-            row, column = _before_wide_gaps(xy[others] - xy[batch, None])
-            found, complete = np.column_stack([batch[row], others[row, column]]), ~linked[row, -1]
-            links.append(found[complete])
-            unsettled.append(found[~complete, 0])
+            row, column, after = _wide_gaps(_bearings(xy[others] - xy[batch, None]))
+            complete = ~linked[row, -1]
+            found.append([part[complete] for part in (batch[row], others[row, column], after)])
+            unsettled.append(batch[row[~complete]])
         pending, k = np.unique(np.concatenate(unsettled)), 4 * k
-    return np.unique(np.sort(np.concatenate(links), axis=1), axis=0)
+    points, neighbours, bearings = map(np.concatenate, zip(*found, strict=True))
+    order = np.argsort(points)
+    return points[order], neighbours[order], bearings[order]
 
 
-def _before_wide_gaps(arms: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Return the row and column of each arm that a wide gap follows, turning round its row."""
-    angles = np.arctan2(arms[..., 1], arms[..., 0])
-    order = np.argsort(angles, axis=1)
-    angles = np.take_along_axis(angles, order, axis=1)
-    row, rank = np.nonzero(np.diff(angles, append=angles[:, :1] + 2 * np.pi) > OPEN_ANGLE)
-    return row, order[row, rank]
+def _bearings(arms: Floats) -> Floats:
+    return np.arctan2(arms[..., 1], arms[..., 0])
+
+
+def _wide_gaps(bearings: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
+    """Return each wide gap's row, the column before it and the bearing after it."""
+    order = np.argsort(bearings, axis=1)
+    turning = np.take_along_axis(bearings, order, axis=1)
+    turning = np.hstack([turning, turning[:, :1] + 2 * np.pi])
+    row, rank = np.nonzero(np.diff(turning) > OPEN_ANGLE)
+    return row, order[row, rank], turning[row, rank + 1]

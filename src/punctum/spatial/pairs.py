@@ -8,12 +8,15 @@ from punctum.spatial.tree import TIE
 from punctum.spatial.window import EDGE_TOLERANCE, Window
 
 Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
 
+TURN = 2 * np.pi
 # As in spatstat: a circle that barely enters the window must not swamp the rest.
 MAX_WEIGHT = 100.0
 LOOKUP_SIZE = 8192
-# Up to here, a whole envelope in a rectangle takes less time than loading the compiled loop.
+# Up to here, a whole envelope takes about as long in numpy as loading the compiled loop does.
 FEW_PAIRS = 500**2
+FEW_EDGES = 20
 
 
 class PairCounter:
@@ -34,10 +37,11 @@ class PairCounter:
 
         A point that is in both sets pairs with itself, with a weight of 1.
         """
-        few = self._window.is_rectangle and len(centres) * len(neighbours) <= FEW_PAIRS
-        return np.cumsum((self._in_rectangle if few else self._in_polygon)(centres, neighbours))
+        n_pairs = len(centres) * len(neighbours)
+        few = n_pairs <= FEW_PAIRS and n_pairs * len(self._edges) <= FEW_PAIRS * FEW_EDGES
+        return np.cumsum((self._sum_few if few else self._sum_many)(centres, neighbours))
 
-    def _in_polygon(self, centres: Floats, neighbours: Floats) -> Floats:
+    def _sum_many(self, centres: Floats, neighbours: Floats) -> Floats:
         from punctum.spatial.pair_kernel import add_pairs
 
         centres = np.ascontiguousarray(centres[np.argsort(centres[:, 0])])
@@ -47,29 +51,48 @@ class PairCounter:
         add_pairs(centres, y, x, self._edges, *radii, self._tolerance, MAX_WEIGHT, sums)
         return sums
 
-    def _in_rectangle(self, centres: Floats, neighbours: Floats) -> Floats:
+    def _sum_few(self, centres: Floats, neighbours: Floats) -> Floats:
         reach = self._limits[-1]
         squares = cdist(centres, neighbours, "sqeuclidean").ravel()
         pairs = np.flatnonzero(squares <= reach**2)
         distances, owners = np.sqrt(squares[pairs]), pairs // len(neighbours)
-        left, top, right, bottom = self._window.geometry.bounds
-        y, x = centres.T
-        margins = np.maximum([y - top, x - left, bottom - y, right - x], 0)
-        cut = np.flatnonzero((distances > margins.min(axis=0)[owners]) & (distances > 0))
-        weights = np.ones(len(pairs))
-        weights[cut] = _rectangle_weights(margins.take(owners[cut], axis=1) / distances[cut])
+        inside = self._angles_in_rectangle if self._window.is_rectangle else self._angles_in_polygon
+        weights = TURN / np.maximum(inside(centres, owners, distances), TURN / MAX_WEIGHT)
+        weights[distances == 0] = 1
         slots = self._first_limit[(distances * ((LOOKUP_SIZE - 1) / reach)).astype(np.intp)]
         late = np.flatnonzero(distances > self._limits[slots])
         slots[late] = np.searchsorted(self._limits[:-1], distances[late])
         return np.bincount(slots, weights, len(self._limits)).astype(float)
 
+    def _angles_in_rectangle(self, centres: Floats, owners: Indices, radii: Floats) -> Floats:
+        """Return the angle of each circle that is inside, quadrant by quadrant."""
+        left, top, right, bottom = self._window.geometry.bounds
+        y, x = centres.T
+        margins = np.maximum([y - top, x - left, bottom - y, right - x], 0)
+        cut = np.flatnonzero(radii > margins.min(axis=0)[owners])
+        cosines = (margins.take(owners[cut], axis=1) / radii[cut]).ravel()
+        half_arcs, crossed = np.zeros(len(cosines)), np.flatnonzero(cosines < 1)
+        half_arcs[crossed] = np.arccos(cosines[crossed])
+        up, back, down, ahead = half_arcs.reshape(4, -1)
+        quadrants = (up + back, back + down, down + ahead, ahead + up)
+        angles = np.full(len(radii), TURN)
+        angles[cut] -= sum(np.minimum(quadrant, TURN / 4) for quadrant in quadrants)
+        return angles
 
-def _rectangle_weights(cosines: Floats) -> Floats:
-    """Weigh circles by their distances to the four sides in turn, in units of the radius."""
-    half_arcs = np.zeros(cosines.size)
-    crossed = np.flatnonzero(cosines < 1)
-    half_arcs[crossed] = np.arccos(cosines.ravel()[crossed])
-    top, left, bottom, right = half_arcs.reshape(cosines.shape)
-    quadrants = (top + left, left + bottom, bottom + right, right + top)
-    hidden = sum(np.minimum(quadrant, np.pi / 2) for quadrant in quadrants)
-    return 1 / np.maximum(1 - hidden / (2 * np.pi), 1 / MAX_WEIGHT)
+    def _angles_in_polygon(self, centres: Floats, owners: Indices, radii: Floats) -> Floats:
+        """Return the angle of each circle that is inside, as ``pair_kernel`` finds it."""
+        start_y, start_x, along_y, along_x, length = self._edges.T
+        dy, dx = start_y - centres[:, :1], start_x - centres[:, 1:]
+        signed, begin = dy * along_x - dx * along_y, dy * along_y + dx * along_x
+        height, end = np.abs(signed), begin + length
+        sign = np.sign(signed) * (height > self._tolerance)
+        left, right = np.arctan2(begin, height), np.arctan2(end, height)
+        nearest = np.sqrt(height**2 + np.clip(0, begin, end) ** 2)
+        pair, edge = np.divmod(np.flatnonzero(nearest[owners] < radii[:, None]), len(length))
+        seen = owners[pair] * len(length) + edge
+        half = np.arccos(np.minimum(height.take(seen) / radii[pair], 1))
+        arcs = np.maximum(
+            np.minimum(right.take(seen), half) - np.maximum(left.take(seen), -half), 0
+        )
+        hidden = np.bincount(pair, sign.take(seen) * arcs, len(radii))
+        return (sign * (right - left)).sum(axis=1)[owners] - hidden

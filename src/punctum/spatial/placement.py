@@ -17,6 +17,7 @@ Floats = NDArray[np.float64]
 # Centres nearer than this share of the diameter are one particle marked twice, or one on top of
 # another, and do not show how close neighbours can come.
 OVERLAPPING = 0.5
+MIN_ON_GRID = 10
 MAX_ROUNDS = 40
 MAX_TRIES_PER_ROUND = 256
 
@@ -81,15 +82,23 @@ def random_patterns(
     progress: Progress = no_progress,
     text: str = "Placing particles at random",
 ) -> Iterator[Floats]:
-    """Yield random placements of the same particles in the window."""
-    cores = hard_cores(yx, diameters)
+    """Yield random placements of the same particles in the window.
+
+    Particles that were marked to the whole pixel are placed so too, since the grid alone would
+    tell a dense pattern from random.
+    """
+    cores, fractions = hard_cores(yx, diameters), yx % 1
+    on_grid = len(yx) >= MIN_ON_GRID and (fractions == fractions[0]).all()
+    grid_offset = fractions[0] if on_grid else None
     for rng in simulations(n_simulations, seed, progress, text):
-        yield place_discs(window, cores, rng)
+        yield place_discs(window, cores, rng, grid_offset)
 
 
-def place_discs(window: Window, diameters: Floats, rng: np.random.Generator) -> Floats:
+def place_discs(
+    window: Window, diameters: Floats, rng: np.random.Generator, grid_offset: Floats | None = None
+) -> Floats:
     """Place discs at random with their centres in the window, moving any that lands on another."""
-    yx = window.random_points(len(diameters), rng)
+    yx = _random_places(window, len(diameters), rng, grid_offset)
     if not diameters.any():
         return yx
     pending = _covering_earlier(yx, diameters)
@@ -97,7 +106,7 @@ def place_discs(window: Window, diameters: Floats, rng: np.random.Generator) -> 
         if not pending.any():
             return yx
         owners = np.repeat(np.flatnonzero(pending), min(2 ** (attempt + 1), MAX_TRIES_PER_ROUND))
-        tries = window.random_points(len(owners), rng)
+        tries = _random_places(window, len(owners), rng, grid_offset)
         near = KDTree(tries).sparse_distance_matrix(
             KDTree(yx[~pending]), diameters.max(), output_type="ndarray"
         )
@@ -110,6 +119,16 @@ def place_discs(window: Window, diameters: Floats, rng: np.random.Generator) -> 
         "The particles are too crowded to be placed at random without overlapping. "
         "Check the diameter, or draw a larger region."
     )
+
+
+def _random_places(
+    window: Window, n: int, rng: np.random.Generator, grid_offset: Floats | None
+) -> Floats:
+    yx = window.random_points(n, rng)
+    if grid_offset is None:
+        return yx
+    snapped = np.floor(yx) + grid_offset
+    return np.where(window.contains(snapped)[:, None], snapped, yx)
 
 
 def _covering_earlier(yx: Floats, diameters: Floats) -> NDArray[np.bool_]:
