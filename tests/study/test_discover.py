@@ -60,10 +60,11 @@ def test_groups_come_from_subfolders_and_our_own_files_are_ignored(source):
     assert not findings.problems and not findings.notes
 
 
-def test_a_study_is_never_made_among_the_users_files(source):
-    fill(source, "a.tif")
+@pytest.mark.parametrize("subfolder", ["", "points"])
+def test_a_study_is_never_made_among_the_users_files(source, subfolder):
+    fill(source, "points/a.csv")
     with pytest.raises(InputError, match="your own files"):
-        study_for(source, "gold", source)
+        study_for(source / subfolder, "gold", source)
 
 
 def test_an_unreadable_image_is_named_and_the_rest_are_added(source):
@@ -117,11 +118,12 @@ def test_point_files_pair_with_images_by_name(source, image, points):
     assert (len(study.points(image)), study.entry(image).state) == (0, "new")
 
 
-def test_another_groups_image_does_not_take_a_point_file(source):
-    fill(source, "control/1.tif", "drug/1.csv")
+@pytest.mark.parametrize("names", [("control/1.tif", "drug/1.csv"), ("a_6nm.tif", "a_12nm.csv")])
+def test_another_image_does_not_take_a_point_file(source, names):
+    fill(source, *names)
     study, findings = refreshed(source)
     assert isinstance(findings.problems[0].error, FrameError)
-    assert study.points("control/1.tif").empty
+    assert study.points(names[0]).empty
 
 
 def test_selections_give_an_image_its_region(source):
@@ -161,6 +163,30 @@ def test_a_changed_point_file_is_read_again_but_never_over_corrections(source):
     study, findings = refreshed(source)
     assert [len(study.points(name)) for name in ("a.csv", "b.csv")] == [1, 3]
     assert "corrections are kept" in findings.problems[0].message
+
+
+def test_a_lone_point_file_is_counted_once_after_a_rename_and_with_its_image(source):
+    fill(source, "control/a.csv")
+    correct(refreshed(source, frame="100x80")[0], "control/a.csv")
+    (source / "control").rename(source / "drug")
+    study, findings = refreshed(source)
+    assert [(entry.group, len(study.points(entry.name))) for entry in study.entries] == [
+        ("drug", 3)
+    ]
+    fill(source, "drug/a.tif")
+    study, findings = refreshed(source)
+    assert [(entry.name, len(study.points(entry.name))) for entry in study.entries] == [
+        ("drug/a.tif", 3)
+    ]
+    assert not findings.problems
+
+
+def test_a_deleted_image_is_forgotten_only_if_it_holds_no_work(source):
+    fill(source, "a.tif", "b.tif", "c.tif")
+    correct(refreshed(source)[0], "b.tif")
+    for name in ("a.tif", "b.tif"):
+        (source / name).unlink()
+    assert [entry.name for entry in refreshed(source)[0].entries] == ["b.tif", "c.tif"]
 
 
 def test_points_of_several_images_are_not_pooled(source):

@@ -55,7 +55,9 @@ def test_a_version_1_study_opens(tmp_path):
 
 def test_everything_comes_back_exactly(study):
     rows = pd.DataFrame(np.random.default_rng(0).random((3, 2)), columns=["y", "x"])
-    table = corrections.from_marked(rows.assign(note=["=1+1", "NA", "a;b"], mass=[True] * 3))
+    table = corrections.from_marked(
+        rows.assign(note=["=1+1", "NA", "a;b"], mass=[True] * 3, code=["007", "7", "1"])
+    )
     study.save_points("a", table)
     study.update("a", group="<b>é", regions=[np.eye(3)[:, :2]], details={"snout": [1.5, 2]})
     study.update_settings(sensitivity=0.25)

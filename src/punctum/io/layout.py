@@ -14,7 +14,7 @@ _COMMA_DECIMAL = re.compile(r"[-+−]?\d[\d.'’\s]*,\d+(?:[eE][-+]?\d+)?")
 _POINT_DECIMAL = re.compile(r"[-+−]?[\d,'’\s]*\.\d+(?:[eE][-+]?\d+)?")
 _EITHER = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: decimals, or thousands?
 _PLAIN_COMMA_NUMBER = re.compile(r"[-+]?\d+(?:,\d+)?(?:[eE][-+]?\d+)?")
-_ZERO_PADDED = re.compile(r"0\d+")
+ZERO_PADDED = re.compile(r"0\d+")
 
 Rows = list[list[str]]
 
@@ -57,7 +57,7 @@ def find_layout(lines: list[str]) -> Layout:
         names=names + [""] * (width - len(names)),
         first_data_line=numbered[start][0] if body else len(lines),
         # 007 is a name, which must not become 7.
-        numeric=[n for n in numeric if not any(map(_ZERO_PADDED.fullmatch, _column(body, n)))],
+        numeric=[n for n in numeric if not any(map(ZERO_PADDED.fullmatch, _column(body, n)))],
         header_width=None if header is None else len(names),
     )
 

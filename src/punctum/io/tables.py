@@ -67,6 +67,8 @@ def numbers_in(
 
     With ``allow_words``, words such as "not measured" become NaN too.
     """
+    if table[column].dtype.kind in "fiu":
+        return table[column].to_numpy(float)
     values = pd.to_numeric(table[column], errors="coerce")
     unread = table[column][values.isna() & table[column].notna()]
     for row, cell in unread.items():

@@ -15,7 +15,7 @@ from punctum.study.entry import IMAGE, Entry, Fingerprint, absolute, link_proble
 from punctum.study.findings import Findings, listed, problem_of
 from punctum.study.listing import group_after_move, list_files, name_and_group, unused_name
 from punctum.study.marked import import_point_files
-from punctum.study.record import points_file
+from punctum.study.record import POINTS_FOLDER, points_file
 from punctum.study.store import Study
 
 DEFAULT_FOLDER = "punctum-study"
@@ -47,8 +47,10 @@ def study_for(source: str | Path, kind: str, folder: str | Path | None = None) -
     inputs = list_files(source, IMAGE_SUFFIXES + POINT_SUFFIXES)
     if not inputs:
         raise InputError(f"{source} holds no images or point files.")
-    inside = folder.resolve().is_relative_to(source.resolve())
-    if inside and any(absolute(path).is_relative_to(folder.resolve()) for path in inputs):
+    # A study inside the source is skipped whole, and one around it writes to its own subfolder.
+    home = folder.resolve()
+    ours = home if home.is_relative_to(source.resolve()) else home / POINTS_FOLDER
+    if any(absolute(path).is_relative_to(ours) for path in inputs):
         raise InputError(f"{folder} holds your own files. Give the study a folder of its own.")
     return Study.create(folder, kind)
 

@@ -86,6 +86,7 @@ def pair_by_name(images: list[Path], others: list[Path], source: Path) -> dict[P
             image: (image.parent != other.parent, _words(image) != _words(other))
             for image in named
             if _group_words(other) in (_group_words(image), top)
+            and not (_sizes(other) and _sizes(image) - _sizes(other))
         }
         pairs[other] = [image for image, rank in ranks.items() if rank == min(ranks.values())]
     return pairs
@@ -95,6 +96,11 @@ def _group_words(path: Path) -> tuple[str, ...]:
     """Return a file's folders, bar those that only sort by type: ``drug/points`` is ``drug``."""
     folders = map(str.casefold, path.parent.parts)
     return tuple(name for name in folders if not _TYPE_FOLDER.fullmatch(name))
+
+
+def _sizes(path: Path) -> set[str]:
+    """Return the gold sizes in a name. The image ``a_6nm`` does not own the points ``a_12nm``."""
+    return {word for word in _words(path) if re.fullmatch(r"\d+nm", word)}
 
 
 def _words(path: Path) -> tuple[str, ...]:

@@ -9,13 +9,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from punctum.base.errors import InputError
 from punctum.io.export import guard_formulas, unguard_formulas
 from punctum.io.files import reading
-from punctum.io.tables import numbers_in, read_table
-from punctum.spatial.corrections import COLUMNS, SOURCES, from_marked
+from punctum.io.layout import ZERO_PADDED
+from punctum.io.points import NAME_COLUMNS
+from punctum.io.tables import SAMPLE_LINES
+from punctum.spatial.corrections import COLUMNS, SOURCES
 from punctum.study.entry import Entry, Fingerprint, as_json
 
 FORMAT_VERSION = 1
@@ -56,15 +59,22 @@ def points_text(table: pd.DataFrame) -> str:
 
 def load_points(path: Path) -> pd.DataFrame:
     """Read a study's point table. A damaged one is refused, lest a save replace it."""
-    table = unguard_formulas(read_table(path))
-    if lacking := [name for name in COLUMNS if name not in table]:
-        raise InputError(f"{path} is damaged: it has no column '{lacking[0]}'.")
-    numbers = {name: numbers_in(table, name, path) for name in COLUMNS if name != "source"}
-    table = table.assign(**numbers)
-    complete = table[["id", "y", "x"]].notna().all(axis=None)
-    if not (complete and table["source"].isin(SOURCES).all() and table["id"].is_unique):
+    with reading(path, "a study's points"):
+        start = pd.read_csv(path, dtype=object, nrows=SAMPLE_LINES, na_filter=False)
+        if lacking := [name for name in COLUMNS if name not in start]:
+            raise InputError(f"{path} is damaged: it has no column '{lacking[0]}'.")
+        names = [name for name in start if _holds_names(name, start[name])]
+        types = dict.fromkeys(COLUMNS, "float64") | dict.fromkeys(["source", *names], "str")
+        types["id"] = "int64"
+        table = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""])
+    placed = np.isfinite(table["y"]).all() and np.isfinite(table["x"]).all()
+    if not (placed and table["source"].isin(SOURCES).all() and table["id"].is_unique):
         raise InputError(f"{path} is damaged: each row needs its own id, a place and a source.")
-    return from_marked(table.astype({"id": "int64"}).infer_objects())
+    return unguard_formulas(table).infer_objects()
+
+
+def _holds_names(heading: str, cells: pd.Series) -> bool:
+    return heading.casefold() in NAME_COLUMNS or any(map(ZERO_PADDED.fullmatch, cells))
 
 
 def record_text(record: Record, folder: Path) -> str:

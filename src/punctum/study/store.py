@@ -110,6 +110,7 @@ class Study:
 
     def add_all(self, entries: Iterable[Entry], points: Mapping[str, pd.DataFrame] = {}) -> None:
         """Add several entries in one save."""
+        empty = empty_table()
         linked = [_fingerprinted(entry) for entry in entries]
         with self._lock:
             added = dict(self._record.entries)
@@ -121,7 +122,9 @@ class Study:
                 self._handed_out.pop(name, None)
                 self._known[name] = None if name in points else left_behind
                 if name in points or left_behind is None:
-                    self._unsaved_points[name] = from_marked(points.get(name, empty_table()))
+                    self._unsaved_points[name] = (
+                        from_marked(points[name]) if name in points else empty
+                    )
             self._set(entries=added)
 
     def remove(self, name: str) -> None:
