@@ -58,12 +58,17 @@ def domain_statistics(
     def run(job: Callable[..., Output], start: float, stop: float) -> Output:
         return job(results, settings, part_of(progress, start, stop))
 
+    def together() -> Output:
+        fit = run(domains.fit_together, 0.7, 0.8)
+        noted = replace(fit, notes=(f"Fitted together, {fit.summary}",))
+        return _of_all_images(noted.joined(run(domains.sample_ranges, 0.8, 0.9)))
+
     parts: dict[str, Callable[[], Output]] = {}
     if len(fitted) > 1:
         parts["Not sorted into groups"] = lambda: run(domains_groups.regroup, 0.45, 0.7)
-        parts["Not fitted together"] = lambda: _as_note(run(domains.fit_together, 0.7, 0.8))
-    if fitted:
-        parts["Not sampled"] = lambda: replace(run(domains.sample_ranges, 0.8, 0.9), summary="")
+        parts["Not fitted together"] = together
+    elif fitted:
+        parts["Not sampled"] = lambda: replace(run(domains.sample_ranges, 0.45, 0.9), summary="")
     if len({result.group for result in results} - {""}) > 1:
         parts["Groups not fitted"] = lambda: run(domains_groups.fit_experimental_groups, 0.9, 1)
         parts["Groups not compared"] = lambda: compare_experimental_groups(results)
@@ -101,8 +106,14 @@ def _row(name: str, fit: Fitted | str) -> dict[str, object]:
     return {"image": name} | {f"domain_{column}": value for column, value in cells.items()}
 
 
-def _as_note(output: Output) -> Output:
-    return replace(output, summary="", notes=(f"Fitted together, {output.summary}",))
+def _of_all_images(output: Output) -> Output:
+    """Name the results of fitting all images together, so that none passes for one image's."""
+    return replace(
+        output,
+        summary="",
+        tables={f"all_images_{name}": table for name, table in output.tables.items()},
+        figures={f"all_images_{name}": drawing for name, drawing in output.figures.items()},
+    )
 
 
 def _each_image_output(

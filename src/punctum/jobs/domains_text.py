@@ -6,11 +6,24 @@ import pandas as pd
 
 from punctum.gold.domains import intervals
 from punctum.gold.domains.bootstrap import DomainAnalysis
-from punctum.gold.domains.quantities import LABELS
 from punctum.gold.domains.settings import DomainSettings
 from punctum.jobs.gold_output import GOLD_PAPER
 
 MOST_NAMES = 5
+LABELS = {
+    "f_s": "Free particles, f_S",
+    "f": "Type H's share of the rest, f",
+    "p_succ": "Share in one domain, p_succ",
+    "p_succ_h": "Share in one H domain, p_succ",
+    "p_succ_l": "Share in one L domain, p_succ",
+    "n_d": "Domains, N_D",
+    "n_d_h": "H domains, N_DH",
+    "n_d_l": "L domains, N_DL",
+    "attractiveness": "Attractiveness",
+    "attractiveness_h": "Attractiveness of H",
+    "attractiveness_l": "Attractiveness of L",
+    "alpha": "Inside over outside, alpha",
+}
 PERCENTAGES = ("f_s", "f", "p_succ", "p_succ_h", "p_succ_l")
 REGROUPING_METHODS = (
     "Images were partitioned by k-means (k = {k}) on their cluster-size distributions. Each group "
@@ -58,8 +71,8 @@ def _value_text(name: str, row: pd.Series) -> str:
     return {
         intervals.DETERMINED: f"{value} ({low} to {high})",
         intervals.POORLY_DETERMINED: f"{value} ({low} to {high}), poorly determined",
-        intervals.UPPER_BOUND: f"at most {high} (the counts give no lower bound)",
-        intervals.LOWER_BOUND: f"at least {low} (the counts give no upper bound)",
+        intervals.UPPER_BOUND: f"at most {high} (no lower bound)",
+        intervals.LOWER_BOUND: f"at least {low} (no upper bound)",
     }.get(row["status"], row["status"])
 
 

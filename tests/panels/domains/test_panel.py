@@ -4,8 +4,8 @@ import pytest
 from qtpy.QtWidgets import QComboBox, QLineEdit, QPushButton
 
 from punctum.gold.domains import PAPER_GROUPS, fit_domains, simulate_points
+from punctum.jobs import domains_sample
 from punctum.jobs.domains_sample import simulated_study
-from punctum.panels.domains import panel as panel_module
 from punctum.panels.kit import open_panel
 from punctum.spatial import corrections
 from punctum.study.store import Study
@@ -41,7 +41,7 @@ def particles_fitted(panel):
 
 
 def test_with_nothing_loaded_it_explains_and_offers_a_sample(panel, settle, monkeypatch):
-    monkeypatch.setattr(panel_module, "simulated_study", lambda progress: simulated_study(1))
+    monkeypatch.setattr(domains_sample, "simulated_study", lambda progress: simulated_study(1))
     click(panel, "Fit domains")
     assert "Gold particles panel" in panel.message.text()
     click(panel, "Find k groups")
@@ -105,6 +105,8 @@ def test_the_image_on_view_is_fitted_and_an_edit_outdates_it(panel, study, settl
     bench = panel.workspace.bench("gold")
     bench.open_entry(study, "cell 2", {"image": np.zeros((2000, 2000), np.uint8)})
     settle()
+    assert panel.images.currentText() == "Whole study"
+    panel.choose("Image on view")
     click(panel, "Fit domains")
     settle()
     delta = panel.results.output.tables["domain_tests"].at[0, "delta_one_type"]

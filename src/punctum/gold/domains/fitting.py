@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from punctum.base.errors import InputError, TooFewError
-from punctum.base.progress import Progress, no_progress
+from punctum.base.progress import Progress, no_progress, part_of
 from punctum.gold.domains.model import (
     RANGE_NAMES,
     TYPE_SUFFIXES,
@@ -25,6 +25,8 @@ MAX_PARTICLES = 5_000_000
 """In one image."""
 MAX_IMAGES = 2000
 """In one fit."""
+SMALL_GROUP, SMALL_GROUP_ROUNDS = 10, 5
+"""A few unequal images give Delta many shallow minima, so their search is repeated."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +140,12 @@ def fit_domains(
         raise InputError(f"A model has 1 or 2 types of domain, not {n_types!r}.")
     images = as_images(sizes)
     area, rng = stated_area(images, reference_area), np.random.default_rng(seed)
-    return refit(images, n_types, area, THOROUGH, rng, progress=progress)
+    rounds = SMALL_GROUP_ROUNDS if 1 < len(images) <= SMALL_GROUP else 1
+    model = None
+    for done in range(rounds):
+        part = part_of(progress, done / rounds, (done + 1) / rounds)
+        model = (fit := refit(images, n_types, area, THOROUGH, rng, model, part)).model
+    return fit
 
 
 def refit(

@@ -4,21 +4,6 @@ import numpy as np
 
 from punctum.gold.domains.model import TYPE_SUFFIXES, Array
 
-LABELS = {
-    "f_s": "f_S",
-    "f": "f",
-    "alpha": "alpha",
-    **{
-        f"{name}{suffix}": label.format(letter, f", {letter}" if letter else "")
-        for name, label in {
-            "p_succ": "p_succ{1}",
-            "n_d": "N_D{0}",
-            "attractiveness": "attractiveness{1}",
-        }.items()
-        for suffix, letter in {"": "", "_h": "H", "_l": "L"}.items()
-    },
-}
-"""Each quantity as the paper writes it."""
 SHARES = ("f_s", "f")
 
 

@@ -1,8 +1,8 @@
 """Which membrane domains would explain the sizes of the clusters?"""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qtpy.QtCore import QSignalBlocker
 
@@ -10,21 +10,12 @@ from punctum.base.errors import InputError
 from punctum.base.progress import Progress, part_of
 from punctum.base.text import count_of
 from punctum.gold.domains.settings import DomainSettings
-from punctum.jobs.domains import fit_together, sample_ranges
-from punctum.jobs.domains_comparison import compare_experimental_groups
-from punctum.jobs.domains_groups import regroup
-from punctum.jobs.domains_sample import simulated_study
-from punctum.jobs.domains_study import domain_statistics
-from punctum.jobs.gold import GoldResult
 from punctum.jobs.output import Output
 from punctum.panels.kit import Debounced, Panel, SettingsForm, choice, sentence
 from punctum.panels.workspace import workspace_of
-from punctum.study.gold import results as study_results
-from punctum.study.selection import select
 
-Job = Callable[[Sequence[GoldResult], DomainSettings, Progress], Output]
-Loader = Callable[[Progress], tuple[Sequence[GoldResult], tuple[str, ...]]]
-"""Returns the images, and notes on any that the study leaves out."""
+if TYPE_CHECKING:
+    from punctum.jobs.gold import GoldResult
 
 ON_VIEW = "Image on view"
 WHOLE_STUDY = "Whole study"
@@ -63,18 +54,24 @@ class DomainPanel(Panel):
         self._refresh = Debounced(self, self.guarded(self._list_images), delay_ms=100)
         self.form.changed.connect(self.guarded(self._check_result))
         self.listen(self.workspace.changed, self._on_images_changed)
-        self._list_images()
+        self.listen(self.workspace.study_changed, self._on_study_changed)
+        self._on_study_changed()
 
     def use_sample(self) -> None:
         """Simulate a study, and fit its first image."""
 
-        def take(results: list[GoldResult]) -> None:
+        def simulate(progress: Progress) -> "list[GoldResult]":
+            from punctum.jobs.domains_sample import simulated_study
+
+            return simulated_study(progress=progress)
+
+        def take(results: "list[GoldResult]") -> None:
             self._sample = results
             self._list_images()
             self.choose(IMAGE + results[0].name)
             self.fit()
 
-        self.run(lambda progress: simulated_study(progress=progress), take)
+        self.run(simulate, take)
 
     def choose(self, images: str) -> None:
         """Choose what to fit, by its entry in the list."""
@@ -85,23 +82,23 @@ class DomainPanel(Panel):
 
     def fit(self) -> None:
         """Fit one and two types of domain to the chosen images together."""
-        self._start(fit_together, self._chosen())
+        self._start("fit", self._chosen())
 
     def sample_ranges(self) -> None:
         """Show the range of parameters that fit the chosen images."""
-        self._start(sample_ranges, self._chosen())
+        self._start("ranges", self._chosen())
 
     def fit_every_image(self) -> None:
         """Run every analysis of the study, and draw the paper's figures."""
-        self._start(lambda *inputs: domain_statistics(*inputs)[0], WHOLE_STUDY, uses_k=True)
+        self._start("every image", WHOLE_STUDY, uses_k=True)
 
     def regroup(self) -> None:
         """Sort the study's images into k groups."""
-        self._start(regroup, WHOLE_STUDY, uses_k=True)
+        self._start("regroup", WHOLE_STUDY, uses_k=True)
 
     def compare(self) -> None:
         """Compare the study's experimental groups."""
-        self._start(lambda results, *_: compare_experimental_groups(results), WHOLE_STUDY)
+        self._start("compare", WHOLE_STUDY)
 
     def catch_up(self) -> None:
         """Notice any edit that would put the result out of date."""
@@ -182,53 +179,54 @@ class DomainPanel(Panel):
         self._refresh.flush()
         return str(self.images.currentText())
 
-    def _loader(self, images: str) -> Loader:
-        """Return what fetches the named images in the worker."""
+    def _inputs(self, images: str) -> tuple[Any, list[Any]]:
+        """Return the study and its chosen entries, or no study and results that are ready."""
         if images == ON_VIEW:
             if (result := self.workspace.gold_result) is None:
                 raise InputError(NO_IMAGE)
-            return lambda _: ([result], ())
-        if (study := self._study) is None and not self._sample:
+            return None, [result]
+        if self._study is None and not self._sample:
             raise InputError(NO_STUDY)
-        members = [
-            m for m in self._members() if images in (WHOLE_STUDY, GROUP + m.group, IMAGE + m.name)
+        return self._study, [
+            member
+            for member in self._members()
+            if images in (WHOLE_STUDY, GROUP + member.group, IMAGE + member.name)
         ]
-        if study is None:
-            return lambda _: (members, ())
 
-        def load(progress: Progress) -> tuple[list[GoldResult], tuple[str, ...]]:
-            results = study_results(study, progress, names={member.name for member in members})
-            if not results:
-                raise InputError("Nothing to fit: detect the particles in the Study panel first.")
-            return results, () if images.startswith(IMAGE) else select(study).notes
-
-        return load
-
-    def _start(self, job: Job, images: str, uses_k: bool = False) -> None:
+    def _start(self, job: str, images: str, uses_k: bool = False) -> None:
         self.workspace.sync()
-        settings, load, edits = self.form.value(), self._loader(images), self._edits
-        simulated = images != ON_VIEW and self._study is None
+        settings, (study, members), edits = self.form.value(), self._inputs(images), self._edits
+        simulated = images != ON_VIEW and study is None
 
-        def work(progress: Progress) -> Output:
-            results, notes = load(part_of(progress, 0, LOADING_SHARE))
-            output = job(results, settings, part_of(progress, LOADING_SHARE, 1))
+        def analyse(progress: Progress) -> Output:
+            from punctum.panels.domains import work
+
+            names, loading = {m.name for m in members}, part_of(progress, 0, LOADING_SHARE)
+            results, notes = (members, ()) if study is None else work.load(study, names, loading)
+            output = work.JOBS[job](results, settings, part_of(progress, LOADING_SHARE, 1))
             return replace(output, notes=output.notes + notes)
 
         def is_current() -> bool:
+            if edits != self._edits and not simulated:
+                return False
             now = self.form.value()
-            now = now if uses_k else replace(now, n_groups=settings.n_groups)
-            return now == settings and (simulated or edits == self._edits)
+            return settings == (now if uses_k else replace(now, n_groups=settings.n_groups))
 
         def show(output: Output) -> None:
             self._is_current = is_current
             self.show_output(output)
             self._check_result()
 
-        self.run(work, show)
+        self.run(analyse, show)
 
     def _check_result(self) -> None:
         if not self._is_current():
             self.results.mark_out_of_date()
+
+    def _on_study_changed(self) -> None:
+        self._list_images()
+        if self._members():
+            self.choose(WHOLE_STUDY)
 
     def _on_images_changed(self) -> None:
         self._edits += 1
