@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 
 SIGMA = 0.27  # of the Hessian, in diameters: any less and a flat disc gives a ring of peaks
 RIDGE_PENALTY = 0.5
+SAME_PLACE = 0.6  # in diameters: two particles do not come closer
 BAND_ROWS = 96
 
 _MEAN = np.array([[0, 1, 0], [1, -4, 1], [0, 1, 0]], np.float32) / 2

@@ -13,12 +13,11 @@ ROUND = 0.12  # the asymmetry beyond which a spot proves less and less
 SHAPELESS = 0.4
 USUAL_SIZE = 0.92  # the size at half depth, over the diameter: a ball is thin at its rim
 SIZE_LIMITS = (0.58, 1.5)  # of the given diameter
-SIZE_DOUBT = 0.4  # how far off the given diameters may be, in logs
-TRUST = 0.2
-LEAD = 0.12
-FACTOR_WIDTH = 0.1
+SIZE_DOUBT = 0.3  # how far off the given diameters may be, in logs
+FACTOR_WIDTH = 0.15
+RUNNER_UP = 0.6  # the weight of each spot's support for a size, over that of the one before
 KIN_SIZE = 0.18  # how far the sizes of one kind of gold spread, in logs
-KIN_QUALITY = 0.55
+KIN_QUALITY = 0.5
 CLUTTER_RANK = 30
 CLUTTER_RANGE = (25.0, 60.0)
 COUNT_POWER, ENOUGH_KIN = 0.15, 10
@@ -44,9 +43,7 @@ class Reference:
         """Return the reference that these spots make."""
         names = ("response", "pinch", "signal", "contrast", "asymmetry", "size", "edge")
         medians = {name: float(np.median(kin[name])) for name in names}
-        roundness = ROUND / np.maximum(kin["asymmetry"], ROUND)
-        proof = (quality(kin) * roundness**2).max() / SURE
-        return cls(**medians, count=len(kin), proof=float(proof))
+        return cls(**medians, count=len(kin), proof=float(_proof(kin).max()))
 
 
 def quality(spots: NDArray) -> NDArray:
@@ -71,32 +68,45 @@ def choose_references(
     """
     shares = [spots["size"] / diameter for spots, diameter in zip(surveys, working, strict=True)]
     merits = [
-        np.minimum(quality(spots), CERTAIN) * (share >= SIZE_LIMITS[0]) * (share <= SIZE_LIMITS[1])
+        _merit(spots) * (share >= SIZE_LIMITS[0]) * (share <= SIZE_LIMITS[1])
         for spots, share in zip(surveys, shares, strict=True)
     ]
-    factors = np.geomspace(*SIZE_LIMITS, 40)
-    support = sum(
-        (merit * _bell(log_ratio(share, factors[:, None]), FACTOR_WIDTH)).max(axis=1, initial=0)
-        for share, merit in zip(shares, merits, strict=True)
-    )
-    error = log_ratio(factors, USUAL_SIZE)
-    factor = factors[
-        np.argmax(support * (_bell(error, SIZE_DOUBT) + TRUST * _bell(error, FACTOR_WIDTH)))
-    ]
+    factor = _common_factor(shares, merits)
     references = []
     for index, (spots, share, merit) in enumerate(zip(surveys, shares, merits, strict=True)):
         misfits = np.abs(log_ratio(share[:, None] * diameters[index], factor * diameters))
         own = (misfits.argmin(axis=1) == index) & (merit > 0)
-        priors = _bell(misfits[own, index], LEAD)
+        priors = _bell(misfits[own, index], FACTOR_WIDTH)
         references.append(_gather(spots[own], merit[own], priors) if own.any() else None)
     return references
+
+
+def _merit(spots: NDArray) -> NDArray:
+    """Return a spot's claim to lead. No number of doubtful spots should outvote a sure one."""
+    return np.minimum(quality(spots), CERTAIN) * np.minimum(_proof(spots), 1) ** 2
+
+
+def _proof(spots: NDArray) -> NDArray:
+    roundness = ROUND / np.maximum(spots["asymmetry"], ROUND)
+    return quality(spots) * roundness**2 / SURE
+
+
+def _common_factor(shares: list[NDArray], merits: list[NDArray]) -> float:
+    """Return the measured size, over the given one, that the best few spots of all sizes favour."""
+    factors = np.geomspace(*SIZE_LIMITS, 40)
+    support = np.zeros(len(factors))
+    for share, merit in zip(shares, merits, strict=True):
+        votes = merit * _bell(log_ratio(share, factors[:, None]), FACTOR_WIDTH)
+        support += np.sort(votes, axis=1)[:, ::-1] @ RUNNER_UP ** np.arange(len(merit))
+    return float(factors[np.argmax(support * _bell(log_ratio(factors, USUAL_SIZE), SIZE_DOUBT))])
 
 
 def _gather(spots: NDArray, merit: NDArray, priors: NDArray) -> Reference:
     """Return the reference made by the likeliest spot and those of its quality and size."""
     leader = np.argmax(merit * priors)
     same_size = np.abs(log_ratio(spots["size"], spots["size"][leader])) <= KIN_SIZE
-    return Reference.of(spots[same_size & (merit >= KIN_QUALITY * merit[leader])])
+    qualities = np.minimum(quality(spots), CERTAIN)
+    return Reference.of(spots[same_size & (qualities >= KIN_QUALITY * qualities[leader])])
 
 
 def _bell(offset: NDArray, width: float) -> NDArray:

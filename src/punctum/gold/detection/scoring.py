@@ -8,7 +8,7 @@ from .reference import ASYMMETRY_FLOOR, Reference, log_ratio, quality
 THRESHOLD = 0.36  # the share of a typical particle's merit that a spot needs
 MAX_STRENGTH = 1.2  # a fold is darker than gold, and no more like it for that
 USUAL_ASYMMETRY = 0.055
-ROUNDNESS_POWER = 0.4
+ROUNDNESS_POWER = 0.5
 FREEDOM_POWER, MIN_FREEDOM = 0.3, 0.2
 LARGER_TOLERANCE, SMALLER_TOLERANCE = 0.29, 0.38  # in logs; a smaller spot has also lost strength
 CLEAR_SIGNAL = 12.0

@@ -15,10 +15,11 @@ from .area import imaged_area
 from .crowds import judge
 from .inputs import Diameters, Polarity, as_diameters, as_picture, brightness_choices
 from .levels import Levels, find_levels
-from .peaks import close_pairs, dark_places, unrivalled
+from .overlaps import one_per_place
+from .peaks import SAME_PLACE, dark_places, unrivalled
 from .planes import Plane, Tile
 from .rays import background_noise, measure_at
-from .reference import USUAL_SIZE, Reference, choose_references, log_ratio, prominence
+from .reference import USUAL_SIZE, Reference, choose_references, prominence
 from .scoring import final_scores, is_lettering
 from .survey import even_offset, survey_tile
 
@@ -29,10 +30,7 @@ MIN_NEAR_MISSES = 200  # or as many as there are particles
 BRIGHT_HANDICAP = 1.5  # gold is dark in most images
 CLUTTER_PROMINENCE, PLAIN_PROMINENCE = 2.8, 8.0
 PEAK_FLOOR = 0.15  # of the reference's response
-SAME_PLACE = 0.6  # in sizes
-CONCENTRIC = 0.25  # in sizes
-MAX_SPREAD = 1.3  # of one kind's sizes
-CROWDED_SHARE, MIN_RELEARN, RELEARNINGS = 0.6, 6, 2
+LONE_ASYMMETRY, CROWDED_SHARE, MIN_RELEARN, RELEARNINGS = 0.075, 0.6, 6, 2
 SETTLED_SIZE, SETTLED_PINCH = 0.04, 1.15
 PAINTED_PROOF = 1.5  # painting out its neighbours flatters a spot
 SURVEY_SHARE = 0.4  # of the time
@@ -89,7 +87,7 @@ def find_candidates(
     ]
     if not tables:
         return pd.DataFrame(columns=COLUMNS, dtype=float)
-    found = _one_per_place(pd.concat(tables, ignore_index=True))
+    found = one_per_place(pd.concat(tables, ignore_index=True))
     n_particles = np.count_nonzero(found["score"] >= 1)
     found = found.nlargest(n_particles + max(n_particles, MIN_NEAR_MISSES), "score")
     found["measured_px"] /= USUAL_SIZE
@@ -161,7 +159,7 @@ def _search(view: _View, reference: Reference, progress: Progress) -> pd.DataFra
     """Return the scored spots of one size, in the pixels of the image."""
     typical = reference
     spots = _judge_all(view, typical, progress)
-    for _ in range(RELEARNINGS):
+    for _ in range(RELEARNINGS if reference.asymmetry > LONE_ASYMMETRY else 0):
         # Where no particle lies alone, the survey saw them all too small and too faint.
         accepted = spots[spots["likeness"] > 1]
         if len(accepted) < MIN_RELEARN or accepted["crowded"].mean() <= CROWDED_SHARE:
@@ -196,18 +194,3 @@ def _judge_all(view: _View, reference: Reference, progress: Progress) -> NDArray
         parts.append(spots)
     spots = np.concatenate(parts)
     return spots[~is_lettering(spots, view.levels.panel_at(spots["yx"]), reference)]
-
-
-def _one_per_place(found: pd.DataFrame) -> pd.DataFrame:
-    """Of two spots that overlap, keep the better; of one accepted as two sizes, the nearer size."""
-    yx = found[["y", "x"]].to_numpy()
-    score, measured, typical = found[["score", "measured_px", "typical_px"]].to_numpy().T
-    reach = SAME_PLACE * np.minimum(measured, MAX_SPREAD * typical)
-    a, b = close_pairs(yx, reach.max(initial=0)).T
-    distance = np.hypot(*(yx[a] - yx[b]).T)
-    size = np.maximum(measured[a], measured[b])  # rays that are too short measure too little
-    both_accepted = np.minimum(score[a], score[b]) >= 1
-    twice = both_accepted & (typical[a] != typical[b]) & (distance < CONCENTRIC * size)
-    fits_worse = np.abs(log_ratio(size, typical[a])) > np.abs(log_ratio(size, typical[b]))
-    losers = np.where(np.where(twice, fits_worse, score[a] < score[b]), a, b)
-    return found.drop(index=np.unique(losers[distance < np.maximum(reach[a], reach[b])]))
