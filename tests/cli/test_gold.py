@@ -174,3 +174,11 @@ def test_the_sample_study_counts_what_was_planted(tmp_path, out):
     assert [row["particles"] for row in rows] == output.tables["images"]["particles"].tolist()
     assert [row["particles"] for row in rows] == pytest.approx(planted, rel=0.03)
     assert not findings.problems and len(pd.read_csv(out / "particles.csv")) > 0
+
+
+def test_a_new_pixel_size_moves_points_that_were_given_in_nm(tmp_path, out):
+    mark(tmp_path / "in/a.csv", PATTERN)
+    run(tmp_path / "in", "--frame", 200, "--unit", "nm", "--pixel-size", 1, "--out", out)
+    run(out, "--pixel-size", 2, "--out", out)
+    particles = pd.read_csv(out / "particles.csv")
+    assert particles[["y_nm", "x_nm"]].to_numpy().tolist() == PATTERN.tolist()

@@ -28,6 +28,7 @@ def test_a_roi_set_gives_points_regions_and_lines(tmp_path):
     areas = [Window.from_vertices(ring).area for ring in read.regions]
     assert areas == pytest.approx([150, 5000, np.pi * 1250], rel=1e-3)
     assert read.regions[1].min(axis=0).tolist() == [20, 10]
+    assert read.region_names[1:] == ["c", "d"]
     assert read.lines[0].tolist() == [[5, 0], [5, 9], [8, 9]]
 
 

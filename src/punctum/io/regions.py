@@ -25,26 +25,30 @@ class Rois:
     points: NDArray[np.float64]
     regions: list[NDArray[np.float64]]
     lines: list[NDArray[np.float64]]
+    region_names: list[str]
+    """The name of the selection that each region comes from."""
 
 
 def read_rois(path: str | Path) -> Rois:
     """Read a ``.roi`` file or a ``RoiSet.zip``."""
     path = Path(path)
-    points, regions, lines = [np.empty((0, 2))], [], []
+    points, regions, lines, names = [np.empty((0, 2))], [], [], []
     with reading(path, "ImageJ selections", MAX_MEGABYTES):
-        for roi in _selections(path):
+        for file, roi in _selections(path):
             if roi.roitype == ROI_TYPE.POINT:
                 points += _outlines(roi)
             elif roi.roitype in LINE_TYPES:
                 lines += _outlines(roi)
             elif roi.subtype not in (roifile.ROI_SUBTYPE.TEXT, roifile.ROI_SUBTYPE.IMAGE):
-                regions += [ring for ring in _outlines(roi) if len(ring) >= 3]
-    return Rois(np.vstack(points), regions, lines)
+                rings = [ring for ring in _outlines(roi) if len(ring) >= 3]
+                regions += rings
+                names += [roi.name or Path(file).stem] * len(rings)
+    return Rois(np.vstack(points), regions, lines, names)
 
 
-def _selections(path: Path) -> list[roifile.ImagejRoi]:
+def _selections(path: Path) -> list[tuple[str, roifile.ImagejRoi]]:
     if path.suffix.lower() != ".zip":
-        return [roifile.ImagejRoi.frombytes(path.read_bytes())]
+        return [(path.name, roifile.ImagejRoi.frombytes(path.read_bytes()))]
     with zipfile.ZipFile(path) as archive:
         members = [
             member
@@ -55,7 +59,7 @@ def _selections(path: Path) -> list[roifile.ImagejRoi]:
             raise InputError(f"{path.name} holds no ImageJ selections (.roi files).")
         if sum(member.file_size for member in members) > MAX_MEGABYTES * MEGABYTE:
             raise InputError(f"{path.name} unpacks to more than the limit of {MAX_MEGABYTES} MB.")
-        return [roifile.ImagejRoi.frombytes(archive.read(member)) for member in members]
+        return [(m.filename, roifile.ImagejRoi.frombytes(archive.read(m))) for m in members]
 
 
 def _outlines(roi: roifile.ImagejRoi) -> list[NDArray[np.float64]]:

@@ -11,7 +11,7 @@ from punctum.io.images import IMAGE_SUFFIXES, read_image_info
 from punctum.io.points import POINT_SUFFIXES
 from punctum.io.settings import ImportSettings
 from punctum.spatial.corrections import empty_table, is_corrected
-from punctum.study.entry import IMAGE, Entry, Fingerprint, absolute, link_problems
+from punctum.study.entry import BY_HAND, IMAGE, Entry, Fingerprint, absolute, link_problems
 from punctum.study.findings import Findings, listed, problem_of
 from punctum.study.listing import group_after_move, list_files, name_and_group, unused_name
 from punctum.study.marked import import_point_files
@@ -161,7 +161,7 @@ def _account_for(study: Study, strays: list[Entry], findings: Findings) -> None:
 
 
 def _is_worked_on(study: Study, entry: Entry) -> bool:
-    drawn = entry.state == "reviewed" or entry.regions or entry.lines
+    drawn = entry.state == "reviewed" or entry.regions or entry.lines or entry.details.get(BY_HAND)
     return bool(drawn or is_corrected(study.specimen(entry.name).points))
 
 

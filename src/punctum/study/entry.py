@@ -18,6 +18,8 @@ Vertices = list[list[float]]
 
 IMAGE, MARKED, OUTLINES = "image", "marked", "outlines"
 """The roles of a micrograph, and of files whose points or regions were copied into the study."""
+BY_HAND = "by_hand"
+"""The key in an entry's details for what the user set, which is work like any correction."""
 CHUNK_BYTES = 1 << 20
 
 

@@ -170,6 +170,21 @@ def import_point_files(
         )
 
 
+def reimport(study: Study) -> Findings:
+    """Read a study's own point files again where they, their unit or their scale have changed."""
+    run = _Import(study, ImportSettings.from_dict(study.settings), Findings())
+    for entry in study.entries:
+        if MARKED in entry.files and entry.files[MARKED].exists():
+            try:
+                run.take(entry, [entry.files[MARKED]], entry.group)
+            except SaveError:
+                raise
+            except (ValueError, OSError) as error:
+                run.findings.problems.append(problem_of(entry.name, error))
+    study.update_all(run.changes, lambda entry: run.changes[entry.name])
+    return run.findings
+
+
 def _owners(
     images: list[Path], files: list[Path], source: Path, findings: Findings
 ) -> dict[Path, list[Path]]:

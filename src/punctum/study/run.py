@@ -11,6 +11,7 @@ from punctum.study.batch import detect_all
 from punctum.study.discover import accept_changed_images, configure, study_for
 from punctum.study.findings import Findings
 from punctum.study.kinds import Kind
+from punctum.study.marked import reimport
 from punctum.study.store import Study
 from punctum.study.workers import ALL_CORES, Workers
 
@@ -42,8 +43,9 @@ def run_study(
     configure(study, **run.settings)
     if run.accept_changed:
         accept_changed_images(study)
-    findings = Findings()
-    if not Study.exists(run.source):
+    if Study.exists(run.source):
+        findings = reimport(study)
+    else:
         findings = kind.refresh(study, run.source, part_of(progress, 0, 0.05))
     split = 0.2 if run.statistics else 0.7
     batch = detect_all(study, kind.detector, part_of(progress, 0.05, split), workers=run.workers)
