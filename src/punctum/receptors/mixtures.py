@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 MIN_SIGMA = 0.05
 # For Gaussians the least width is that share of a dim cell's value.
 DIM_QUANTILE = 0.1
+# Gaussians can share out a long tail in many ways, so they get further starts along it.
+TAIL_QUANTILES = np.array([0.7, 0.85, 0.98, 0.995])
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +98,8 @@ def fit_mixture(
         binned = BinnedValues(cells.logs, MIN_SIGMA, valleys.tolist(), is_sorted=True)
     else:
         least = MIN_SIGMA * cells.positive[int(DIM_QUANTILE * len(cells.positive))]
-        binned = BinnedValues(cells.positive, least, np.exp(valleys).tolist(), is_sorted=True)
+        tail = cells.positive[(TAIL_QUANTILES * len(cells.positive)).astype(int)]
+        binned = BinnedValues(cells.positive, least, [*np.exp(valleys), *tail], is_sorted=True)
     if n_components is None:
         fit = min(binned.fit_up_to(MAX_COMPONENTS), key=lambda fit: fit.bic)
     else:

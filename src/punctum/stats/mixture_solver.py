@@ -19,6 +19,8 @@ FIRST_DAMPING, DAMPING_UP, DAMPING_DOWN = 0.03, 4.0, 0.3
 # A clear maximum is reached within a few steps. On a flat ridge, a gain in log likelihood under
 # the last tolerance moves no parameter by as much as its standard error.
 FIRST_TOLERANCE, TOLERANCE_GROWTH, LAST_TOLERANCE = 1e-3, 2.5, 0.5
+# Smaller samples get tolerances in proportion.
+LARGE_SAMPLE = 10_000
 # A start is dropped when it trails the best by this many times the gain that it expects.
 FIRST_PATIENCE, PATIENCE_DECAY = 10.0, 0.6
 MIN_COUNT = 1e-9
@@ -48,7 +50,18 @@ def maximise_likelihood(moments: Floats, starts: Floats) -> tuple[Floats, Floats
     """
     bins = _Bins(moments)
     single = starts.shape[1] == 1
-    state = bins.state_of(starts)[0] if single else bins.newton(bins.shortlist(starts))
+    return _solution(bins.state_of(starts)[0] if single else bins.newton(bins.shortlist(starts)))
+
+
+def refine(
+    moments: Floats, weights: Floats, means: Floats, sigmas: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Improve a solution on other bins."""
+    state = np.stack([np.log(weights), means, np.log(sigmas)], axis=1)
+    return _solution(_Bins(moments).newton(state[None]))
+
+
+def _solution(state: Floats) -> tuple[Floats, Floats, Floats]:
     log_weights, means, log_sigmas = state[np.argsort(state[:, 1])].T
     return np.exp(log_weights), means, np.exp(log_sigmas)
 
@@ -83,13 +96,14 @@ class _Bins:
         """Climb from each state, and return the highest that is reached."""
         here = self._survey(states)
         damping = np.full((len(states), 1, 1), FIRST_DAMPING)
+        share = min(self.n / LARGE_SAMPLE, 1.0)
         for step in range(MAX_NEWTON_STEPS):
             bends, directions = np.linalg.eigh(here.curvature)
             bends = np.abs(bends)[:, None]  # So that a saddle repels.
             slopes = here.slope @ directions
             hope = (slopes**2 / (bends + np.minimum(damping, FIRST_DAMPING))).sum(axis=(1, 2))
             lag = here.likelihood.max() - here.likelihood
-            tolerance = min(FIRST_TOLERANCE * TOLERANCE_GROWTH**step, LAST_TOLERANCE)
+            tolerance = share * min(FIRST_TOLERANCE * TOLERANCE_GROWTH**step, LAST_TOLERANCE)
             going = (hope > tolerance) & (lag <= FIRST_PATIENCE * PATIENCE_DECAY**step * hope)
             if not going.any():
                 break

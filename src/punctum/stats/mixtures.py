@@ -10,10 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from punctum.base.errors import InputError, TooFewError
-from punctum.stats.mixture_solver import Floats, maximise_likelihood
+from punctum.stats.mixture_solver import Floats, maximise_likelihood, refine
 
-# Bins of equal count resolve the bulk, and bins of equal width resolve the tails.
-N_BINS_OF_EACH_KIND = 64
+# Bins start at quantiles, which crowd towards both tails, and at equal steps, which find the gaps.
+N_QUANTILES, N_EQUAL_STEPS = 72, 56
+# A fit is finished on finer bins if these hide more than this log likelihood a value.
+MAX_BINNING_LOSS = 6e-4
+REFINEMENT = 8
 # Shares of the values at which starts are split, alone or in combination.
 TAIL_SPLITS = (0.05, 0.5, 0.95)
 HALF_LOG_2PI = 0.5 * math.log(2 * math.pi)
@@ -88,20 +91,9 @@ class BinnedValues:
         self.n = len(x)
         # Working about the median, in units of the least width, keeps the squares well scaled.
         self._centre, self._unit = x[self.n // 2], min_sigma
-        edges = np.concatenate(
-            [
-                x[np.arange(N_BINS_OF_EACH_KIND) * self.n // N_BINS_OF_EACH_KIND],
-                np.linspace(x[0], x[-1], N_BINS_OF_EACH_KIND, endpoint=False),
-            ]
-        )
-        first = np.unique(np.searchsorted(x, edges))
-        counts = np.diff(first, append=self.n)
-        z = x - self._centre
-        sums = np.add.reduceat(z, first) / min_sigma
-        squares = np.add.reduceat(np.square(z, out=z), first) / min_sigma**2
-        self._moments = np.stack([counts, sums, squares], axis=1)
-        self._places = sums / counts
-        self._spreads = np.sqrt(np.maximum(squares / counts - self._places**2, 0))
+        self._z = (x - self._centre) / min_sigma
+        self._moments = _bin_moments(self._z, 1)
+        self._places = self._moments[:, 1] / self._moments[:, 0]
         self._valleys = (np.asarray(valleys, dtype=float) - self._centre) / min_sigma
 
     def fit_up_to(self, max_components: int) -> list[GaussianMixture]:
@@ -117,9 +109,18 @@ class BinnedValues:
             )
         if n_components > len(self._places):
             raise TooFewError(f"There are too few distinct values for {n_components} components.")
-        weights, means, sigmas = maximise_likelihood(self._moments, self._starts(n_components))
-        fitted = weights, self._centre + self._unit * means, self._unit * sigmas
-        return GaussianMixture(*fitted, self._log_likelihood(*fitted), self.n)
+        solution = maximise_likelihood(self._moments, self._starts(n_components))
+        likelihood, binning_loss = _log_likelihood(self._moments, *solution)
+        if binning_loss > MAX_BINNING_LOSS * self.n:
+            moments = _bin_moments(self._z, REFINEMENT)
+            solution = refine(moments, *solution)
+            likelihood, _ = _log_likelihood(moments, *solution)
+        weights, means, sigmas = solution
+        unit = self._unit
+        likelihood -= self.n * math.log(unit)
+        return GaussianMixture(
+            weights, self._centre + unit * means, unit * sigmas, likelihood, self.n
+        )
 
     def _starts(self, n_components: int) -> Floats:
         """Split the bins in several ways. Return each part's moments: (starts, components, 3)."""
@@ -136,11 +137,28 @@ class BinnedValues:
         borders = np.array([(0, *split, len(places)) for split in sorted(splits)])
         return np.diff(running[borders[(np.diff(borders) > 0).all(axis=1)]], axis=1)
 
-    def _log_likelihood(self, weights: Floats, means: Floats, sigmas: Floats) -> float:
-        """Sum over two points a bin, placed to match its mean and variance."""
-        x = self._centre + self._unit * (self._places + np.outer([-1, 1], self._spreads))
-        each = np.logaddexp.reduce(_log_densities(x, weights, means, sigmas))
-        return float(each.reshape(2, -1).mean(axis=0) @ self._moments[:, 0])
+
+def _bin_moments(ordered: Floats, refinement: int) -> Floats:
+    """Return the count, sum and sum of squares of each bin that holds a value."""
+    angles = np.linspace(0, np.pi / 2, refinement * N_QUANTILES, endpoint=False)
+    quantiles = ordered[(np.sin(angles) ** 2 * len(ordered)).astype(int)]
+    steps = np.linspace(ordered[0], ordered[-1], refinement * N_EQUAL_STEPS, endpoint=False)
+    first = np.unique(ordered.searchsorted(np.concatenate([quantiles, steps])))
+    sums = [np.add.reduceat(values, first) for values in (ordered, ordered * ordered)]
+    return np.stack([np.diff(first, append=len(ordered)), *sums], axis=1)
+
+
+def _log_likelihood(moments: Floats, *solution: Floats) -> tuple[float, float]:
+    """Sum over two points a bin, placed to match its mean and variance.
+
+    Also return how much less the solver saw, since it shares out each bin as a whole.
+    """
+    counts, sums, squares = moments.T
+    spreads = np.sqrt(np.maximum(squares / counts - (sums / counts) ** 2, 0))
+    logs = _log_densities(sums / counts + np.outer([-1, 1], spreads), *solution)
+    logs = logs.reshape(len(logs), 2, -1)
+    apart = np.logaddexp.reduce(logs).mean(axis=0) @ counts
+    return float(apart), float(apart - np.logaddexp.reduce(logs.mean(axis=1)) @ counts)
 
 
 def _log_densities(x: ArrayLike, weights: Floats, means: Floats, sigmas: Floats) -> Floats:
