@@ -1,0 +1,170 @@
+"""Telling brightfield from fluorescence, among files, layers or the channels of one image."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from punctum.base.errors import InputError
+from punctum.fish.planes import Channel, project, shrink
+from punctum.fish.settings import FishSettings
+from punctum.io.images import read_image
+
+BRIGHTFIELD: Channel = "brightfield"
+FLUORESCENCE: Channel = "fluorescence"
+ROLES = (BRIGHTFIELD, FLUORESCENCE)
+Images = dict[str, NDArray[Any]]
+
+ROLE_WORDS = {
+    BRIGHTFIELD: "bright[ _-]?field|bright|bf|dic|phase|ph|trans(?:mitted|mission)?|tl|t-?pmt|white",
+    FLUORESCENCE: "fluor?(?:escen(?:ce|t))?|flu|fl|e?[gyc]fp|m?rfp|m?cherry|dsred|(?:td)?tomato"
+    "|(?:cm-?)?di[io]|fitc|tritc|cy[357]|dapi|green|red",
+}
+MOST_CHANNELS = 4
+"""An unlabelled axis that is longer than this is a z-stack."""
+LIT = 0.15
+"""The least ``lightness`` of a brightfield image."""
+
+
+def role_named(name: str) -> Channel | None:
+    """Return the role that the last telling word of a name stands for, if it has one."""
+    hits = [
+        (match.start(), role)
+        for role, words in ROLE_WORDS.items()
+        for match in word_pattern(words).finditer(name)
+    ]
+    return max(hits)[1] if hits else None
+
+
+def word_pattern(words: str) -> re.Pattern[str]:
+    """Match any of these as a whole word, in ``fish1bf``, ``fish_BF`` or ``fishBF``."""
+    return re.compile(rf"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:{words})(?![A-Za-z])")
+
+
+def lightness(image: NDArray[Any]) -> float:
+    """Return near 1 for a dark thing on a lit field, and near 0 for bright things in the dark."""
+    plane = np.nan_to_num(project(image, BRIGHTFIELD).astype(np.float32))
+    small, _ = shrink(plane, min(1, 128 / max(plane.shape)))
+    dark, most, top = np.percentile(small, [0.3, 70, 99.7])
+    return float((most - dark) / (top - min(dark, 0) or 1))
+
+
+def assign_roles(
+    names: Sequence[str], pixels: Callable[[int], NDArray[Any]], settings: FishSettings
+) -> dict[Channel, int]:
+    """Say which of one larva's images has which role: as set, else by name, else by its looks."""
+    wanted = {BRIGHTFIELD: settings.brightfield, FLUORESCENCE: settings.fluorescence}
+    roles = {role: n for role in ROLES if (n := _chosen(names, wanted[role])) is not None}
+    named = {n: role_named(name) for n, name in enumerate(names) if n not in roles.values()}
+    if BRIGHTFIELD not in roles:
+        options = [n for n, role in named.items() if role == BRIGHTFIELD]
+        if not options:
+            lights = {n: lightness(pixels(n)) for n, role in named.items() if role is None}
+            options = [n for n, light in lights.items() if light >= LIT]
+            options = [max(options, key=lights.__getitem__)] if options else []
+        roles |= _only(BRIGHTFIELD, options, names)
+    if FLUORESCENCE not in roles:
+        rest = [n for n, role in named.items() if role != BRIGHTFIELD and n not in roles.values()]
+        if rest and settings.fluorescence:
+            raise InputError(
+                f"There is no channel '{settings.fluorescence}' among {', '.join(names)}."
+            )
+        roles |= _only(FLUORESCENCE, [n for n in rest if named[n]] or rest, names)
+        if len(roles) == len(ROLES) and named[roles[FLUORESCENCE]] is None:
+            lit, dark = (lightness(pixels(roles[role])) for role in ROLES)
+            if dark >= max(LIT, lit / 2):
+                _only(FLUORESCENCE, sorted(roles.values()), names)
+    if len(set(roles.values())) < len(roles):
+        raise InputError("The brightfield and the fluorescence cannot be the same channel.")
+    return {role: roles[role] for role in ROLES if role in roles}
+
+
+def channels_of(data: NDArray[Any], axes: str, names: Sequence[str] = ()) -> Images:
+    """Split an image into its channels, by name. ``axes`` are those of ``io.read_image``.
+
+    A short stack in which only one plane is lit holds channels, whatever its file says.
+    """
+    if "T" in axes:
+        raise InputError("This is a time series. Save each time point as a file of its own.")
+    for axis, letter in enumerate(axes):
+        parts = np.moveaxis(data, axis, 0)
+        unlabelled = letter == "Z" and "C" not in axes and len(parts) <= MOST_CHANNELS
+        if letter == "C" or (unlabelled and sum(lightness(part) >= LIT for part in parts) == 1):
+            numbered = [f"Channel {number + 1}" for number in range(len(parts))]
+            return dict(
+                zip(names if len(set(names)) == len(parts) else numbered, parts, strict=True)
+            )
+    return {"": data}
+
+
+def read_channels(path: Path) -> Images:
+    """Read the channels of a file."""
+    image = read_image(path)
+    try:
+        return channels_of(image.data, image.axes, image.channel_names)
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from error
+
+
+def by_role(channels: Images, settings: FishSettings) -> Images:
+    """Return the channels of one image by their roles."""
+    stacks = list(channels.values())
+    roles = assign_roles(list(channels), stacks.__getitem__, settings)
+    return {role: stacks[number] for role, number in roles.items()}
+
+
+def roles_of_files(
+    paths: Sequence[Path], settings: FishSettings, names: Sequence[str] | None = None
+) -> dict[str, Path]:
+    """Give one larva's files their roles. ``names`` are the parts of their paths that tell."""
+    read = cache(read_channels)
+    if len(paths) == 1 and len(channels := read(paths[0])) > 1:
+        return dict.fromkeys(by_role(channels, settings), paths[0])
+    names = names or [path.stem for path in paths]
+    roles = assign_roles(names, lambda n: next(iter(read(paths[n]).values())), settings)
+    return {role: paths[number] for role, number in roles.items()}
+
+
+def read_larva(files: Mapping[str, Path], settings: FishSettings) -> Images:
+    """Read one plane for each role."""
+    read = {path: read_channels(path) for path in set(files.values())}
+    stacks = {}
+    for role, path in files.items():
+        found = by_role(read[path], settings) if len(read[path]) > 1 else {role: read[path][""]}
+        if role not in found:
+            raise InputError(f"{path.name} has no {role} channel. Name it in the settings.")
+        stacks[role] = found[role]
+    return flattened(stacks)
+
+
+def flattened(stacks: Mapping[str, Any]) -> Images:
+    """Project each role's stack or colours onto one plane, and check that the planes agree."""
+    planes: Images = {role: project(stacks[role], role) for role in ROLES if role in stacks}
+    if len({plane.shape for plane in planes.values()}) > 1:
+        sizes = (f"the {role} is {p.shape[1]} x {p.shape[0]} px" for role, p in planes.items())
+        raise InputError(f"The channels differ in size: {' and '.join(sizes)}.")
+    return planes
+
+
+def _chosen(names: Sequence[str], wanted: str | None) -> int | None:
+    """Find the channel that a setting names, by a word of its name or by its number."""
+    if not wanted:
+        return None
+    if wanted.isdigit() and len(names) > 1 and 0 < int(wanted) <= len(names):
+        return int(wanted) - 1
+    word = word_pattern(re.escape(wanted) + r"(?!\d)")
+    hits = [number for number, name in enumerate(names) if word.search(name)]
+    return hits[0] if len(hits) == 1 else None
+
+
+def _only(role: Channel, options: Sequence[int], names: Sequence[str]) -> dict[Channel, int]:
+    if len(options) > 1:
+        raise InputError(
+            f"{' and '.join(names[n] for n in options)} could each be the {role}. "
+            f"Name the right one as the {role} channel (--{role})."
+        )
+    return {role: options[0]} if options else {}
