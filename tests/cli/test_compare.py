@@ -71,11 +71,14 @@ def test_tables_as_users_save_them_give_the_librarys_numbers(tables, tmp_path):
     both.to_csv(tmp_path / "all.csv", sep=";", decimal=",")
     expected = fish.compare(*groups, 199).table[["value", "p_value"]].to_numpy()
     # The second run reads the first one's export.
-    for source, out in [("all.csv", "first"), ("first/foci.csv", "second")]:
+    for source, out in [("all.csv", "first"), ("first/compared_foci.csv", "second")]:
         assert run(tmp_path / source, "--out", tmp_path / out).exit_code == 0
         measures = pd.read_csv(tmp_path / out / "measures.csv")
         assert measures[["value", "p_value"]].to_numpy() == pytest.approx(expected)
-    assert "would replace" in run(tmp_path / "first/foci.csv", "--out", tmp_path / "first").stderr
+    assert (
+        "would replace"
+        in run(tmp_path / "first/compared_foci.csv", "--out", tmp_path / "first").stderr
+    )
 
 
 def test_mistakes_are_named(tables, tmp_path):

@@ -67,6 +67,7 @@ def test_layers_as_groups_go_out_of_date_when_edited(viewer, panel, click, settl
         fish.compare(GROUPS["a"], GROUPS["b"], 1).table["value"]["emd"]
     )
     panel.pairs.setCurrentText("a and c")
+    settle()
     assert set(panel.layers.get("Foci").features["group"]) == {"a", "c"}
 
     viewer.layers["a"].features.loc[0, "fish"] = 9  # napari announces nothing for this.

@@ -29,7 +29,7 @@ PAIR_TABLES: dict[str, Callable[[PairAnalysis], pd.DataFrame | None]] = {
 }
 
 
-TABLE_NAMES = ("measures", "verdict", *PAIR_TABLES, "larvae", "foci")
+TABLE_NAMES = ("measures", "verdict", *PAIR_TABLES, "compared_larvae", "compared_foci")
 
 
 def compare_output(analysis: Analysis, shown: int | None = None) -> Output:
@@ -78,9 +78,9 @@ def _tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
             tables[name] = with_units(table.replace({"quantity": IN_PIXELS}), None, LENGTHS)
     if cohort.by_larva:
         larvae = cohort.larvae[_known_labels(cohort.larvae)]
-        tables["larvae"] = larvae.join(region_counts(cohort).add_prefix("foci in "))
+        tables["compared_larvae"] = larvae.join(region_counts(cohort).add_prefix("foci in "))
     regions = cohort.template.region_of(cohort.foci)
-    return tables | {"foci": foci_table(cohort.foci).assign(region=regions)}
+    return tables | {"compared_foci": foci_table(cohort.foci).assign(region=regions)}
 
 
 def _figures(analysis: Analysis, result: PairAnalysis) -> dict[str, Drawing]:

@@ -103,6 +103,8 @@ class Pair:
         A larva with few foci is noisier than one with many, so the two cannot stand in for each
         other in a shuffle, even if their foci settle alike.
         """
+        if resampling.least_p_value(self.in_a, self.strata) > LEVEL:
+            return False  # So few larvae can give no false positive.
         counts = self.whole.counts
         burdens = np.column_stack([np.log(counts), 1 / counts])
         sides = balanced_weights(self.in_a[None], self.strata)
