@@ -15,7 +15,7 @@ def one_per_place(found: pd.DataFrame) -> pd.DataFrame:
     """Drop the worse of any two spots that overlap.
 
     A particle that is accepted as two sizes goes to the nearer. Small particles that make up a
-    larger spot, as a tight trio does, stand against it together.
+    larger spot stand against it together, and three or more always win.
     """
     yx = found[["y", "x"]].to_numpy()
     score, measured, typical = found[["score", "measured_px", "typical_px"]].to_numpy().T
@@ -30,7 +30,9 @@ def one_per_place(found: pd.DataFrame) -> pd.DataFrame:
     rivals = (typical[small] < typical[large]) & (np.minimum(score[small], score[large]) >= 1)
     parts = np.bincount(large, rivals)[large]
     together = PART_WEIGHT * np.bincount(large, rivals * score[small])[large]
-    small_loses = np.where(rivals & (parts > 1), together < score[large], small_loses)
+    small_loses = np.where(
+        rivals & (parts > 1), (parts == 2) & (together < score[large]), small_loses
+    )
 
     size = np.maximum(
         measured[small], measured[large]

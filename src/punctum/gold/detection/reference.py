@@ -1,6 +1,6 @@
 """What a particle looks like in this image, learnt from the surest spots."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ USUAL_EDGE, SHARPEST_EDGE = 0.3, 0.18  # in sizes
 SURE = 110.0  # the quality that one spot needs to prove that the image has gold
 CERTAIN = 400.0  # beyond this quality, being better is no reason to be chosen
 ROUND = 0.12  # the asymmetry beyond which a spot proves less and less
+BEYOND_NOISE = 7.5  # the signal under which it does so too
 SHAPELESS = 0.4
 USUAL_SIZE = 0.92  # the size at half depth, over the diameter: a ball is thin at its rim
 SIZE_LIMITS = (0.58, 1.5)  # of the given diameter
@@ -18,6 +19,9 @@ FACTOR_WIDTH = 0.15
 RUNNER_UP = 0.6  # the weight of each spot's support for a size, over that of the one before
 KIN_SIZE = 0.18  # how far the sizes of one kind of gold spread, in logs
 KIN_QUALITY = 0.5
+MIN_CROWD, MIN_CROWD_SIGNAL, CROWDED_SHARE = 6, 5.5, 0.6
+SETTLED_SIZE, SETTLED_PINCH, MAX_SHRINKING = 1.04, 1.15, 0.93
+PAINTED_PROOF = 1.5  # painting out its neighbours flatters a spot
 CLUTTER_RANK = 30
 CLUTTER_RANGE = (25.0, 60.0)
 COUNT_POWER, ENOUGH_KIN = 0.15, 10
@@ -88,7 +92,8 @@ def _merit(spots: NDArray) -> NDArray:
 
 def _proof(spots: NDArray) -> NDArray:
     roundness = ROUND / np.maximum(spots["asymmetry"], ROUND)
-    return quality(spots) * roundness**2 / SURE
+    clarity = np.minimum(spots["signal"] / BEYOND_NOISE, 1)
+    return quality(spots) * (roundness * clarity) ** 2 / SURE
 
 
 def _common_factor(shares: list[NDArray], merits: list[NDArray]) -> float:
@@ -111,6 +116,23 @@ def _gather(spots: NDArray, merit: NDArray, priors: NDArray) -> Reference:
 
 def _bell(offset: NDArray, width: float) -> NDArray:
     return np.exp(-((offset / width) ** 2) / 2)
+
+
+def relearn(reference: Reference, accepted: NDArray) -> Reference | None:
+    """Return a better reference if these particles show one, and otherwise None.
+
+    Where no particle lies alone, the survey sees them all too small and too faint. Noise can be
+    painted out as well, but only with ever smaller discs.
+    """
+    if len(accepted) < MIN_CROWD or accepted["crowded"].mean() <= CROWDED_SHARE:
+        return None
+    new = Reference.of(accepted)
+    if new.signal < MIN_CROWD_SIGNAL or new.size < MAX_SHRINKING * reference.size:
+        return None
+    if new.size < SETTLED_SIZE * reference.size and new.pinch < SETTLED_PINCH * reference.pinch:
+        return None
+    proof = max(reference.proof, new.proof / PAINTED_PROOF)
+    return replace(new, signal=reference.signal, proof=proof)  # the next search starts unpainted
 
 
 def prominence(reference: Reference | None, survey: NDArray) -> float:

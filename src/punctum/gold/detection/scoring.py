@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .reference import ASYMMETRY_FLOOR, Reference, log_ratio, quality
+from .reference import ASYMMETRY_FLOOR, MIN_CROWD, MIN_CROWD_SIGNAL, Reference, log_ratio, quality
 
 THRESHOLD = 0.36  # the share of a typical particle's merit that a spot needs
 MAX_STRENGTH = 1.2  # a fold is darker than gold, and no more like it for that
@@ -18,7 +18,6 @@ VALLEY_WIDTH = 0.12  # in logs
 VALLEY_PRICE = 6.0  # spots saved from doubt, for each e-fold that the threshold moves
 
 CLEAR_SCORE, FAINT_SCORE = 1.3, 0.45
-MIN_CROWD, MIN_CROWD_SIGNAL = 6, 5.0
 LONE_QUALITY, ENOUGH_WITNESSES = 65.0, 8
 PANEL_STRENGTH, PANEL_LIKENESS, PANEL_ASYMMETRY = 0.35, 1.5, 0.1
 

@@ -19,7 +19,7 @@ from .overlaps import one_per_place
 from .peaks import SAME_PLACE, dark_places, unrivalled
 from .planes import Plane, Tile
 from .rays import background_noise, measure_at
-from .reference import USUAL_SIZE, Reference, choose_references, prominence
+from .reference import USUAL_SIZE, Reference, choose_references, prominence, relearn
 from .scoring import final_scores, is_lettering
 from .survey import even_offset, survey_tile
 
@@ -30,9 +30,8 @@ MIN_NEAR_MISSES = 200  # or as many as there are particles
 BRIGHT_HANDICAP = 1.5  # gold is dark in most images
 CLUTTER_PROMINENCE, PLAIN_PROMINENCE = 2.8, 8.0
 PEAK_FLOOR = 0.15  # of the reference's response
-LONE_ASYMMETRY, CROWDED_SHARE, MIN_RELEARN, RELEARNINGS = 0.075, 0.6, 6, 2
-SETTLED_SIZE, SETTLED_PINCH = 0.04, 1.15
-PAINTED_PROOF = 1.5  # painting out its neighbours flatters a spot
+LONE_ASYMMETRY = 0.075  # a reference that is less round may come from touching particles
+RELEARNINGS = 2
 SURVEY_SHARE = 0.4  # of the time
 
 
@@ -157,25 +156,17 @@ def _survey(view: _View, progress: Progress) -> tuple[_View, NDArray]:
 
 def _search(view: _View, reference: Reference, progress: Progress) -> pd.DataFrame:
     """Return the scored spots of one size, in the pixels of the image."""
-    typical = reference
-    spots = _judge_all(view, typical, progress)
+    spots = _judge_all(view, reference, progress)
     for _ in range(RELEARNINGS if reference.asymmetry > LONE_ASYMMETRY else 0):
-        # Where no particle lies alone, the survey saw them all too small and too faint.
-        accepted = spots[spots["likeness"] > 1]
-        if len(accepted) < MIN_RELEARN or accepted["crowded"].mean() <= CROWDED_SHARE:
+        if (better := relearn(reference, spots[spots["likeness"] > 1])) is None:
             break
-        before, typical = typical, Reference.of(accepted)
-        proof = max(reference.proof, typical.proof / PAINTED_PROOF)
-        typical = replace(typical, signal=reference.signal, proof=proof)
-        resized = abs(typical.size / before.size - 1) > SETTLED_SIZE
-        if not resized and typical.pinch < SETTLED_PINCH * before.pinch:
-            break
-        spots = _judge_all(view, typical, part_of(progress, 1, 1))
+        reference = better
+        spots = _judge_all(view, reference, part_of(progress, 1, 1))
     y, x = view.plane.to_image(spots["yx"]).T
-    table = pd.DataFrame({"y": y, "x": x, "score": final_scores(spots, typical)}).assign(
+    table = pd.DataFrame({"y": y, "x": x, "score": final_scores(spots, reference)}).assign(
         measured_px=spots["size"] * view.plane.factor,
         diameter_px=view.diameter_px,
-        typical_px=typical.size * view.plane.factor,
+        typical_px=reference.size * view.plane.factor,
     )
     return table[table["score"] >= MIN_SCORE]
 

@@ -1,0 +1,187 @@
+"""Finding gold particles."""
+
+import sys
+import tracemalloc
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+import trackpy
+from harness import Row, data_dir, seconds, speedup
+from scipy import ndimage
+from skimage.feature import blob_log
+
+from punctum.gold.detection import detect, scoring
+from punctum.gold.micrographs import simulate_micrograph
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from labelled_gold import by_size, micrographs, tally, whole_images
+from planted_gold import counts, draw, f1, grouped, matched, scattered
+
+DIAMETER = 10.0
+SIDE = 2650
+MONTAGE_SIDE = 16_000
+THRESHOLDS, ROUNDNESS_POWERS = (0.3, 0.36, 0.42), (0.35, 0.5, 0.65)
+PEER_THRESHOLDS = np.geomspace(0.04, 0.5, 10)
+
+
+def measure() -> Iterator[Row]:
+    trackpy.quiet()
+    if (folder := data_dir()) is not None:
+        yield from real_images(folder)
+        yield from one_lab_left_out(folder)
+    yield from hard_cases()
+    yield from empty_images()
+    yield from speed()
+    yield from montage()
+
+
+def ours(image, diameters, error=1.0):
+    return by_size(detect(image, error * diameters), error * diameters)
+
+
+def inverted(image):
+    return (1 - (image - image.min()) / np.ptp(image)).astype(np.float32)
+
+
+def blob_log_spots(image, diameter):
+    """Spots at the one scale that suits the diameter, with the height of each as its score."""
+    sigma, values = diameter / 8**0.5, inverted(image)
+    options = {"num_sigma": 1, "threshold": PEER_THRESHOLDS[0], "overlap": 1}
+    y, x = blob_log(values, sigma, sigma, **options)[:, :2].astype(int).T
+    heights = -ndimage.gaussian_laplace(values, sigma)[y, x] * sigma**2
+    return pd.DataFrame({"y": y, "x": x, "score": heights})
+
+
+def best_blob_log(image, truth):
+    spots = blob_log_spots(image, DIAMETER)
+    return max(f1(counts(spots[spots["score"] > t], truth, DIAMETER)) for t in PEER_THRESHOLDS)
+
+
+def real_images(folder: Path) -> Iterator[Row]:
+    spots = {
+        id(image): [blob_log_spots(image, diameter) for diameter in sizes["diameter_px"]]
+        for _, image, sizes, _ in micrographs(folder)
+    }
+    peers = [
+        tally(folder, lambda image, _, t=t: [s[s["score"] > t] for s in spots[id(image)]])
+        for t in PEER_THRESHOLDS
+    ]
+    totals = tally(folder, ours)
+    for name, pick, target in (
+        ("human labels", lambda totals: totals["human"], 0.96),
+        ("whole images", whole_images, 0.95),
+    ):
+        peer = max(f1(pick(peer)) for peer in peers)
+        method = f"Given only the sizes. `blob_log` at its best single threshold: {peer:.2f}."
+        yield Row(f"F1 on real micrographs, {name}", f1(pick(totals)), "", target, method=method)
+    for error in (0.8, 1.2):
+        off = tally(folder, lambda image, sizes, error=error: ours(image, sizes, error))
+        yield Row(f"F1 on whole real images, diameters typed {error}x", f1(whole_images(off)))
+
+
+def one_lab_left_out(folder: Path) -> Iterator[Row]:
+    trials = []
+    for threshold, power in product(THRESHOLDS, ROUNDNESS_POWERS):
+        with patch.multiple(scoring, THRESHOLD=threshold, ROUNDNESS_POWER=power):
+            trials.append(tally(folder, ours))
+    labs = sorted(set(trials[0]) - {"human"})
+    held_out = {
+        lab: max(trials, key=lambda t: sum(f1(t[other]) for other in labs if other != lab))[lab]
+        for lab in labs
+    }
+    each = ", ".join(f"{lab} {f1(count):.2f}" for lab, count in held_out.items())
+    method = (
+        f"The threshold and the weight of roundness are chosen on the other two labs ({each}). "
+        "The rest of the method was developed with all three in view, so this is optimistic."
+    )
+    yield Row("F1 on a lab left out", f1(sum(held_out.values())), "", 0.92, method=method)
+
+
+def hard_cases() -> Iterator[Row]:
+    side = 600
+    for name, places, target in (
+        ("close-packed rafts of 7", grouped("raft of 7", side), 0.9),
+        ("close-packed rafts of 19", grouped("raft of 19", side), 0.9),
+        ("28% of the image covered", scattered(0.28, side), 0.98),
+    ):
+        image = draw(places, side, blur=1.5, noise=8, depth=0.6)
+        method = f"Blurred discs. `blob_log` at its best: {best_blob_log(image, places):.2f}."
+        score = f1(counts(detect(image, DIAMETER), places, DIAMETER))
+        yield Row(f"F1, {name}", score, "", target, method=method)
+
+    sheet = simulate_micrograph(touching=0.5)
+    scores = [f1(counts(detect(sheet.image, d), sheet.points, DIAMETER)) for d in (8, 12)]
+    yield Row("F1, diameter typed 20% off", min(scores), "", 0.98, method="The worse direction.")
+    bright = f1(counts(detect(~sheet.image, DIAMETER), sheet.points, DIAMETER))
+    yield Row("F1, bright gold on dark", bright, "", 0.98, method="The polarity is not given.")
+    forms = (sheet.image * np.uint16(257), sheet.image / 255, np.dstack([sheet.image] * 3))
+    plain = detect(sheet.image, DIAMETER)
+    tallies = [counts(detect(form, DIAMETER), plain, 0) for form in forms]
+    changed = sum(found + true - 2 * hits for hits, found, true in tallies)
+    yield Row(
+        "Particles changed by the pixel type", changed, at_most=0, method="16-bit, float, RGB."
+    )
+
+    found, on_patch = [], []
+    for seed in range(4):
+        sheet = simulate_micrograph(seed=seed, patch_cover=0.35, gold_density=1.0, noise=10)
+        found.extend(matched(detect(sheet.image, DIAMETER), sheet.points, DIAMETER))
+        on_patch.extend(sheet.patches[*sheet.points[["y", "x"]].to_numpy(int).T])
+    outside, inside = pd.Series(found).groupby(np.array(on_patch)).mean()
+    method = f"{inside:.3f} inside patches of 50 to 200 nm, {outside:.3f} outside."
+    yield Row("Recall lost on dark patches", outside - inside, at_most=0.03, method=method)
+
+
+def empty_images() -> Iterator[Row]:
+    rng = np.random.default_rng(0)
+    images = [ndimage.gaussian_filter(rng.normal(size=(800, 800)), s) for s in (0, 1, 2, 4)]
+    images += [simulate_micrograph((800, 800), seed=s, n_particles=0).image for s in range(4)]
+    false = sum(len(detect(image, d)) for image in images for d in (5, 10, 20))
+    method = "White noise, smooth noise and unlabelled sheets, at three diameters: 24 runs."
+    yield Row("Particles in empty images", false, at_most=0, method=method)
+
+    spot, extras = np.array([[300.0, 400.0]]), 0
+    for seed, density in product(range(3), (0.4, 0.6, 1.0, 2.0)):
+        sheet = simulate_micrograph((800, 800), seed=seed, points=spot, gold_density=density)
+        hits, found, _ = counts(detect(sheet.image, DIAMETER), spot, DIAMETER)
+        extras += found - hits
+    method = "12 sheets, each with one spot, from faint to black."
+    yield Row("Particles let in by a stray spot", extras, at_most=0, method=method)
+
+
+def speed() -> Iterator[Row]:
+    sheet = simulate_micrograph((SIDE, SIDE), n_particles=3000, touching=0.5)
+    image, values = sheet.image, inverted(sheet.image)
+    results = {}
+    searches = {
+        "ours": lambda: detect(image, DIAMETER),
+        "`blob_log` (5 scales)": lambda: blob_log(values, 2.5, 4.5, 5, threshold=0.15)[:, :2],
+        "`trackpy.locate`": lambda: trackpy.locate(image, 11, 1500, separation=8, invert=True),
+    }
+    times = {
+        name: seconds(lambda name=name: results.update({name: searches[name]()}), repeats)
+        for name, repeats in zip(searches, (7, 1, 3), strict=True)
+    }
+    scores = {name: f1(counts(found, sheet.points, DIAMETER)) for name, found in results.items()}
+    method = "3,000 particles of 10 px, half of those in clusters placed in contact."
+    yield Row(f"F1 on {SIDE} x {SIDE} px", scores["ours"], "", 0.98, method=method)
+    for name, target in zip(list(searches)[1:], (20, 5), strict=True):
+        method = f"Its F1 is {scores[name]:.3f}."
+        yield speedup(f"Speed against {name}", times["ours"], times[name], target, method)
+
+
+def montage() -> Iterator[Row]:
+    repeats = 8
+    sheet = simulate_micrograph((MONTAGE_SIDE // repeats,) * 2, strip=False)
+    image = np.tile(sheet.image, (repeats, repeats))
+    found = []
+    tracemalloc.start()
+    time = seconds(lambda: found.append(len(detect(image, DIAMETER))), 1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    method = f"Found {found[0]:,} of {len(sheet.points) * repeats**2:,} particles in {time:.1f} s."
+    yield Row("Memory beyond a 16,000 x 16,000 px image", peak / 1e9, "GB", None, 2, method)
