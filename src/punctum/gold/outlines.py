@@ -89,14 +89,15 @@ def _padded_graphs(xy: Floats, labels: NDArray[np.intp], reach: Floats) -> Geome
     crossed = shapely.union_all(graphs[:, None], axis=1, grid_size=_snapping_grid(xy))
     faces, bridges, twigs, _ = shapely.polygonize_full(crossed[:, None])
     filled = shapely.coverage_union_all(faces[:, None], axis=1)
-    paths = _outside(filled, shapely.geometrycollections(np.column_stack([bridges, twigs])))
+    paths = _outside(filled, np.column_stack([bridges, twigs]))
     bodies = shapely.geometrycollections(np.column_stack([filled, paths]))
     return shapely.buffer(bodies, reach / 2, quad_segs=QUARTER_CIRCLE_SEGMENTS)
 
 
 def _outside(filled: Geometries, loose: Geometries) -> Geometries:
-    """Join each cluster's loose links into paths, leaving out those inside its filled faces."""
-    links, owner = shapely.get_parts(loose, return_index=True)
+    """Join each cluster's row of loose links into paths, without those inside its faces."""
+    links, cell = shapely.get_parts(loose.ravel(), return_index=True)
+    owner = cell // loose.shape[1]
     shapely.prepare(filled)
     kept = ~shapely.contains(filled[owner], shapely.centroid(links))
     gathered = np.full(len(filled), shapely.MultiLineString())
