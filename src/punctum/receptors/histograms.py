@@ -15,6 +15,9 @@ CROWDED_SHARE = 0.9
 # The bins that hold these quantiles give each bin count a floor under its error.
 PROBE_QUANTILES = np.array([0.02, 0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8])
 N_FIRST_GUESSES = 6
+MAX_RIVALS = 30
+N_WORST_BINS = 24
+ROUNDING = 1e-9
 
 
 def histogram(ordered: Floats, n_bins: int) -> tuple[Integers, Floats]:
@@ -42,29 +45,48 @@ def best_bin_count(ordered: Floats, fit: Fit, skip_crowded: bool) -> tuple[int, 
     A few bins bound each count's error from below, so most counts are never summed in full.
     """
     quantiles = ordered[(PROBE_QUANTILES * len(ordered)).astype(int)]
-    n_bins = BIN_COUNTS[:, None]
     places = (quantiles - ordered[0]) / (ordered[-1] - ordered[0])
+    floors = _floors(ordered, fit, BIN_COUNTS, places)
+    crowded = _crowded(ordered, fit) if skip_crowded else np.zeros(len(BIN_COUNTS), dtype=bool)
+    if crowded.all():
+        return int(BIN_COUNTS[-1]), True
+    best, error = _least_error(ordered, fit, BIN_COUNTS[~crowded], floors[~crowded])
+    skipped = BIN_COUNTS[crowded & (floors < error)]
+    return best, bool(len(skipped) and _total_errors(ordered, fit, skipped).min() < error)
+
+
+def _crowded(ordered: Floats, fit: Fit) -> NDArray[np.bool_]:
+    """Return which bin counts put nearly every cell in one bin, which can only be the median's."""
+    n, least, span = len(ordered), ordered[0], ordered[-1] - ordered[0]
+    n_bins = BIN_COUNTS[:, None]
+    # Rounding may place the median one bin to either side.
+    middle = ((ordered[n // 2] - least) / span * n_bins).astype(np.intp) + np.arange(-1, 2)
+    _, counts = _bin_errors(ordered, fit, n_bins, np.clip(middle, 0, n_bins - 1))
+    return counts.max(axis=1) > CROWDED_SHARE * n
+
+
+def _least_error(
+    ordered: Floats, fit: Fit, candidates: Integers, floors: Floats
+) -> tuple[int, float]:
+    guesses = candidates[np.argsort(floors)[:N_FIRST_GUESSES]]
+    ceiling = _total_errors(ordered, fit, guesses).min() * (1 + ROUNDING)
+    rivals = candidates[floors <= ceiling]
+    if len(rivals) > MAX_RIVALS:
+        # The misfit lies away from the quantiles, so look where the finest histogram has most.
+        finest = rivals[-1]
+        errors, _ = _bin_errors(ordered, fit, finest, np.arange(finest))
+        worst = np.sort(np.argsort(errors)[-N_WORST_BINS:])
+        rivals = rivals[_floors(ordered, fit, rivals, (worst + 0.5) / finest) <= ceiling]
+    errors = _total_errors(ordered, fit, rivals)
+    return int(rivals[errors.argmin()]), float(errors.min())
+
+
+def _floors(ordered: Floats, fit: Fit, bin_counts: Integers, places: Floats) -> Floats:
+    """Sum the errors of just the bins at some rising places, from 0 to 1 along the range."""
+    n_bins = bin_counts[:, None]
     bins = np.minimum((places * n_bins).astype(np.intp), n_bins - 1)
     errors, _ = _bin_errors(ordered, fit, n_bins, bins)
-    floors = errors[:, 0] + np.where(np.diff(bins) > 0, errors[:, 1:], 0).sum(axis=1)
-    best = _least_error(ordered, fit, BIN_COUNTS, floors)
-    if not skip_crowded or histogram(ordered, best)[0].max() <= CROWDED_SHARE * len(ordered):
-        return best, False
-    # Only the median's bin can be crowded. Rounding may place it one bin to either side.
-    middle = bins[:, PROBE_QUANTILES == 0.5] + np.arange(-1, 2)
-    _, counts = _bin_errors(ordered, fit, n_bins, np.clip(middle, 0, n_bins - 1))
-    allowed = counts.max(axis=1) <= CROWDED_SHARE * len(ordered)
-    if not allowed.any():
-        return int(BIN_COUNTS[-1]), True
-    return _least_error(ordered, fit, BIN_COUNTS[allowed], floors[allowed]), True
-
-
-def _least_error(ordered: Floats, fit: Fit, candidates: Integers, floors: Floats) -> int:
-    guesses = np.argsort(floors)[:N_FIRST_GUESSES]
-    in_reach = floors <= _total_errors(ordered, fit, candidates[guesses]).min()
-    in_reach[guesses] = True
-    rivals = candidates[in_reach]
-    return int(rivals[_total_errors(ordered, fit, rivals).argmin()])
+    return errors[:, 0] + np.where(np.diff(bins) > 0, errors[:, 1:], 0).sum(axis=1)
 
 
 def _total_errors(ordered: Floats, fit: Fit, bin_counts: Integers) -> Floats:
