@@ -10,6 +10,8 @@ from punctum import fish
 from punctum.cli import app
 from punctum.fish import Hotspot, Pattern, PatternSettings
 from punctum.jobs import output
+from punctum.jobs.fish_sample import write_sample
+from punctum.study.store import Study
 
 # The paper's hotspots of fibroblasts and TC32 cells, on a template whose tail rises.
 REAL = {
@@ -94,3 +96,23 @@ def test_mistakes_are_named(tables, tmp_path):
     assert result.exit_code == 1
     assert "TC32" in result.stderr
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_a_study_and_its_exported_foci_give_the_same_measures(tmp_path, monkeypatch):
+    monkeypatch.setattr("punctum.jobs.fish_sample.LARVAE_IN_A_GROUP", 3)
+    write_sample(tmp_path / "images")
+    folder = tmp_path / "study"
+    CliRunner().invoke(
+        app, ["fish", str(tmp_path / "images"), "--out", str(folder), "--cores", "1"]
+    )
+    tables = []
+    for source in (folder, folder / "foci.csv"):
+        assert "3 and 3 larvae" in run(source, "--out", tmp_path / "out").stdout
+        tables.append(pd.read_csv(tmp_path / "out" / "measures.csv"))
+    pd.testing.assert_frame_equal(*tables)
+
+    study = Study.open(folder)
+    name = study.entries[0].name
+    study.update(name, state="excluded")
+    assert f"not yet searched for foci: {name}" in run(folder, "--out", tmp_path / "out").stdout

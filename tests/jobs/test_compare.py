@@ -60,3 +60,8 @@ def test_every_figure_draws_for_a_handful_of_points(x):
 def test_places_on_the_template_are_preferred_to_places_in_the_image():
     table = pd.DataFrame({"y": [900], "x": [1500], "template_y": [100], "template_x": [250]})
     assert Source.from_tables({"a": table}).foci[["y", "x"]].to_numpy().tolist() == [[100, 250]]
+
+
+def test_foci_of_larvae_that_a_study_left_out_stay_out():
+    table = pd.DataFrame({"y": 100, "x": [10, 20, None], "included": [True, False, False]})
+    assert Source.from_tables({"a": table}).foci["x"].tolist() == [10]

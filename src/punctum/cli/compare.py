@@ -35,7 +35,7 @@ def command(
         typer.Option(
             metavar="X Y",
             help="The point that distances are measured from, in the tables' coordinates. By "
-            "default it is the middle of the yolk.",
+            "default it is the middle of the yolk, or of a study's injection region.",
         ),
     ] = None,
 ) -> None:
@@ -46,7 +46,7 @@ def command(
 
     _protect(inputs, out)
     source = _read(inputs, mask, ends, columns)
-    start = None if reference is None else aligned([reference[::-1]], ends, source.template)[0]
+    start = aligned([reference[::-1]], ends, source.template)[0] if reference else source.site
     with progress_bar() as progress:
         output = compare_output(
             analyse(source.cohort(settings.time_point), settings, start, progress)
@@ -74,7 +74,7 @@ def _read(
     if len(inputs) > 1 or mask is not None or ends != AlignSettings():
         raise InputError("A study is compared alone, and on its own template.")
 
-    from punctum.study.fish import pooled
+    from punctum.study.compare import source_of
     from punctum.study.store import Study
 
-    return Source.of(pooled(Study.open(inputs[0])))
+    return source_of(Study.open(inputs[0]))

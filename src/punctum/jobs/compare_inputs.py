@@ -32,11 +32,16 @@ TEMPLATE_COLUMNS = [["template_y", "template_x"], ["template_y_px", "template_x_
 
 @dataclass(frozen=True)
 class Source:
-    """Foci with their labels, the larvae if those with no foci are known too, and the template."""
+    """Foci with their labels, the larvae if those with no foci are known too, and the template.
+
+    ``site`` is the ``(y, x)`` of the injection, if it is known.
+    """
 
     foci: pd.DataFrame
     larvae: pd.DataFrame | None
     template: Template
+    site: tuple[float, float] | None = None
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, pooled: Any) -> Self:
@@ -65,7 +70,8 @@ class Source:
 
     def cohort(self, time_point: str | None = None) -> Cohort:
         """Take the larvae of one time point."""
-        return Cohort.from_table(self.foci, self.larvae, self.template, time_point)
+        cohort = Cohort.from_table(self.foci, self.larvae, self.template, time_point)
+        return replace(cohort, notes=self.notes + cohort.notes)
 
 
 def aligned(points: Points, ends: AlignSettings, template: Template) -> NDArray[np.float64]:
@@ -99,6 +105,8 @@ def mask_from(picture: ArrayLike, name: str) -> NDArray[np.bool_]:
 
 
 def _labelled(name: str, table: pd.DataFrame, columns: ColumnSettings) -> pd.DataFrame:
+    if "included" in table:
+        table = table[~table["included"].astype(str).str.lower().isin(["false", "0", "no"])]
     if table.empty:
         raise TooFewError(f"{name} has no foci, so there is no pattern to compare.")
     chosen = {"fish": columns.larva_column, "group": columns.group_column}

@@ -12,6 +12,7 @@ from qtpy.QtCore import QObject, QSignalBlocker, Qt, Signal
 from qtpy.QtWidgets import QListWidget, QListWidgetItem
 
 from punctum.base.errors import InputError
+from punctum.base.progress import Progress
 from punctum.fish.comparison.settings import AlignSettings, ColumnSettings
 from punctum.fish.template import default_template
 from punctum.jobs.compare_inputs import Source, mask_from, read_mask, read_tables
@@ -106,6 +107,7 @@ class GroupInputs(QObject):
             control.changed.connect(self.changed)
         self.ticks.changed.connect(lambda: self._changed_if(LAYERS))
         panel.listen(self._workspace.changed, lambda: self._changed_if(STUDY))
+        panel.listen(self._workspace.study_changed, self._offer_study)
         self.origin.setCurrentText(
             STUDY if self._has_study() else LAYERS if self.ticks.count() > 1 else TABLES
         )
@@ -154,20 +156,15 @@ class GroupInputs(QObject):
             tables[layer.name] = layer.features.assign(y=y, x=x)
         return tables
 
-    def loader(self) -> Callable[[], Source]:
+    def loader(self) -> Callable[[Progress], Source]:
         """Note what is chosen now, and return the work that loads it, for a worker to do."""
         origin, simulation = self.origin.currentText(), self._simulation
         if origin == SIMULATION:
             if simulation is None:
                 raise InputError("Simulate groups in the Pattern simulator, or try the sample.")
-            return lambda: simulation
+            return lambda _: simulation
         if origin == STUDY:
-            if not self._has_study():
-                raise InputError("No fish study is open. Open one in the Study panel.")
-            from punctum.study.fish import pooled  # It loads all of the image analysis.
-
-            study = self._workspace.study
-            return lambda: Source.of(pooled(study))
+            return self._study_loader()
         tables, columns = self._layer_tables() or self._open_tables(), self.columns.value()
         made_on, frame = self.made_on.currentText(), self.frame
         ends = self.ends.value() if made_on == ENDS else AlignSettings()
@@ -176,9 +173,21 @@ class GroupInputs(QObject):
         if made_on == ENDS and ends.snout_x is None:
             raise InputError("Type or click the snout and the tail of your template.")
         picture = None if frame is None else (np.array(frame.data), frame.name)
-        return lambda: Source.from_tables(tables, columns).placed(
+        return lambda _: Source.from_tables(tables, columns).placed(
             None if picture is None else mask_from(*picture), ends
         )
+
+    def _study_loader(self) -> Callable[[Progress], Source]:
+        study = self._workspace.study
+        if study is None or not self._has_study():
+            raise InputError("No fish study is open. Open one in the Study panel.")
+
+        def load(progress: Progress) -> Source:
+            from punctum.study.compare import source_of  # It loads all of the image analysis.
+
+            return source_of(study, progress)
+
+        return load
 
     def _add_groups_step(self, sample: Callable[[], None]) -> None:
         step, button = self._panel.step("1. Groups"), self._panel.button
@@ -215,6 +224,10 @@ class GroupInputs(QObject):
 
     def _has_study(self) -> bool:
         return self._workspace.study is not None and self._workspace.study.kind == "fish"
+
+    def _offer_study(self) -> None:
+        if self._has_study():
+            self.origin.setCurrentText(STUDY)
 
     def _is_the_users(self) -> bool:
         return self.origin.currentText() in (LAYERS, TABLES)

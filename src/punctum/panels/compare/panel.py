@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from qtpy.QtCore import QSignalBlocker
 
-from punctum.base.progress import Progress
+from punctum.base.progress import Progress, part_of
 from punctum.fish.comparison.analysis import Analysis, analyse
 from punctum.fish.comparison.distances import injection_site
 from punctum.fish.comparison.settings import CompareSettings
@@ -81,8 +81,14 @@ class ComparePanel(Panel):
 
         def work(progress: Progress) -> tuple[Analysis, list[Output]]:
             progress(0, "Gathering foci")
-            cohort = load().cohort(settings.time_point)
-            analysis = analyse(cohort, settings, _place_on(cohort.template, placed), progress)
+            source = load(part_of(progress, 0, 0.1))
+            cohort, reference = (
+                source.cohort(settings.time_point),
+                _place_on(source.template, placed),
+            )
+            analysis = analyse(
+                cohort, settings, reference or source.site, part_of(progress, 0.1, 1)
+            )
             return analysis, [compare_output(analysis, n) for n in range(len(analysis.pairs))]
 
         for layer in self.inputs.ticks.ticked:
@@ -135,7 +141,8 @@ class ComparePanel(Panel):
 
     def _show_reference(self) -> Any:
         template = self.layers.template
-        place = _place_on(template, self._reference) or injection_site(template)
+        used = self.analysis and self.analysis.pairs[0].peaks.reference
+        place = _place_on(template, self._reference) or used or injection_site(template)
         self._placing = True
         try:
             layer = show_reference(self.layers, place)

@@ -1,0 +1,24 @@
+"""A fish study as the groups to compare."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from punctum.base.progress import Progress, no_progress
+from punctum.fish.settings import FishSettings
+from punctum.jobs.compare_inputs import Source
+from punctum.jobs.fish import injection_site
+from punctum.study.findings import listed
+from punctum.study.fish import pooled
+from punctum.study.store import Study
+
+
+def source_of(study: Study, progress: Progress = no_progress) -> Source:
+    """Pool a study's larvae, with a note of those left out, and its own injection site."""
+    larvae = pooled(study, progress)
+    included = set(larvae.larvae["image"])
+    missing = listed([entry.name for entry in study.entries if entry.name not in included])
+    note = f"Left out as excluded, doubtful or not yet searched for foci: {missing}."
+    y, x = injection_site(FishSettings.from_dict(study.settings))
+    site = (float(y), float(x)) if np.isfinite(y) else None
+    return replace(Source.of(larvae), site=site, notes=(note,) if missing else ())
