@@ -87,7 +87,8 @@ def measure_focus(fluorescence: ArrayLike, yx: ArrayLike, registration: Registra
     y, x, sigma = *place, max(_USUAL_SIGMA * patch.length, 1)
     if peak is not None and np.hypot(peak.y - y, peak.x - x) <= 1.5 * peak.sigma:
         y, x, sigma = peak.y, peak.x, peak.sigma
-    return Focus(*as_yx([yx])[0].tolist(), *measure_spot(patch, y, x, sigma)[2:])
+    given_y, given_x = as_yx([yx])[0].tolist()
+    return measure_spot(patch, y, x, sigma)._replace(y=given_y, x=given_x)
 
 
 def _nearest_peak(

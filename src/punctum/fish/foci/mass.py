@@ -10,10 +10,10 @@ from punctum.fish.planes import Plane, blur
 
 # Widths are the sigma of a Gaussian spot of the same area, in body lengths.
 _NARROWEST, _WIDEST = 0.0075, 0.036
-_NARROWEST_PX = 2.2
+_NARROWEST_PX = 2.0
 _CUTS = (0.5, 0.75)  # The higher cut finds a dim mass that stands on a bright glow.
-_EXTENT = 0.25
-_SURROUNDINGS = (0.02, 0.035)
+_EXTENT, _LOBE = 0.25, 0.5  # Shares of its height.
+_SURROUNDINGS = (0.018, 0.03)
 _SIGNIFICANCE = 8.0
 _MOST_TRIES = 6
 
@@ -76,9 +76,10 @@ def _delimit(
         or _width((smooth > half) & (away < _SURROUNDINGS[0]), 0.5) < narrowest
     ):
         return None
-    mask = piece_at(broad > background + _EXTENT * height, int(y), int(x)) & (
-        away < _SURROUNDINGS[1]
-    )
+    # Other bright lobes belong to it, but not all the glow that joins them.
+    joined = piece_at(broad > background + _EXTENT * height, int(y), int(x))
+    lobes = joined & (broad > background + _LOBE * height)
+    mask = joined & (distance_from(lobes) < _SURROUNDINGS[0] * patch.length)
     return Mass(mask, background, height / (_SIGNIFICANCE * noise))
 
 

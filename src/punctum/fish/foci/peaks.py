@@ -18,6 +18,7 @@ _SIGNIFICANCE = 5.0  # In standard deviations.
 _CHANCE = 3.3  # Noise alone reaches this all over a larva, so it scores nothing.
 _LEAST_CONTRAST = 0.1  # A focus adds at least this share to the glow under it.
 _CELL_RADIUS = 0.0036
+_OVER_DIM = 2.5
 _BROAD = 0.008
 # The height of a Gaussian spot over the difference of the blurs that suit it best.
 _GAIN = (_RATIO + 1) / (_RATIO - 1)
@@ -117,29 +118,49 @@ def _score(
     patch: Patch, smooth: Plane, response: Plane, yx: Array, sigma: float, noise: Plane
 ) -> tuple[Plane, Plane]:
     """Return the heights of peaks, and the lowest of their scores in several tests."""
-
-    def around(plane: Plane, offsets: Array) -> Plane:
-        return sample(plane, yx[:, None] + offsets)
-
     height, top = (sample(plane, yx[None])[0] for plane in (response, smooth))
-    # A spot falls away on all sides, unlike the rim of the yolk, the gut or the skin.
-    ring = around(smooth, 3 * sigma * _CIRCLE)
-    close = around(smooth, 2 * sigma * _CIRCLE).reshape(len(yx), 2, -1).mean(1)
-    clear = np.minimum(top - np.percentile(ring, 80, axis=1), top - close.max(1))
+    level = _surrounding_level(smooth, yx, sigma, broad=sigma > _BROAD * patch.length)
+    clear = top - level
     standing = np.minimum(height, 2 * clear)
-    nearby = np.percentile(around(smooth, sigma * _SURROUNDINGS), 85, axis=1)
-    glow = np.maximum(np.maximum(top - clear, nearby) - patch.black, patch.step)
-    # Seven tenths of a normal variable's values lie within about one standard deviation.
-    texture = np.percentile(np.abs(around(response, sigma * _SURROUNDINGS)), 70, axis=1)
-    # Where dim pixels were set to zero, what is left of the noise is specks smaller than a cell.
-    cell = around(patch.light, _CELL_RADIUS * patch.length * _CIRCLE)
-    lit = (cell > patch.light.min() + patch.step / 2).mean(1)
+    around = yx[:, None] + sigma * _SURROUNDINGS
+    under = np.maximum(level - patch.black, patch.step)
+    nearby = np.maximum(np.percentile(sample(smooth, around), 85, axis=1) - patch.black, under)
+    # About two thirds of a normal variable's values lie within one standard deviation.
+    texture = np.maximum(np.percentile(np.abs(sample(response, around)), 65, axis=1), noise / 2)
+    # Small foci crowd together, so less of their height need stand clear.
+    roundness = clear / height / np.interp(sigma / patch.length, [0.003, 0.007], [0.25, 0.5])
     tests = [
         (standing / noise - _CHANCE) / (_SIGNIFICANCE - _CHANCE),
-        standing / (_LEAST_CONTRAST * np.maximum(top - clear - patch.black, patch.step)),
-        # A spot that doubles the glow is no lump of it, however crowded its surroundings are.
-        np.maximum(standing / (_SIGNIFICANCE * np.maximum(texture, noise / 2)), clear / glow),
-        np.where(clear < 0.25 * height, 4 * clear / height, np.inf),
-        np.where(lit < 0.75, NEAR_MISS + lit, np.inf),
+        standing / (_LEAST_CONTRAST * under),
+        # A spot that doubles the glow is no lump of it, however busy its surroundings are.
+        np.maximum(standing / (_SIGNIFICANCE * texture), clear / nearby),
+        np.where(roundness < 1, roundness**2, np.inf),
+        _above_clipping(patch, yx, sigma, top),
     ]
     return height, np.min(tests, axis=0)
+
+
+def _surrounding_level(smooth: Plane, yx: Array, sigma: float, *, broad: bool) -> Plane:
+    """The level that a spot must top. It falls away on all sides, unlike the gut or a rim."""
+    ring, close = (sample(smooth, yx[:, None] + radius * sigma * _CIRCLE) for radius in (3, 2))
+    slope = ring @ _CIRCLE @ _CIRCLE.T * (2 / len(_CIRCLE))
+    # A broad spot must top its highest side, or the end of a glowing tail would be one.
+    sides = close if broad else close.reshape(len(yx), 2, -1).mean(1)
+    return np.maximum(np.percentile(ring - slope, 80, axis=1), sides.max(1))
+
+
+def _above_clipping(patch: Patch, yx: Array, sigma: float, top: Plane) -> Array:
+    """Score spots in an image whose dim pixels were set to zero, so that it shows no noise.
+
+    What is left of the noise there is smaller than a cell, or no brighter than the dim glow nearby.
+    """
+    floor = patch.light.min() + patch.step / 2
+    cell = sample(patch.light, yx[:, None] + _CELL_RADIUS * patch.length * _CIRCLE)
+    filled = (cell > floor).mean(1)
+    wider = np.vstack([_SURROUNDINGS, 2 * _SURROUNDINGS]) * sigma
+    around = np.sort(sample(patch.light, yx[:, None] + wider), axis=1) - floor
+    lit = (around > 0).sum(1)
+    dim = around[np.arange(len(yx)), np.minimum(-lit // 2, -1)]
+    partly_lit = (lit > 0.05 * len(wider)) & (lit < 0.9 * len(wider))
+    over_dim = np.where(partly_lit, (top - floor) / np.maximum(_OVER_DIM * dim, patch.step), np.inf)
+    return np.minimum(np.where(filled < 0.75, NEAR_MISS + filled, np.inf), over_dim)

@@ -8,17 +8,18 @@ import numpy as np
 from punctum.fish.planes import Plane, blur
 from punctum.fish.registration.axis import Array
 from punctum.fish.registration.mapping import ORGANS
-from punctum.fish.registration.outline import Outline, usual_depth
+from punctum.fish.registration.outline import Outline
+from punctum.fish.registration.sides import usual_depth
 from punctum.fish.registration.strip import ACROSS, ALONG, UNIT, read
 
 _ALONG = np.linspace(0, 1, 201)
 _ACROSS = np.linspace(0.025, 0.975, 20)
-_FAINT_EYE = 0.001  # With no darker spot than this, the eye is taken to be in its usual place.
+_FAINT_EYE = 0.0005  # With no darker spot than this, the eye is taken to be in its usual place.
 _TAPER = 0.2  # Of the body above the yolk, which would pull the deepest place forward.
 _YOLK_SOFTNESS = 0.018
 # The depth at which a tail is cut, and the share of the body that is then left.
 _STUMPS = {0.028: 1, 0.04: 0.91, 0.056: 0.75, 0.078: 0.57, 0.1: 0.4}
-_BLUNT = 0.042
+_BLUNT = 0.038
 _WIDEST_TOUCH = 0.05
 
 
@@ -140,7 +141,7 @@ class Anatomy:
 
     @cached_property
     def water(self) -> float:
-        """The brightness beside the body, from 0 to 1: low in fluorescence, and beyond the frame."""
+        """The brightness beside the body, from 0 to 1. It is low in fluorescence."""
         outline, strip = self.outline, self.outline.strip
         beside = outline.along, np.array([outline.upper - 0.02, outline.lower + 0.02])
         light = np.exp(read(strip.log_light, *beside)) * read(strip.seen, *beside)

@@ -6,7 +6,15 @@ from numpy.typing import ArrayLike
 from punctum.base.errors import InputError
 from punctum.fish.registration.anatomy import Anatomy
 from punctum.fish.registration.axis import Array, Axis, fit_axis
-from punctum.fish.registration.mapping import KNOTS, ORGANS, SPINE, STATIONS, Registration, named
+from punctum.fish.registration.mapping import (
+    KNOTS,
+    ORGANS,
+    SPINE,
+    STATIONS,
+    Registration,
+    named,
+    recorded,
+)
 from punctum.fish.registration.outline import trace_outline
 from punctum.fish.registration.scene import Scene
 from punctum.fish.registration.search import Guess, find_guesses
@@ -14,16 +22,14 @@ from punctum.fish.registration.strip import Strip
 from punctum.fish.template import Template, default_template
 
 # Levels of Anatomy.quality.
-_NO_LARVA, _PLAUSIBLE, _DOUBTFUL, _CONVINCING = 0.3, 0.38, 0.48, 0.62
-_SECOND_LARVA = 0.45
+_NO_LARVA, _PLAUSIBLE, _SECOND_LARVA, _DOUBTFUL, _CONVINCING = 0.3, 0.38, 0.45, 0.48, 0.62
 _MOST_GUESSES = 7
-_MOST_PASSES = 5
+_MOST_PASSES = 6
 _SETTLED, _UNSETTLED = 0.002, 0.03  # How far an end moves in one more pass, in body lengths.
 _SHORTEST_PX = 60
 _LEAST_LOPSIDED, _LEAST_BELLY_EVIDENCE = 0.3, 0.35
 # Body length over the image's long side. Small larvae cost the most to seek, and are rare.
 _SIZES = ((1.6, 0.33), (0.3, 0.14))
-DEBUG = {}
 
 
 def register(brightfield: ArrayLike, template: Template | None = None) -> Registration:
@@ -45,8 +51,7 @@ def register(brightfield: ArrayLike, template: Template | None = None) -> Regist
             "water around it. If it does, or if this is fluorescence, place the landmarks by hand."
         )
     best, drift = _settle(scene, fits[0])
-    DEBUG.update(best=best, fits=fits, drift=drift)
-    reasons = _doubts(best, drift, fits[1:])
+    reasons = _doubts(best, drift, any(_is_second_larva(scene, fit, best) for fit in fits[1:]))
     return _registration(scene, best, reasons).with_template(template or default_template())
 
 
@@ -74,17 +79,18 @@ def _refit(scene: Scene, fit: Anatomy) -> Anatomy:
     return Anatomy(trace_outline(Strip.cut(scene, fit.outline.axis, length)))
 
 
-def _settle(scene: Scene, fit: Anatomy) -> tuple[Anatomy, float]:
-    """Trace again along each new axis, until the result has forgotten the guess it began from."""
+def _settle(scene: Scene, first: Anatomy) -> tuple[Anatomy, float]:
+    """Trace again along each new axis, until the result has forgotten the guess it began from.
+
+    Also return how far it still moves in a pass, which is infinite if it only got worse.
+    """
+    fit = first
     for _ in range(_MOST_PASSES):
-        again = _refit(scene, fit)
-        drift = float(np.hypot(*(_spine(again) - _spine(fit)).T).max() / fit.whole_length)
-        if drift > _UNSETTLED and again.quality < fit.quality - 0.05:
-            break
-        fit = again
+        before, fit = fit, _refit(scene, fit)
+        drift = float(np.hypot(*(_spine(fit) - _spine(before)).T).max() / fit.whole_length)
         if drift < _SETTLED:
             break
-    return fit, drift
+    return (fit, drift) if fit.quality > 0.75 * first.quality else (first, np.inf)
 
 
 def _spine(fit: Anatomy) -> Array:
@@ -98,13 +104,24 @@ def _lies_on(points: Array, fit: Anatomy) -> bool:
     return bool(np.mean((np.abs(along - 0.5) < 0.55) & (np.abs(across) < 0.09)) > 0.5)
 
 
-def _doubts(best: Anatomy, drift: float, others: list[Anatomy]) -> tuple[str, ...]:
-    crowded = any(
-        other.quality > _SECOND_LARVA
-        and other.whole_length > 0.5 * best.whole_length
-        and not _lies_on(other.outline.axis.place(KNOTS * other.outline.axis.length), best)
-        for other in others
-    )
+def _is_second_larva(scene: Scene, other: Anatomy, best: Anatomy) -> bool:
+    def rivals(fit: Anatomy, least_quality: float) -> bool:
+        axis = fit.outline.axis
+        large = fit.whole_length > 0.5 * best.whole_length
+        return (
+            fit.quality > least_quality
+            and large
+            and not _lies_on(axis.place(KNOTS * axis.length), best)
+        )
+
+    if not rivals(other, _PLAUSIBLE):
+        return False
+    # A larva holds still when it is traced again. A shadow that happened to fit wanders off.
+    settled, drift = _settle(scene, other)
+    return drift < _UNSETTLED and rivals(settled, _SECOND_LARVA)
+
+
+def _doubts(best: Anatomy, drift: float, crowded: bool) -> tuple[str, ...]:
     one_sided = best.lopsidedness * best.belly_side > _LEAST_LOPSIDED
     doubts = {
         "There seems to be more than one larva in the image. Only one is mapped.": crowded,
@@ -131,8 +148,8 @@ def _registration(scene: Scene, fit: Anatomy, reasons: tuple[str, ...]) -> Regis
     def measured(edge: Array, tip: float) -> tuple[float, ...]:
         arc, offset = axis.locate(scene.to_image(strip.place(outline.along, edge)))
         arc, offset = np.r_[arc, axis.length], np.r_[offset * side, tip * axis.length]
-        at_stations = np.interp(STATIONS * axis.length, np.maximum.accumulate(arc), offset)
-        return tuple(at_stations.round(2).tolist())
+        stations = np.interp(STATIONS, KNOTS, axis.knot_arcs)
+        return recorded(np.interp(stations, np.maximum.accumulate(arc), offset))
 
     back, belly = (outline.upper, outline.lower)[::side]
     organs = scene.to_image(strip.place(*np.transpose([fit.eye, fit.yolk])))

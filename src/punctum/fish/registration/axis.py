@@ -31,7 +31,7 @@ class Axis:
         self._headings = np.unwrap(np.arctan2(*spline(dense, 1).T))
         self._arcs = np.r_[0, np.cumsum(np.hypot(*np.diff(self._points, axis=0).T))]
         self.length = float(self._arcs[-1])
-        self.knot_arcs: Array = np.interp(chords, dense, self._arcs)
+        self.knot_arcs: Array = np.asarray(np.interp(chords, dense, self._arcs))
 
     def tangent(self, arc: ArrayLike) -> Array:
         """Return the unit (y, x) direction at each arc."""

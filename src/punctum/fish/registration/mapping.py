@@ -180,14 +180,9 @@ class Registration:
     def flipped_head_tail(self) -> Self:
         """Swap snout and tail. The outline and the side that the belly faces stay."""
         spine = dict(zip(SPINE, (self.landmarks[name] for name in SPINE[::-1]), strict=True))
-        flipped = replace(
-            self,
-            landmarks=self.landmarks | spine,
-            belly_side=-self.belly_side,
-            back=self.back[::-1],
-            belly=self.belly[::-1],
-        )
-        return flipped._with_organs(self._organs())
+        flipped = replace(self, landmarks=self.landmarks | spine, belly_side=-self.belly_side)
+        back, belly = map(recorded, self._edges(self.length - flipped._station_arcs))
+        return replace(flipped, back=back, belly=belly)._with_organs(self._organs())
 
     @cached_property
     def _axis(self) -> Axis:
@@ -195,7 +190,8 @@ class Registration:
 
     @cached_property
     def _station_arcs(self) -> Array:
-        return STATIONS * self.length
+        # Tied to the landmarks, so that dragging the tail leaves the head's outline where it is.
+        return np.interp(STATIONS, KNOTS, self._axis.knot_arcs)
 
     @cached_property
     def _pins(self) -> Array:
@@ -245,10 +241,15 @@ def named(names: tuple[str, ...], points: Points) -> dict[str, YX]:
     return {n: (float(y), float(x)) for n, (y, x) in zip(names, as_yx(points), strict=True)}
 
 
+def recorded(edge: Array) -> tuple[float, ...]:
+    """Round an edge, so that a saved registration is short and loads back exactly."""
+    return tuple(edge.round(2).tolist())
+
+
 def _usual_edges(length: float) -> tuple[tuple[float, ...], tuple[float, ...]]:
     usual = default_template()
     back, belly = (np.array(usual.edges(STATIONS)) - usual.shape[0] / 2) * length / usual.length
-    return tuple(back.round(2).tolist()), tuple(belly.round(2).tolist())
+    return recorded(back), recorded(belly)
 
 
 def _pin_table(organs: Mapping[str, YX]) -> Array:

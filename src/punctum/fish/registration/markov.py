@@ -26,10 +26,11 @@ def mean_path(odds: Array, moves: Array, values: Array) -> Array:
 
 def pair_posterior(
     odds: Plane, moves: Array, beginnings: Array, endings: Array, middle: int
-) -> tuple[Array, Plane, Plane]:
+) -> tuple[Array, Array, Array]:
     """Trace two paths together, which may begin anywhere before ``middle`` and end after it.
 
-    ``odds`` has the shape (steps, rows, rows) and is relative to there being no paths. Returns the
+    ``odds`` has the shape (steps, rows, rows) and is relative to there being no paths.
+    ``beginnings`` and ``endings`` weigh the places where they may begin and end. Returns the
     chance that the paths are present at each step and, if so, the chance of each row for each.
     """
     forward, forward_scale = _sweep(odds, moves, beginnings[: middle + 1])
@@ -42,9 +43,10 @@ def pair_posterior(
     return np.exp(np.minimum(log_mass - log_mass[middle], 0)), first / totals, second / totals
 
 
-def _sweep(odds: Plane, moves: Plane, starts: Array) -> tuple[Plane, Array]:
+def _sweep(odds: Plane, moves: Array, starts: Array) -> tuple[Array, Array]:
     """Sum over all paths that reach each step from one side; rescaled, with the log scale."""
-    reach, scales = np.empty(odds.shape), np.empty(len(odds))
+    reach: Array = np.empty(odds.shape)
+    scales = np.empty(len(odds))
     state, scale = np.zeros(odds.shape[1:]), 0.0
     for step, move in enumerate(moves):
         state = move @ state @ move

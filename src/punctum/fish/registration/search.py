@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from punctum.fish.planes import Plane, blur, shrink
+from punctum.fish.planes import Plane, blur, principal_values, shrink
 from punctum.fish.registration.axis import Array
 from punctum.fish.registration.scene import Scene
 
@@ -24,8 +24,8 @@ _DEPTHS = (0.13, 0.16, 0.135, 0.095, 0.075, 0.06, 0.045, 0.03)  # Of each bar, i
 _WEIGHTS = np.array([2.2, 1.6, 1.6, 1, 1, 1, 0.9, 0.7]) / 10
 _STEP = _LENGTH / len(_DEPTHS)
 _FLANK = 2.0
-_ROUND = 0.4
-_ROUND_BARS = 3
+_ROUND = 0.4  # The balance of edge directions from which a part is surely no line.
+_ROUND_BARS = 3  # The head and yolk.
 _TURN_COSTS = (0.004, 0.016)  # For a joint that bends by one and by two angles.
 _UNSEEN = 0.25  # What a bar of the tail scores beyond the frame.
 _FIRST_UNSEEN = 4
@@ -47,7 +47,10 @@ class Guess:
 
 
 def find_guesses(scene: Scene, largest: float, smallest: float) -> list[Guess]:
-    """Return the two best separate chains of each size, best first."""
+    """Return the two best separate chains of each size, best first.
+
+    Sizes are body lengths over the long side of the image.
+    """
     working = scene.log_light
     guesses: list[Guess] = []
     side = max(working.shape) * np.sqrt(scene.seen.mean())
@@ -74,8 +77,9 @@ def _features(log_image: Plane, length: float) -> tuple[Plane, Plane, Array]:
     darkness, pixel = shrink(depth / (depth + 0.13), 0.5)
     # Rims, walls and hairs have edges in one direction only. A head or a yolk has them in all.
     dy, dx = np.gradient(fine)
-    yy, xx, yx = (blur(shrink(a * b, 0.5)[0], 2) for a, b in ((dy, dy), (dx, dx), (dy, dx)))
-    balance = 1 - np.hypot(yy - xx, 2 * yx) / (yy + xx + 1e-9)
+    products = np.array([dy * dy, dx * dx, dy * dx])
+    least, most = principal_values(*(blur(shrink(product, 0.5)[0], 2) for product in products))
+    balance = 2 * least / (least + most + 1e-9)
     return darkness, np.clip(balance / _ROUND, 0, 1), pixel * fine_pixel
 
 
@@ -115,10 +119,8 @@ def _chain_scores(darkness: Plane, roundness: Plane) -> list[Plane]:
     scores: list[Plane] = []
     for bar in reversed(range(len(_DEPTHS))):
         kernels = _kernels()[bar] * np.float32(_WEIGHTS[bar])
-        if bar:  # All but the head look the same when turned half round.
-            own = np.tile(kernels[: _ANGLES // 2] @ patches, (2, 1))
-        else:
-            own = kernels @ patches
+        # All but the head look the same when turned half round.
+        own = np.tile(kernels[: _ANGLES // 2] @ patches, (2, 1)) if bar else kernels @ patches
         own = own.reshape(_ANGLES, height, width)
         if bar < _ROUND_BARS:
             own *= roundness

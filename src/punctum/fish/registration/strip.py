@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from punctum.fish.planes import Plane, blur, sample, shrink
+from punctum.fish.planes import Plane, blur, principal_values, sample, shrink
 from punctum.fish.registration.axis import Array, Axis
 from punctum.fish.registration.scene import Scene, log_scaled
 
@@ -50,10 +50,10 @@ class Strip:
 
     @cached_property
     def spots(self) -> Plane:
-        """The lesser curvature, which is high in a round, dark spot like an eye, and not on a rim."""
+        """The lesser curvature, high in a round, dark spot like an eye, but not a rim."""
         dy, dx = np.gradient(blur(self.log_light, _EYE_SIGMA * UNIT))
         (yy, yx), xx = np.gradient(dy), np.gradient(dx, axis=1)
-        return np.asarray(np.maximum(yy + xx - np.hypot(yy - xx, 2 * yx), 0))
+        return principal_values(yy, xx, yx)[0]
 
     def place(self, along: ArrayLike, across: ArrayLike) -> Array:
         """Return the (y, x) in the scene of places given in body lengths."""

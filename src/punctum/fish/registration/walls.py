@@ -8,13 +8,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from punctum.fish.planes import Plane, blur, shrink
+from punctum.fish.planes import Plane, blur, principal_values, shrink
 from punctum.fish.registration.axis import Array
 
 _SIDE = 400
 _WIDEST = 13  # Of a wall, in pixels at that size.
 _FAINTEST = 0.04
-_STRAIGHT = 0.96  # The coherence of an edge that may be a wall's.
+_STRAIGHT = 0.02  # The most squared gradient along a wall's edge, over that across it.
 _TOLERANCE = 0.035  # In radians, between an edge and the contour through it.
 _MOST_OBLONG = 0.45  # Axes in a ratio of 1.6.
 _TRIES = 300
@@ -30,7 +30,8 @@ def wall_darkness(log_light: Plane, seen: NDArray[np.uint8]) -> Plane:
     dy, dx = (cv2.Scharr(small, -1, *order, scale=1 / 32) for order in ((0, 1), (1, 0)))
     yy, xx, yx = (blur(a * b, 3) for a, b in ((dy, dy), (dx, dx), (dy, dx)))
     usable = (cv2.resize(seen, small.shape[::-1]) > 0) & (yy + xx > 1e-9)
-    straight = usable & (np.hypot(yy - xx, 2 * yx) > _STRAIGHT * (yy + xx))
+    least, most = principal_values(yy, xx, yx)
+    straight = usable & (least < _STRAIGHT * most)
     edges = straight & (np.hypot(dy, dx) > _FAINTEST)
     thin = _darkness(small, _WIDEST)
     lines = straight & (thin > 2 * _FAINTEST)
@@ -40,8 +41,8 @@ def wall_darkness(log_light: Plane, seen: NDArray[np.uint8]) -> Plane:
     level = np.tensordot(_sharpen(fit, y[lines], x[lines], thin[lines]), _terms(y, x), 1)
     contour = (level - level.min()).astype(np.int64)
     steady = _steady_darkness(small, thin, contour, usable)[contour]
-    most = 2 * np.maximum(cv2.resize(steady, log_light.shape[::-1]) - _FAINTEST, 0)
-    return np.minimum(_darkness(log_light, round(_WIDEST * max(log_light.shape) / _SIDE)), most)
+    limit = 2 * np.maximum(cv2.resize(steady, log_light.shape[::-1]) - _FAINTEST, 0)
+    return np.minimum(_darkness(log_light, round(_WIDEST * max(log_light.shape) / _SIDE)), limit)
 
 
 def _darkness(plane: Plane, width: int) -> Plane:
@@ -88,7 +89,7 @@ def _fit_contours(y: Array, x: Array, normal: Array) -> Array:
 
 def _sharpen(fit: Array, y: Array, x: Array, darkness: Plane) -> Array:
     """Nudge a fit until the darkness piles up on the fewest contours, and scale it to pixels."""
-    y, x, weight = (values[:: 1 + len(y) // _MOST_EDGES] for values in (y, x, darkness))
+    y, x, weight = np.array([y, x, darkness])[:, :: 1 + len(y) // _MOST_EDGES]
     terms, slopes = _terms(y, x), _slopes(y, x)
 
     def scaled(trial: Array) -> Array:

@@ -1,0 +1,185 @@
+"""Registration of real larvae, foci planted on them, and the speed of both."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+from harness import Row, data_dir, seconds, speedup
+from scipy import ndimage
+from scipy.optimize import linear_sum_assignment
+from skimage.feature import blob_log
+from skimage.io import imread
+
+from punctum.base.errors import InputError
+from punctum.fish.foci import detect
+from punctum.fish.larvae import simulate_larva
+from punctum.fish.planes import project
+from punctum.fish.registration import Registration, register
+
+WRONG_END = 0.08  # An end further off than this share of the length makes a registration wrong.
+PROBES = np.array([(104, 33), (80, 60), (120, 120), (85, 180), (110, 270), (105, 350), (100, 440)])
+NOISE = 10.0
+THRESHOLDS = 100 + NOISE * np.geomspace(2, 100, 16)
+
+
+def measure() -> Iterator[Row]:
+    yield from speed()
+    if (folder := data_dir()) is None:
+        return
+    labels = pd.read_csv(folder / "fish" / "landmarks.csv", index_col="file")
+    images = {name: imread(folder / "fish" / name) for name in labels.index}
+    found = {name: register(image) for name, image in images.items()}
+    yield from accuracy(found, labels)
+    yield from refusals(folder / "fish")
+    whole = labels.dropna().index
+    yield from invariance(
+        [(images[name], found[name]) for name in whole if not found[name].doubtful]
+    )
+    yield from planted_foci(found, labels)
+
+
+def speed() -> Iterator[Row]:
+    larva = simulate_larva(0, angle=25, bend=20, shape=(2048, 2048))
+    ours = seconds(lambda: detect(larva.fluorescence, register(larva.brightfield)))
+    peer = seconds(lambda: blob_log(larva.fluorescence, 2, 10, num_sigma=5, threshold=0.002), 1)
+    method = "scikit-image's blob_log with 5 scales, on the fluorescence alone."
+    yield speedup("Register a 4-megapixel larva and find its foci", ours, peer, 2, method)
+
+
+def point(label: pd.Series, name: str) -> np.ndarray:
+    return label[[f"{name}_y", f"{name}_x"]].to_numpy(dtype=float)
+
+
+def accuracy(found: dict[str, Registration], labels: pd.DataFrame) -> Iterator[Row]:
+    rows = []
+    for name, larva in found.items():
+        label = labels.loc[name]
+        row = {
+            part: np.hypot(*(point(label, part) - larva.landmarks[part])) / larva.length
+            for part in ("snout", "tail", "eye", "yolk")
+        }
+        back, belly = larva.to_image([(80, 150), (120, 150)])
+        belly_is_right = (belly - back) @ (label["belly_dy"], label["belly_dx"]) > 0
+        right = belly_is_right and np.nanmax([row["snout"], row["tail"]]) < WRONG_END
+        rows.append(row | {"right": right, "doubtful": larva.doubtful})
+    table = pd.DataFrame(rows)
+    whole = table["tail"].notna()
+    method = "Model-labelled landmarks on the 18 side views with which the method was developed."
+    yield Row(
+        "Larvae with head, tail and belly right", table["right"].sum(), "of 18", 17, method=method
+    )
+    for part, most in (("snout", 2), ("tail", 2), ("eye", None), ("yolk", None)):
+        yield Row(f"Median {part} error", 100 * table[part].median(), "% of length", at_most=most)
+    yield Row("Wrong larvae not flagged", (~table["right"] & ~table["doubtful"]).sum(), at_most=0)
+    yield Row("Cut tails not flagged", (~whole & ~table["doubtful"]).sum(), "of 3", at_most=0)
+    needless = (whole & table["right"] & table["doubtful"]).sum()
+    yield Row("Right, whole larvae flagged", needless, "of 15", at_most=2)
+
+
+def refusals(folder: Path) -> Iterator[Row]:
+    trusted = 0
+    for name in ("dorsal_view_bf.png", "fluo_only_38.tif", "fluo_only_59.tif"):
+        try:
+            trusted += not register(imread(folder / name)).doubtful
+        except InputError:
+            continue
+    yield Row("Dorsal views and fluorescence images trusted", trusted, "of 3", at_most=0)
+
+
+def invariance(larvae: list[tuple[np.ndarray, Registration]]) -> Iterator[Row]:
+    rng = np.random.default_rng(0)
+    shifts = []
+    for image, larva in larvae * 2:
+        plane = project(image, "brightfield").astype(np.float32)
+        scale = rng.uniform(0.6, 1.4) if larva.length > 300 else rng.uniform(1, 2)
+        turn = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), scale)[:, :2]
+        turn *= (1, rng.choice([-1, 1]))
+        corners = np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * plane.shape[::-1] @ turn.T
+        size = np.ceil(np.ptp(corners, axis=0)).astype(int).tolist()
+        moved = register(cv2.warpAffine(plane, np.c_[turn, -corners.min(0)], size))
+        xy = larva.to_image(PROBES)[:, ::-1] @ turn.T - corners.min(0)
+        shifts.append(np.hypot(*(moved.to_template(xy[:, ::-1]) - PROBES).T))
+    percent = 100 * np.array(shifts) / larvae[0][1].template.length
+    method = f"{len(PROBES)} points in each of {len(shifts)} turned, mirrored and rescaled copies."
+    what = "Shift of template points in a transformed larva"
+    yield Row(f"{what}, median", np.median(percent), "% of length", at_most=1, method=method)
+    yield Row(f"{what}, 95th percentile", np.percentile(percent, 95), "% of length", at_most=1)
+    yield Row(f"{what}, greatest", percent.max(), "% of length")
+
+
+def plant(
+    larva: Registration, yolk: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return an image with glow, a mass, specks and foci; the foci; and where foci may lie."""
+    length, shape = larva.length, larva.image_shape
+    y, x = np.indices(shape, dtype=np.float32)
+
+    def spot(centre: np.ndarray, sigma: float) -> np.ndarray:
+        return np.exp(-((y[:, :1] - centre[0]) ** 2) / (2 * sigma**2)) * np.exp(
+            -((x[:1] - centre[1]) ** 2) / (2 * sigma**2)
+        )
+
+    body = cv2.fillPoly(np.zeros(shape, np.float32), [larva.outline[:, ::-1].astype(np.int32)], 1)
+    away = np.hypot(y - yolk[0], x - yolk[1]) / length
+    lumps = cv2.GaussianBlur(rng.standard_normal(shape, dtype=np.float32), (0, 0), 0.008 * length)
+    glow = body * (0.1 + (away < 0.065) * (1 + 0.1 * lumps / lumps.std()))
+    signal = rng.uniform(8, 30) * NOISE * cv2.GaussianBlur(glow, (0, 0), 0.006 * length)
+    signal += rng.choice([0, 100, 1000]) * NOISE * spot(yolk, 0.012 * length)
+    foci: list[np.ndarray] = []
+    while len(foci) < 12:
+        on_body = larva.template.from_body([rng.uniform((0.15, 0.03), (0.85, 0.95))])
+        place = larva.to_image(on_body)[0]
+        clear = all(np.hypot(*(place - other)) > max(0.025 * length, 7) for other in foci)
+        framed = (place > 5).all() and (place < np.subtract(shape, 5)).all()
+        if clear and framed and np.hypot(*(place - yolk)) > 0.05 * length:
+            foci.append(place)
+    specks = larva.to_image(np.c_[rng.choice([25, 180], 4), rng.uniform(0, 500, 4)])
+    for place in [*foci, *specks]:
+        sigma = max(rng.uniform(0.002, 0.005) * length, 1)
+        signal += NOISE * np.exp(rng.uniform(np.log(6), np.log(60))) * spot(place, sigma)
+    image = 100 + signal + np.sqrt(NOISE**2 + signal) * rng.standard_normal(shape)
+    return image.astype(np.uint16), np.array(foci), (body > 0) & (away > 0.04)
+
+
+def errors(found: np.ndarray, truth: np.ndarray, length: float) -> np.ndarray:
+    """Count hits, false foci and misses, pairing found and true foci one to one."""
+    near = np.linalg.norm(found.reshape(-1, 1, 2) - truth, axis=-1) < max(0.01 * length, 3)
+    hits = near[linear_sum_assignment(near, maximize=True)].sum()
+    return np.array([hits, len(found) - hits, len(truth) - hits])
+
+
+def thresholded(smooth: np.ndarray, allowed: np.ndarray, threshold: float) -> np.ndarray:
+    centres = cv2.connectedComponentsWithStats((smooth > threshold).astype(np.uint8))[3][1:, ::-1]
+    return centres[allowed[tuple(centres.round().astype(int).T)]]
+
+
+def planted_foci(found: dict[str, Registration], labels: pd.DataFrame) -> Iterator[Row]:
+    rng = np.random.default_rng(0)
+    ours, peer = np.zeros(3), np.zeros((len(THRESHOLDS), 3))
+    for name, larva in list(found.items()) * 2:
+        image, truth, allowed = plant(larva, point(labels.loc[name], "yolk"), rng)
+        ours += errors(detect(image, larva)[["y", "x"]].to_numpy(), truth, larva.length)
+        smooth = ndimage.gaussian_filter(image.astype(np.float32), max(0.002 * larva.length, 0.7))
+        peer += [errors(thresholded(smooth, allowed, t), truth, larva.length) for t in THRESHOLDS]
+    method = (
+        f"{ours[0] + ours[2]:.0f} foci of 6 to 60 noise SDs, with yolk glow, a mass and specks."
+    )
+    yield Row(
+        "F1 of foci planted on real larvae",
+        2 * ours[0] / (ours[0] + ours.sum()),
+        at_least=0.95,
+        method=method,
+    )
+    wrong, peer_wrong = ours[1:].sum(), peer[:, 1:].sum(1).min()
+    method = (
+        f"{wrong:.0f} against {peer_wrong:.0f}. The threshold is the best for these images, after "
+        "smoothing, and is told where the body and the mass are."
+    )
+    yield Row(
+        "Errors in foci, over those of one threshold",
+        wrong / peer_wrong,
+        at_most=0.5,
+        method=method,
+    )
