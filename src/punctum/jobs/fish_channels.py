@@ -20,7 +20,8 @@ ROLES = (BRIGHTFIELD, FLUORESCENCE)
 Images = dict[str, NDArray[Any]]
 
 ROLE_WORDS = {
-    BRIGHTFIELD: "bright[ _-]?field|bright|bf|dic|phase|ph|trans(?:mitted|mission)?|tl|t-?pmt|white",
+    BRIGHTFIELD: "bright[ _-]?field|bright|bf|dic|phase|ph|trans(?:mitted|mission)?"
+    "|tl|t-?pmt|white",
     FLUORESCENCE: "fluor?(?:escen(?:ce|t))?|flu|fl|e?[gyc]fp|m?rfp|m?cherry|dsred|(?:td)?tomato"
     "|(?:cm-?)?di[io]|fitc|tritc|cy[357]|dapi|green|red",
 }

@@ -44,7 +44,7 @@ def _read_images(entry: Entry, record: dict[str, Any]) -> Images:
 
 def _detect(entry: Entry, record: dict[str, Any]) -> Detection:
     images, accepted = _read_images(entry, record), {}
-    if entry.state == "reviewed" and not entry.details.get(fish.BY_HAND):
+    if _is_reviewed(entry) and not entry.details.get(fish.BY_HAND):
         # Detection takes the mark away, but the registration has been looked at all the same.
         accepted = {fish.BY_HAND: entry.details.get(fish.AUTOMATIC)}
     found = fish.search(images, entry.details | accepted, FishSettings.from_dict(record))
@@ -65,7 +65,12 @@ DETECTOR = Detector(_detect, _inputs)
 
 def larva_of(entry: Entry, specimen: Specimen, settings: FishSettings) -> Larva:
     """Return an entry's numbers."""
-    return Larva(specimen, settings, FLUORESCENCE in entry.files, entry.state == "reviewed")
+    return Larva(specimen, settings, FLUORESCENCE in entry.files, _is_reviewed(entry))
+
+
+def _is_reviewed(entry: Entry) -> bool:
+    """Loose work that is saved as a study has that state too, but no stamp, and stays doubtful."""
+    return entry.state == "reviewed" and bool(entry.stamp)
 
 
 def pooled(study: Study, progress: Progress = no_progress) -> Pooled:

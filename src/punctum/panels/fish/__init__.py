@@ -1,0 +1,1 @@
+"""The Fish metastases panel."""

@@ -1,0 +1,90 @@
+"""The controls for checking a larva's registration, in the Fish and Study panels."""
+
+from typing import TYPE_CHECKING
+
+from punctum.jobs import fish
+from punctum.jobs.fish_output import OUTDATED
+from punctum.panels.kit import Panel, sentence
+from punctum.panels.kit.panel import ERROR_STYLE
+from punctum.panels.kit.widgets import Column
+
+if TYPE_CHECKING:
+    from punctum.panels.fish.bench import FishBench
+
+VERDICTS = {
+    fish.NO_LANDMARKS: "No landmarks yet.",
+    fish.FINE: "The larva was found. Compare it with the template below the image.",
+    fish.CHECKED: "You have checked these landmarks.",
+    fish.DOUBTFUL: "Doubtful, so not pooled until you correct it or press Looks right.",
+}
+
+
+class LarvaControls(Column):
+    """The verdict on the larva on view, and the buttons that answer it."""
+
+    def __init__(self, panel: Panel, bench: "FishBench") -> None:
+        super().__init__()
+        self._bench, marks, button = bench, bench.landmarks, panel.button
+        detector, pooler = panel.add_runner(), panel.add_runner()
+        self.verdict = self.add(sentence())
+        self._again = self.add(
+            button(
+                "Detect again",
+                "Seek the foci within the present outline. Your corrections are kept.",
+                lambda: bench.detect(detector),
+            )
+        )
+        self._rows = [
+            self.row(
+                button(
+                    "Looks right", "Accept the registration, so that it is pooled.", marks.accept
+                ),
+                button("Flip head", "Swap the snout and the tail.", marks.flip_head_tail),
+                button("Flip belly", "Swap the back and the belly.", marks.flip_belly),
+                button("Drag", "Then drag any yellow landmark.", marks.start_dragging),
+            ),
+            self.row(
+                button(
+                    "Click afresh",
+                    "Place the larva yourself: click its snout, its tail and its belly.",
+                    marks.start_clicking,
+                ),
+                button("Step back", "Take back the last change of the landmarks.", marks.undo),
+                button("Automatic", "Go back to the landmarks that were found.", marks.reset),
+            ),
+        ]
+        self._mass = button(
+            "Mass ↔ focus",
+            "Count the injected mass (pink) as a focus or, if there is none, make the brightest "
+            "focus of the injection region the mass. With points selected, switch those.",
+            bench.toggle_mass,
+        )
+        self._pool = button(
+            "Show pooled",
+            "Lay each group's foci and heatmap on the template. Click a focus to open its larva.",
+            lambda: bench.pooled.show(pooler),
+        )
+        self.row(self._mass, self._pool)
+        panel.relay(marks.said, panel.say)
+        panel.relay(bench.pooled.said, panel.say)
+        panel.listen(bench.workspace.changed, self._refresh)
+        panel.guarded(self._refresh)()
+
+    def _refresh(self) -> None:
+        bench = self._bench
+        for widget in (*self._rows, self._mass):
+            widget.setEnabled(bench.document is not None)
+        self._pool.setEnabled(bench.pooled.study is not None)
+        self.verdict.setVisible(bench.document is not None)
+        self._again.hide()
+        if bench.document is None:
+            return
+        larva = bench.larva
+        doubtful, outdated = (
+            larva.verdict == fish.DOUBTFUL,
+            fish.is_outdated(larva.specimen.details),
+        )
+        lines = [VERDICTS[larva.verdict], larva.doubts * doubtful, f"{OUTDATED}." * outdated]
+        self.verdict.setText(" ".join(filter(None, lines)))
+        self.verdict.setStyleSheet(ERROR_STYLE if doubtful or outdated else "")
+        self._again.setVisible(outdated)

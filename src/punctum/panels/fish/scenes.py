@@ -1,0 +1,58 @@
+"""Keeping the larva, the pooled groups and other panels' template from covering each other."""
+
+from collections.abc import Callable
+from typing import Any
+
+from punctum.panels.kit.layers import KEY
+from punctum.panels.template_layers import OWNER
+
+LARVA, POOLED, TEMPLATE = "fish", "fish pooled", "template"
+"""The owners of each scene's layers."""
+ASIDE = "punctum_off_scene"
+
+
+class Scenes:
+    """Showing any layer of one scene hides the other scenes, and brings back the rest of its own."""
+
+    def __init__(
+        self, viewer: Any, users_layers: Callable[[], list[Any]], on_changed: Callable[[], object]
+    ) -> None:
+        """``users_layers`` gives those of the user's own layers that show the larva."""
+        self._viewer, self._users_layers, self._on_changed = viewer, users_layers, on_changed
+        self.current = LARVA
+        self._switching = False
+        viewer.layers.events.connect(self._on_layer_event)
+
+    def show(self, scene: str) -> None:
+        """Turn to a scene."""
+        before, self.current, self._switching = self.current, scene, True
+        try:
+            for layer in self._viewer.layers:
+                own = self._scene_of(layer)
+                if own == scene and layer.metadata.pop(ASIDE, False):
+                    layer.visible = True
+                elif own not in (scene, None) and layer.visible:
+                    layer.visible, layer.metadata[ASIDE] = False, True
+        finally:
+            self._switching = False
+        if scene != before:
+            self._on_changed()
+
+    def frame(self) -> None:
+        """Fit the view to the scene's images."""
+        images = [x for x in self._viewer.layers if type(x).__name__ == "Image"]
+        if shown := [layer for layer in images if self._scene_of(layer) == self.current]:
+            self._viewer.fit_to_view(layers=shown)
+
+    def _scene_of(self, layer: Any) -> str | None:
+        owner = TEMPLATE if OWNER in layer.metadata else layer.metadata.get(KEY, "").split("/")[0]
+        if owner in (LARVA, POOLED, TEMPLATE):
+            return str(owner)
+        return LARVA if layer in self._users_layers() else None
+
+    def _on_layer_event(self, event: Any) -> None:
+        if event.type in ("inserted", "visible") and not self._switching:
+            layer = event.value if event.type == "inserted" else event.sources[0]
+            scene = self._scene_of(layer) if hasattr(layer, "metadata") else None
+            if scene not in (None, self.current) and layer.visible:
+                self.show(str(scene))

@@ -1,0 +1,195 @@
+"""Step 1 of the Fish metastases panel: a larva's images, from files or from layers."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from punctum.base.errors import InputError
+from punctum.fish.settings import FishSettings
+from punctum.io.images import IMAGE_SUFFIXES, read_image_info
+from punctum.jobs import fish_channels as channels
+from punctum.jobs.fish_channels import BRIGHTFIELD, FLUORESCENCE, Images
+from punctum.jobs.specimen import Specimen
+from punctum.panels.editing.document import Document
+from punctum.panels.editing.documents import DocumentChoice, is_users_image
+from punctum.panels.editing.importing import file_filter
+from punctum.panels.fish.bench import FishBench
+from punctum.panels.gold.source import _pixel_size_of as pixel_size_of
+from punctum.panels.kit import Debounced, LayerChoice, Panel, dialogs
+from punctum.panels.kit.widgets import Column
+
+TOOLTIPS = {
+    BRIGHTFIELD: "The layer that shows the larva's body. With none, you click the landmarks.",
+    FLUORESCENCE: "The layer that shows the cells. If one layer holds both channels, choose it twice.",
+}
+
+
+class SourceControls(Column):
+    """Opens larvae as documents. ``pending`` means that the chosen layers are not yet in use."""
+
+    def __init__(self, panel: Panel, bench: FishBench) -> None:
+        super().__init__()
+        self._panel, self._bench = panel, bench
+        self._reader = panel.add_runner()
+        self.pending = False
+        self._document = bench.document
+        self.choices = {
+            role: LayerChoice(panel.viewer, is_users_image, tooltip, none="none")
+            for role, tooltip in TOOLTIPS.items()
+        }
+        self._lines = [self.field(f"{r.capitalize()} layer", c) for r, c in self.choices.items()]
+        for choice in self.choices.values():
+            choice.changed.connect(self._on_choice_changed)
+        self.documents = DocumentChoice(panel, bench)
+        self.field("Larva on view", self.documents)
+        self._guess_soon = Debounced(self, panel.guarded(self._guess_layers))
+        panel.relay(panel.viewer.layers.events.inserted, self._on_layer_inserted)
+        panel.listen(bench.changed, self._on_bench_changed)
+        self._guess_layers()
+
+    def choose_files(self) -> None:
+        """Ask for a larva's files, and open them."""
+        title = "Choose a larva's brightfield and fluorescence, or one file with both"
+        if paths := dialogs.open_files(self, title, file_filter("Images", IMAGE_SUFFIXES)):
+            self.open_files(paths)
+
+    def open_files(self, paths: list[Path]) -> None:
+        """Open one larva from its files."""
+        if len(paths) > len(channels.ROLES):
+            raise InputError("Choose the one or two files of a larva. The Study panel opens many.")
+        settings = self._bench.settings
+        self._reader.start(lambda _: _from_files(paths, settings), self.open)
+
+    def open(self, document: Document) -> None:
+        """Put a larva on view."""
+        self._bench.open(document)
+        self.pending = False
+
+    def use_layers(self, then: Any = lambda: None) -> None:
+        """Work on the chosen layers, and ``then`` go on."""
+        bench, settings = self._bench, self._bench.settings
+        layers = {role: c.layer for role, c in self.choices.items() if c.layer is not None}
+        if not layers:
+            raise InputError("Open a larva's images, or choose its layers.")
+        stack = list(layers.values())
+
+        def show(document: Document) -> None:
+            bench.users_layers[document] = stack
+            if document.layer is None or document.layer not in stack:
+                stack[0].visible = False  # Its channels are shown apart.
+            elif len(stack) > 1:
+                stack[-1].blending = "additive"
+            self.open(document)
+            then()
+
+        known = [d for d in bench.documents if bench.users_layers.get(d) == stack]
+        if known and known[0].images.keys() >= layers.keys():
+            show(known[0])
+        else:
+            self._reader.start(lambda _: _from_layers(layers, settings), show)
+
+    def _on_choice_changed(self) -> None:
+        self.pending = any(choice.layer is not None for choice in self.choices.values())
+
+    def _on_bench_changed(self) -> None:
+        if self._bench.document is not self._document:
+            self._document, self.pending = self._bench.document, False
+
+    def _on_layer_inserted(self, event: Any) -> None:
+        if is_users_image(event.value):
+            self._guess_soon.request()
+
+    def _guess_layers(self) -> None:
+        """Propose the newest layers that are not in use."""
+        images = list(filter(is_users_image, self._panel.viewer.layers))
+        for line in self._lines:
+            line.setVisible(bool(images))
+        pairs = [stack for stack in self._bench.users_layers.values() if len(stack) > 1]
+        fresh = [layer for layer in images if not any(layer in stack for stack in pairs)][-2:]
+        if not fresh:
+            return
+        if len(_small_channels(fresh[-1])) > 1:
+            roles = dict.fromkeys(channels.ROLES, len(fresh) - 1)
+        else:
+            try:
+                names = [layer.name for layer in fresh]
+                roles = channels.assign_roles(names, lambda n: _small(fresh[n]), FishSettings())
+            except InputError:
+                return  # The user chooses.
+        for role, choice in self.choices.items():
+            choice.choose(fresh[roles[role]] if role in roles else None)
+
+
+def _from_files(paths: list[Path], settings: FishSettings) -> Document:
+    files = channels.roles_of_files(paths, settings)
+    images = channels.read_larva(files, settings)
+    size = next(filter(None, (read_image_info(path).pixel_size_nm for path in paths)), None)
+    name = _shared_name([path.stem for path in paths])
+    return Document(_specimen(name, images, size), settings, images, files)
+
+
+def _from_layers(layers: dict[str, Any], settings: FishSettings) -> Document:
+    top = list(layers.values())[-1]
+    stacks = {role: _pixels(layer) for role, layer in layers.items()}
+    parts = _channels(top, _pixels(top)) if len(set(layers.values())) == 1 else {}
+    if len(parts) > 1:
+        stacks = channels.by_role(parts, settings)
+    elif parts and len(layers) > 1:
+        raise InputError(
+            f"{top.name} does not seem to hold both channels. If it does, right-click the layer "
+            "and choose Split Stack."
+        )
+    images = channels.flattened(stacks)
+    paths = {role: Path(x.source.path) for role, x in layers.items() if x.source.path}
+    size = pixel_size_of(top) or next(filter(None, map(_pixel_size_in, paths.values())), None)
+    files = {role: path for role, path in paths.items() if _gives(path, role, images, settings)}
+    name = _shared_name([layer.name for layer in layers.values()])
+    layer = None if len(parts) > 1 else top
+    return Document(_specimen(name, images, size), settings, images, files, layer)
+
+
+def _specimen(name: str, images: Images, pixel_size_nm: float | None) -> Specimen:
+    height, width = next(iter(images.values())).shape
+    return Specimen(name, (height, width), pixel_size_nm=pixel_size_nm)
+
+
+def _shared_name(names: list[str]) -> str:
+    start = os.path.commonprefix(names)
+    return start.rstrip(" _.-") or names[0]
+
+
+def _pixels(layer: Any) -> Any:
+    return layer.data[0] if layer.multiscale else layer.data
+
+
+def _small(layer: Any) -> Any:
+    """Return enough of a layer to tell its looks, without reading all of a large one."""
+    data, stacked = layer.data[-1] if layer.multiscale else layer.data, layer.ndim - 2
+    stride = slice(None, None, max(min(data.shape[stacked : stacked + 2]) // 200, 1))
+    few = channels.MOST_CHANNELS
+    planes = [slice(None) if n <= few else slice(n // 2, n // 2 + 1) for n in data.shape[:stacked]]
+    return data[*planes, stride, stride]
+
+
+def _small_channels(layer: Any) -> Images:
+    return _channels(layer, _small(layer))
+
+
+def _channels(layer: Any, pixels: Any) -> Images:
+    return channels.channels_of(pixels, "Z" * (layer.ndim - 2) + "YX")
+
+
+def _pixel_size_in(path: Path) -> float | None:
+    try:
+        return read_image_info(path).pixel_size_nm
+    except InputError:
+        return None  # Only another reader knows this file.
+
+
+def _gives(path: Path, role: str, images: Images, settings: FishSettings) -> bool:
+    """Say whether a study would read this very plane from the layer's file."""
+    try:
+        plane = channels.read_larva({role: path}, settings)[role]
+    except InputError:
+        return False
+    return plane.shape == images[role].shape and bool((plane == images[role]).all())
