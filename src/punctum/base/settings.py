@@ -92,9 +92,13 @@ class Settings:
         return cls(**{f.name: record[f.name] for f in describe(cls) if f.name in record})
 
 
-@functools.cache
 def describe(settings: type) -> tuple[Setting, ...]:
     """List the fields of a dataclass that were declared with ``setting``."""
+    return _described(settings)
+
+
+@functools.cache
+def _described(settings: Any) -> tuple[Setting, ...]:
     hints = get_type_hints(settings)
     return tuple(
         Setting(field.name, *_unpack(hints[field.name]), field.default, **field.metadata)

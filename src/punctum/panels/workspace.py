@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from qtpy.QtCore import QEvent, QObject, Signal
 
+from punctum.panels.dropping import FolderDrops
+
 if TYPE_CHECKING:
     from punctum.jobs.gold import GoldResult
     from punctum.panels.editing.bench import Bench
@@ -29,6 +31,7 @@ class Workspace(QObject):
         self.study: Study | None = None
         self.benches: dict[str, Bench] = {}
         window.installEventFilter(self)
+        self.drops = FolderDrops(viewer, window)
 
     def bench(self, kind: str) -> Any:
         """Return the open images of a kind, "gold" or "fish"."""

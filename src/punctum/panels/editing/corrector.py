@@ -138,9 +138,10 @@ class Corrector(QObject):
         """Ring a place and centre the view on it."""
         bench, image = self._bench, self.document.layer
         look = {"name": "In focus", "face_color": "transparent", "border_color": "white"}
-        look |= {"border_width": 0.03} | placement(image)
-        ring = bench.layers.show("focus", "points", np.array([yx], float), look, visible=True)
-        ring.size, ring.editable = 7 * bench.radius(), False
+        ring = bench.layers.show(
+            "focus", "points", np.array([yx], float), look | placement(image), visible=True
+        )
+        ring.size, ring.border_width, ring.editable = 7 * bench.radius(), 0.03, False
         align(ring, image)
         centre_view(bench.viewer, ring, yx, REVIEW_SPAN_RADII * bench.radius())
 
@@ -193,7 +194,7 @@ class Corrector(QObject):
         added = pd.DataFrame([self._placed(table, yx, clicked) for yx in changes.added])
         if len(added):
             table = corrections.add(table, added)
-        placed = np.vstack([as_yx(rows) for rows in (moved, added) if len(rows)] or [[]])
+        placed = pd.concat([moved, added]).reindex(columns=["y", "x"])
         return corrections.drop_covered_near_misses(
             table, placed, bench.radius(), bench.settings.sensitivity
         )

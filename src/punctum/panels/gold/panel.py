@@ -20,7 +20,6 @@ from punctum.panels.gold.sample import simulated_micrograph
 from punctum.panels.gold.scale import ScaleControls
 from punctum.panels.gold.source import SourceControls
 from punctum.panels.kit import Panel, SettingsForm, sentence
-from punctum.panels.workspace import workspace_of
 
 AUTOMATIC_TEST_UP_TO = 3000
 """With more particles the clustering test takes long enough that the user should ask for it."""
@@ -31,7 +30,7 @@ class GoldPanel(Panel):
 
     def __init__(self, napari_viewer: Any) -> None:
         super().__init__(napari_viewer)
-        self.bench: GoldBench = workspace_of(self.viewer).bench("gold")
+        self.bench: GoldBench = self.workspace.bench("gold")
         self.form = SettingsForm(GoldSettings, sliders=["sensitivity"])
         self.imports = SettingsForm(ImportSettings)
         self._test_when_analysed = False

@@ -20,9 +20,11 @@ from qtpy.QtWidgets import (
 
 from punctum.base.progress import Progress
 from punctum.jobs.output import Output
+from punctum.panels.kit.opengl import guard_layer_removal
 from punctum.panels.kit.results import ResultView
 from punctum.panels.kit.widgets import Column, Step, sentence
 from punctum.panels.kit.worker import Debounced, Runner, explain
+from punctum.panels.workspace import workspace_of
 
 T = TypeVar("T")
 PLUGIN = "napari-punctum"
@@ -46,6 +48,8 @@ class Panel(Column):
         super().__init__()
         # napari hands over a proxy, through which no layer ``is`` itself.
         self.viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
+        guard_layer_removal(self.viewer)
+        self.workspace = workspace_of(self.viewer)
         self.setMinimumWidth(WIDTH)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         self._listeners: list[tuple[Any, Callable[..., None]]] = []

@@ -11,7 +11,6 @@ from punctum.panels.kit.widgets import Column
 from punctum.panels.study.opening import Opener
 from punctum.panels.study.rescue import Rescue
 from punctum.panels.study.review import Review
-from punctum.panels.workspace import workspace_of
 from punctum.study.batch import BatchResult, detect_all
 from punctum.study.findings import Findings
 from punctum.study.kinds import KIND_NAMES, kind_named
@@ -22,7 +21,6 @@ class StudyPanel(Panel):
 
     def __init__(self, napari_viewer: Any) -> None:
         super().__init__(napari_viewer)
-        self.workspace = workspace_of(self.viewer)
         self.opener = Opener(self, self.workspace)
         self.imports = SettingsForm(ImportSettings)
         self.forms: dict[str, tuple[SettingsForm[Any], Column]] = {}
