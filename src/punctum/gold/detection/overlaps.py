@@ -34,9 +34,7 @@ def one_per_place(found: pd.DataFrame) -> pd.DataFrame:
         rivals & (parts > 1), (parts == 2) & (together < score[large]), small_loses
     )
 
-    size = np.maximum(
-        measured[small], measured[large]
-    )  # rays that are too short measure too little
+    size = measured[pairs].max(axis=1, initial=0)  # rays that are too short measure too little
     same_particle = rivals & (parts == 1) & (distance < CONCENTRIC * size)
     misfits = np.abs(log_ratio(size, typical[[small, large]]))
     small_loses = np.where(same_particle, misfits[0] > misfits[1], small_loses)
