@@ -43,7 +43,7 @@ def _read_table(path: Path, sheet: str | None) -> Tube:
         raise InputError(f"{path.name} has no column of numbers.")
     notes: tuple[str, ...] = ()
     if sheet is None and len(sheet_names(path)) > 1:
-        notes = (f"{path.name}: it has several sheets, and the first with content was read.",)
+        notes = (f"{path.name}: it has several sheets, and the first with numbers was read.",)
     return Tube(f"{path.name} [{sheet}]" if sheet else path.name, len(table), channels, notes=notes)
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -28,6 +29,8 @@ from punctum.receptors.mixtures import Mixture, fit_mixture
 from punctum.receptors.sample import SortedCells
 from punctum.receptors.search import LowBinSearch, low_bin_search
 from punctum.receptors.summaries import pooled_values, representative_values
+
+RECEPTOR_ALIASES = {"vegfr1": r"VEGF.?R.?1|Flt.?1", "vegfr2": r"VEGF.?R.?2|KDR|Flk.?1|CD309"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,6 +148,15 @@ def measurement_of(
         ),
         use,
     )
+
+
+def receptor_named(population: Population) -> str | None:
+    """Return the VEGF receptor that the channel, or else the sample, is named after."""
+    for name in (population.channel, population.sample):
+        found = [key for key, aliases in RECEPTOR_ALIASES.items() if re.search(aliases, name, re.I)]
+        if len(found) == 1:
+            return found[0]
+    return None
 
 
 def require_counts(population: Population) -> None:

@@ -10,7 +10,7 @@ from punctum.plots.receptors_axes import amount
 from punctum.receptors.bootstraps import SAMPLE_SIZES
 
 GUARD_NOTES = {
-    "fence": "Fence: cells over ten times the 99.9th percentile were left out of the search.",
+    "fence": "Fence: the search left out {far} at over ten times the 99.9th percentile.",
     "crowded bin": "Crowded bin: bin counts that put over 90% of cells in one bin were skipped.",
     "bright peak": "Bright peak: the cutoff was raised to keep a distinct bright subpopulation.",
 }
@@ -137,9 +137,11 @@ def _search_notes(analysis: Analysis) -> Iterator[str]:
         yield f"The cutoff was set by hand. The search found {found}."
     elif search.n_removed > search.n_fenced:
         yield (
-            f"The histogram of {search.n_bins} bins runs low from {amount(search.low_bin_edge)}."
+            f"Why cells were removed: from {amount(search.low_bin_edge)}, the search's bins hold "
+            f"under {search.settings.threshold_percent:g}% of the cells in its largest."
         )
-    yield from (GUARD_NOTES[guard] for guard in search.guards_that_acted)
+    far = count_of(search.n_beyond_fence, "cell")
+    yield from (GUARD_NOTES[guard].format(far=far) for guard in search.guards_that_acted)
     if not analysis.can_bootstrap:
         yield f"The bootstraps need at least {min(SAMPLE_SIZES):,} cells."
     elif analysis.bootstraps and search.is_moved:

@@ -81,8 +81,7 @@ def draw_search_bins(figure: Figure, search: LowBinSearch, label: str) -> None:
         axes.axvspan(search.cutoff, edges[-1], color=REMOVED_COLOUR, alpha=0.2, label="removed")
     set_axis(axes, "x", Axis(label), edges, label)
     set_axis(axes, "y", Axis("", "log"), np.array([0.5, 2 * counts.max()]), "Cells")
-    fenced = len(search.cells.values) - len(search.cells.below(search.fence).values)
-    beyond = f" ({fenced:,} cells lie far beyond)" if fenced else ""
+    beyond = f" ({search.n_beyond_fence:,} far beyond)" if search.n_beyond_fence else ""
     axes.set_title(f"The search's {search.n_bins} bins{beyond}", size=SMALL + 1)
     axes.legend(fontsize=SMALL, loc="upper right")
 

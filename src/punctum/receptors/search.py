@@ -74,10 +74,14 @@ class LowBinSearch:
         return len(self.cells.values) - len(self.kept_cells.values)
 
     @property
+    def n_beyond_fence(self) -> int:
+        """How many cells were too far out to take part in the search."""
+        return int(len(self.cells.values) - self.cells.values.searchsorted(self.fence))
+
+    @property
     def n_fenced(self) -> int:
         """How many of the removed cells lay beyond the fence."""
-        beyond = len(self.cells.values) - len(self.cells.below(self.fence).values)
-        return min(beyond, self.n_removed)
+        return min(self.n_beyond_fence, self.n_removed)
 
     @property
     def is_moved(self) -> bool:
@@ -88,7 +92,7 @@ class LowBinSearch:
     def guards_that_acted(self) -> tuple[str, ...]:
         """The names of the guards that changed the search."""
         acted = {
-            "fence": self.cells.values[-1] >= self.fence,
+            "fence": self.n_beyond_fence > 0,
             "crowded bin": self.skipped_crowded_bins,
             "bright peak": self.found_cutoff > self.low_bin_edge,
         }

@@ -113,7 +113,6 @@ def test_one_click_hands_cells_to_the_simulation(viewer, panel, settle):
     assert np.array_equal(vegf.scenario().tumour_cells.vegfr1, kept)
     assert len(sent.extremes) == 6
 
-    select(panel.receptor, "vegfr2")
     select(panel.use, "component 2")
     panel.choose_channel("VEGFR2")
     click(panel, "Send to VEGF simulation")

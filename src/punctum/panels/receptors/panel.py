@@ -14,6 +14,7 @@ from punctum.jobs.receptors import (
     ReceptorRun,
     analyse_receptors,
     measurement_of,
+    receptor_named,
     require_counts,
     with_bootstraps,
 )
@@ -55,6 +56,7 @@ class ReceptorsPanel(Panel):
         self._cutoffs: dict[str, float] = {}
         self._tables: dict[str, pd.DataFrame] = {}
         self._loaded_channel = ""
+        self._named_receptor: str | None = None
 
         self._add_inputs()
         self._add_search()
@@ -176,7 +178,7 @@ class ReceptorsPanel(Panel):
     def send(self) -> None:
         """Give the population that is shown to the VEGF simulation, with its bootstraps."""
         label = self.analysis.population.label
-        choices = [box.currentData() for box in (self.cell_type, self.receptor, self.use)]
+        use = self.use.currentData()
 
         def bootstrap(run: ReceptorRun, progress: Progress) -> ReceptorRun:
             require_counts(run.find(label).population)
@@ -184,7 +186,8 @@ class ReceptorsPanel(Panel):
 
         def hand_over() -> None:
             assert self.results.run is not None
-            measurement = measurement_of(self.results.run.find(label), *choices)
+            slot = self.cell_type.currentData(), self.receptor.currentData()
+            measurement = measurement_of(self.results.run.find(label), *slot, use)
             open_panel(self.viewer, "VEGF simulation").receive(measurement)
             self.say(f"Sent {label} as {RECEPTORS[measurement.receptor]} per cell.")
 
@@ -236,7 +239,7 @@ class ReceptorsPanel(Panel):
                 self.population,
                 {a.population.label: a.population.label for a in result[0].analyses},
             )
-            self._population_line.setVisible(self.population.count() > 1)
+            self._population_line.setVisible(self.population.count() + len(result[0].problems) > 1)
             self._show_population()
             after()
 
@@ -270,6 +273,9 @@ class ReceptorsPanel(Panel):
         for index, weight in enumerate(analysis.mixture.weights):
             uses[component_name(index)] = f"Density {index + 1} ({weight:.0%} of cells)"
         fill(self.use, uses)
+        if (named := receptor_named(analysis.population)) != self._named_receptor:
+            self._named_receptor = named
+            select(self.receptor, named or self.receptor.currentData())
 
     def _on_sample_dropped(self) -> None:
         """Gates drawn on the simulated cells mean nothing on real ones."""
