@@ -125,6 +125,7 @@ class PointsLayer(QObject):
             self._layer = self._layers.show(
                 "points", "points", np.empty((0, 2)), look | placement(image)
             )
+            self._layers.activate(self._layer)
             self._layer.events.data.connect(self._on_data)
             self._layer.events.set_data.connect(self._on_redrawn)
             for key, action in self._keys.items():

@@ -107,6 +107,12 @@ class OwnLayers:
                 setattr(layer, name, value)
         return layer
 
+    def activate(self, layer: Any) -> None:
+        """Select a layer so that its keys work, unless the user is drawing on another."""
+        active = self._viewer.layers.selection.active
+        if active is None or active.mode == "pan_zoom":
+            self._viewer.layers.selection.active = layer
+
     def remove(self, key: str) -> None:
         """Take a layer out of the viewer, if it is there."""
         if (layer := self.get(key)) is not None:

@@ -12,6 +12,7 @@ from punctum.base.text import cell_text
 Role = Qt.ItemDataRole
 ROOT = QModelIndex()
 MAX_COLUMN_WIDTH = 220
+PADDING = 5
 
 
 class _Model(QAbstractTableModel):
@@ -90,6 +91,8 @@ class TableView(QTableView):
         self._model.endResetModel()
         if was_empty or not same_columns:
             self.resizeColumnsToContents()
+            for column in range(len(table.columns)):
+                self.setColumnWidth(column, self.columnWidth(column) + PADDING)
 
     def _on_clicked(self, index: QModelIndex) -> None:
         self.row_clicked.emit(index.row())

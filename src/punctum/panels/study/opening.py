@@ -21,6 +21,7 @@ from punctum.study.discover import DEFAULT_FOLDER, configure, study_for
 from punctum.study.disk import SaveError
 from punctum.study.findings import Findings
 from punctum.study.kinds import kind_named
+from punctum.study.marked import reimport
 from punctum.study.store import Study
 from punctum.study.workers import Workers
 
@@ -72,7 +73,9 @@ class Opener(QObject):
         def look(progress: Progress) -> Findings:
             configure(study, **changes)
             found = (
-                kind_named(study.kind).refresh(study, source, progress) if source else Findings()
+                kind_named(study.kind).refresh(study, source, progress)
+                if source
+                else reimport(study)
             )
             return Findings(list(dict.fromkeys(found.problems + study.problems())), found.notes)
 

@@ -78,15 +78,15 @@ class StudyPanel(Panel):
     def _add_folder_step(self) -> None:
         step = self.step("1. Folder")
         self.kind = choice(KIND_NAMES.values(), "What the images of a new study show.")
+        step.field("Images of", self.kind)
         step.row(
-            self.kind,
             self.button(
                 "Open folder…",
                 "Choose a folder of images or point files, with a subfolder for each group, or "
                 "a study that you made before.",
                 self._on_open_clicked,
             ),
-            self.button("Sample", "Open a small simulated study.", self.try_sample),
+            self.button("Try the sample", "Open a small simulated study.", self.try_sample),
         )
         self.about = step.add(sentence())
 
@@ -139,7 +139,7 @@ class StudyPanel(Panel):
         states = [entry.state for entry in study.entries]
         self.about.setText(
             f"{count_of(len(states), 'image')}: {states.count('reviewed')} reviewed, "
-            f"{states.count('excluded')} excluded. Every edit is saved by itself."
+            f"{states.count('excluded')} excluded."
         )
         self.about.setToolTip(str(study.folder))
         if (settings := study.settings) != self._settings_shown or not settings:

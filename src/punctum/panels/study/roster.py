@@ -7,11 +7,13 @@ from typing import Any
 import pandas as pd
 from qtpy.QtCore import QObject, Signal
 
+from punctum.base.errors import InputError
 from punctum.base.progress import Progress
 from punctum.base.text import error_text
 from punctum.panels.kit import Panel, Runner, TableView
 from punctum.panels.kit.form import parse_number
 from punctum.study.kinds import kind_named
+from punctum.study.marked import reimport
 from punctum.study.store import Study
 
 PIXEL_SIZE = "nm/px"
@@ -76,6 +78,9 @@ class Roster(QObject):
             changes = {"pixel_size_nm": parse_number(text, "The pixel size") if text else None}
         try:
             self.study.update(entry.name, **changes)
+            # Points that were imported in nm lie on other pixels at another scale.
+            if column == PIXEL_SIZE and (problems := reimport(self.study).lines()):
+                raise InputError("\n".join(problems))
         finally:
             self.recount([entry.name])
             self.edited.emit()

@@ -1,0 +1,28 @@
+"""Write docs/command.md from the command's own help."""
+
+from pathlib import Path
+
+from typer.testing import CliRunner
+
+from punctum.cli import app
+
+PAGE = Path(__file__).parents[1] / "command.md"
+INTRODUCTION = """# The command
+
+`punctum` alone opens napari with the panels. Its commands need no display. Each writes its tables as
+CSV, its figures as PNG and SVG, `report.html`, and its settings as `punctum-run.json`. Bad input is
+named with its cause, and the exit status is then not 0.
+"""
+
+
+def page() -> str:
+    sections = [INTRODUCTION]
+    for command in app.registered_commands:
+        arguments = [command.name, "--help"]
+        text = CliRunner().invoke(app, arguments, prog_name="punctum", terminal_width=100).output
+        sections.append(f"## punctum {command.name}\n\n```text\n{text}```\n")
+    return "\n".join(sections)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), "utf-8")

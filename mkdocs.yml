@@ -1,0 +1,48 @@
+site_name: Punctum
+theme:
+  name: material
+  font: false
+  features: [navigation.sections, content.code.copy]
+markdown_extensions: [tables, pymdownx.superfences, toc]
+exclude_docs: scripts/
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+nav:
+  - index.md
+  - Walk-throughs:
+      - guides/gold.md
+      - guides/study.md
+      - guides/domains.md
+      - guides/fish.md
+      - guides/compare.md
+      - guides/receptors.md
+      - guides/vegf.md
+  - Methods:
+      - methods/index.md
+      - methods/gold-detection.md
+      - methods/gold-patterns.md
+      - methods/gold-domains.md
+      - methods/fish-images.md
+      - methods/fish-comparison.md
+      - methods/receptors.md
+      - methods/vegf.md
+  - Evidence:
+      - performance.md
+      - fish-validation.md
+      - vegf-paper.md
+  - File formats:
+      - formats/images.md
+      - formats/points.md
+      - formats/gold-tables.md
+      - formats/study.md
+      - formats/fish.md
+      - formats/template-points.md
+      - formats/flow.md
+      - formats/scenarios.md
+  - Reference:
+      - command.md
+      - python.md
+      - limits.md
+      - contributing.md
