@@ -41,7 +41,7 @@ def wall_darkness(log_light: Plane, seen: NDArray[np.uint8]) -> Plane:
     level = np.tensordot(_sharpen(fit, y[lines], x[lines], thin[lines]), _terms(y, x), 1)
     contour = (level - level.min()).astype(np.int64)
     steady = _steady_darkness(small, thin, contour, usable)[contour]
-    limit = 2 * np.maximum(cv2.resize(steady, log_light.shape[::-1]) - _FAINTEST, 0)
+    limit = 1.4 * np.maximum(cv2.resize(steady, log_light.shape[::-1]) - _FAINTEST, 0)
     return np.minimum(_darkness(log_light, round(_WIDEST * max(log_light.shape) / _SIDE)), limit)
 
 
