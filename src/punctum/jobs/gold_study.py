@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -21,6 +21,7 @@ from punctum.jobs.gold import GoldResult
 from punctum.jobs.gold_output import methods, overlay, pattern_of, random_columns
 from punctum.jobs.output import Output, Picture
 from punctum.plots.overlay import as_jpeg
+from punctum.spatial.corrections import counted
 
 if TYPE_CHECKING:
     from punctum.jobs.domains_study import Fitted
@@ -70,11 +71,12 @@ def report_image(
 
     ``marked`` says that its points came from a file.
     """
+    points = counted(result.specimen.points, result.settings.sensitivity)
     return ImageReport(
         result.name,
         result.group,
         result.pixel_size_nm,
-        result.summary,
+        result.summary | {"not_counted": len(points) - len(result.particles)},
         labels | {"points_from": POINT_FILE if marked else "Punctum"},
         as_jpeg(overlay(result, backdrop)),
         None if statistics is None else image_statistics(result, statistics),
@@ -209,12 +211,13 @@ def _methods(images: pd.DataFrame, settings: GoldSettings) -> str:
     return f"{text} {methods(settings)}"
 
 
-def _notes(images: pd.DataFrame) -> list[str]:
-    unknown = int(images["pixel_size_nm"].isna().sum())
-    if not unknown:
-        return []
-    where = count_of(unknown, "image")
-    return [f"The pixel size of {where} is unknown, so lengths and areas there are in pixels."]
+def _notes(images: pd.DataFrame) -> Iterator[str]:
+    if unknown := int(images["pixel_size_nm"].isna().sum()):
+        where = count_of(unknown, "image")
+        yield f"The pixel size of {where} is unknown, so lengths and areas there are in pixels."
+    if left_out := int(images["not_counted"].sum()):
+        points = count_of(left_out, "point")
+        yield f"Not counted: {points} outside the regions, or of a size that is not analysed."
 
 
 def _caption(report: ImageReport) -> str:

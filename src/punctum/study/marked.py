@@ -166,7 +166,8 @@ def import_point_files(
         findings.notes.append(f"Still in the study, but not in the folder: {listed(gone)}.")
     if paired := sum(MARKED in entry.files and IMAGE in entry.files for entry in study.entries):
         findings.notes.append(
-            f"The points of {count_of(paired, 'image')} come from point files, not from detection."
+            f"The points of {count_of(paired, 'image')} come from point files. "
+            "To detect them instead, turn off 'Use point files' (--no-point-files)."
         )
 
 
