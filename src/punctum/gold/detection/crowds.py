@@ -30,8 +30,9 @@ MIN_TRANSMISSION = 0.05
 HANDICAP = 1.2
 DARKEST_GOLD = 1.2
 WAIST_SHARE, WAIST_SIGNAL = 0.15, 3.0
-ENCLOSED = 4  # neighbours; a bead on a ridge has two
-KEEP_PAINTED = 0.9
+RAFT_CONTACTS, ENCLOSED = 3, 4  # neighbours; a bead on a ridge has two
+WITNESS = 0.7  # the likeness that a neighbour needs to count
+KEEP_PAINTED, KEEP_IN_RAFT = 0.9, 0.5  # in a raft, one erased disc brings down the rest
 CROWDED_GAIN = 1.3
 
 DISC = np.dtype([("yx", np.float64, 2), ("size", np.float32), ("depth", np.float32)])
@@ -57,7 +58,8 @@ def judge(
     cleared = canvas.spots
     for _ in range(PRUNING_ROUNDS):
         best = np.maximum(canvas.likeness(jitter), spots["likeness"])
-        if not canvas.erase(best < KEEP_PAINTED):
+        in_raft = canvas.contacts(np.ones(len(best), bool)) >= RAFT_CONTACTS
+        if not canvas.erase(best < np.where(in_raft, KEEP_IN_RAFT, KEEP_PAINTED)):
             break
     cleared["likeness"] = canvas.likeness(jitter)
     cleared["crowded"] = cleared["likeness"] > CROWDED_GAIN * spots["likeness"]
@@ -108,7 +110,8 @@ class _Canvas:
         if len(apexes) < HOLE_VOTES:
             return False
         votes = KDTree(apexes).query_ball_point(apexes, HOLE_WIDTH * size, return_length=True)
-        vacant = KDTree(discs["yx"]).query(apexes)[0] > HOLE_CLEARANCE * size
+        taken = discs["yx"][(discs["depth"] > 0) | self._is_hole]
+        vacant = KDTree(taken).query(apexes)[0] > HOLE_CLEARANCE * size
         apexes, votes = (values[vacant & (votes >= HOLE_VOTES)] for values in (apexes, votes))
         holes = apexes[unrivalled(apexes, votes, HOLE_CLEARANCE * size)]
         if not len(holes):
@@ -140,12 +143,14 @@ class _Canvas:
         spots, reference = self.spots, self._reference
         too_dark = np.maximum(spots["contrast"] / (DARKEST_GOLD * reference.contrast), 1)
         alone = likeness(spots, reference) / (HANDICAP * too_dark)
-        touching = self._touching()
-        passes = (self._discs["depth"] > 0) & (alone > 1)
-        contacts = np.bincount(touching[passes[touching[:, ::-1]]], minlength=len(spots))
         strength = np.maximum(spots["response"], reference.response)
         waist = np.clip(self.bare["pinch"] / (WAIST_SHARE * strength + WAIST_SIGNAL * jitter), 0, 1)
-        return np.where(contacts >= ENCLOSED, alone, alone * waist)
+        return np.where(self.contacts(alone > WITNESS) >= ENCLOSED, alone, alone * waist)
+
+    def contacts(self, counted: NDArray) -> NDArray[np.int_]:
+        """Return how many painted spots, among those counted, each spot touches."""
+        touching, painted = self._touching(), counted & (self._discs["depth"] > 0)
+        return np.bincount(touching[painted[touching[:, ::-1]]], minlength=len(self.spots))
 
     def _blank_discs(self, yx: NDArray) -> NDArray:
         discs = np.zeros(len(yx), DISC)

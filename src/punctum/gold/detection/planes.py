@@ -76,7 +76,7 @@ class Plane:
         return Tile(pixels, first * BLOCK, start * BLOCK, stop * BLOCK)
 
 
-def to_grey(picture: NDArray) -> NDArray[np.float32]:
+def to_grey(picture: NDArray) -> NDArray:
     """Return a piece of a picture as floats, with its colours averaged."""
     grey = picture.astype(np.float32)
     return grey if grey.ndim == 2 else (grey[..., 0] + grey[..., 1] + grey[..., 2]) / 3

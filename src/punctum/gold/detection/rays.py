@@ -122,7 +122,7 @@ def measure(samples: NDArray, yx: NDArray, diameter: float | NDArray, noise: flo
     core, around = _mean_over(profile, CORE), np.sort(_mean_over(logs, SURROUND), axis=1)
     contrast = np.maximum(_mean_over(profile, SURROUND) - core, TINY)
     # The mean distance from a median is half the gap between the means of the two halves.
-    departures = ranked @ np.repeat(np.float32([-1, 1]) / N_RAYS, N_RAYS // 2)
+    departures = ranked @ np.repeat(np.array([-1, 1], np.float32) / N_RAYS, N_RAYS // 2)
     quarter, half, three_quarters = _crossings(np.exp(profile), (0.25, 0.5, 0.75))
 
     spots = np.zeros(len(yx), SPOT)

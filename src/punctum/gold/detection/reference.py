@@ -87,13 +87,17 @@ def choose_references(
 
 def _merit(spots: NDArray) -> NDArray:
     """Return a spot's claim to lead. No number of doubtful spots should outvote a sure one."""
-    return np.minimum(quality(spots), CERTAIN) * np.minimum(_proof(spots), 1) ** 2
+    qualities = quality(spots)
+    return np.minimum(qualities, CERTAIN) * np.minimum(qualities / SURE, 1) ** 2 * _clarity(spots)
 
 
 def _proof(spots: NDArray) -> NDArray:
     roundness = ROUND / np.maximum(spots["asymmetry"], ROUND)
-    clarity = np.minimum(spots["signal"] / BEYOND_NOISE, 1)
-    return quality(spots) * (roundness * clarity) ** 2 / SURE
+    return quality(spots) * roundness**2 * _clarity(spots) / SURE
+
+
+def _clarity(spots: NDArray) -> NDArray:
+    return np.minimum(spots["signal"] / BEYOND_NOISE, 1) ** 2
 
 
 def _common_factor(shares: list[NDArray], merits: list[NDArray]) -> float:

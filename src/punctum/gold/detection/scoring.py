@@ -65,7 +65,7 @@ def _valley(likenesses: NDArray) -> float:
 
     In a clean image this lets in a whole group of weaker particles, such as those on dark patches.
     """
-    thresholds = np.linspace(*np.log(VALLEY_RANGE), 25)
+    thresholds = np.log(np.geomspace(*VALLEY_RANGE, 25))
     logs = np.log(likenesses[likenesses > VALLEY_RANGE[0] / 2])
     in_doubt = [np.exp(-(((logs - t) / VALLEY_WIDTH) ** 2) / 2).sum() for t in thresholds]
     return float(np.exp(thresholds[np.argmin(in_doubt + VALLEY_PRICE * np.abs(thresholds))]))
@@ -78,4 +78,4 @@ def _crowd_proof(spots: NDArray, scores: NDArray) -> float:
     """
     clear = np.count_nonzero((scores > CLEAR_SCORE) & (spots["signal"] > MIN_CROWD_SIGNAL))
     rest = np.count_nonzero((scores > FAINT_SCORE) & (scores < 1))
-    return float(max(clear - rest, 0) / MIN_CROWD)
+    return max(int(clear - rest), 0) / MIN_CROWD

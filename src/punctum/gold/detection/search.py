@@ -87,7 +87,7 @@ def find_candidates(
     if not tables:
         return pd.DataFrame(columns=COLUMNS, dtype=float)
     found = one_per_place(pd.concat(tables, ignore_index=True))
-    n_particles = np.count_nonzero(found["score"] >= 1)
+    n_particles = int((found["score"] >= 1).sum())
     found = found.nlargest(n_particles + max(n_particles, MIN_NEAR_MISSES), "score")
     found["measured_px"] /= USUAL_SIZE
     return found[COLUMNS].astype(float).sort_values(["y", "x"], ignore_index=True)
