@@ -46,7 +46,7 @@ class Bench(QObject):
         self.document: Document | None = None
         self.settings: Any = self.settings_type()
         self.corrector = Corrector(self)
-        self._redraw_soon = Debounced(self, lambda: self.safely(self.redraw))
+        self.redraw_soon = Debounced(self, lambda: self.safely(self.redraw))
 
     # What each kind provides.
 
@@ -94,7 +94,7 @@ class Bench(QObject):
         self._follow(document.layer, "connect")
         self.corrector.forget_review()
         self._announce()
-        self._redraw_soon.flush()
+        self.redraw_soon.flush()
         self.raise_layers()
 
     def open_entry(self, study: Study, name: str, images: dict[str, Any]) -> None:
@@ -212,7 +212,7 @@ class Bench(QObject):
         self._announce()
 
     def _announce(self) -> None:
-        self._redraw_soon.request()
+        self.redraw_soon.request()
         self.changed.emit()
 
     def _follow(self, layer: Any, how: str) -> None:
@@ -220,7 +220,7 @@ class Bench(QObject):
             getattr(getattr(layer.events, name), how)(self._on_image_moved)
 
     def _on_image_moved(self, _: object) -> None:
-        self._redraw_soon.request()
+        self.redraw_soon.request()
 
     def _show_images(self, document: Document) -> None:
         """Show the document's images on layers of ours, unless the user's own layer has them."""

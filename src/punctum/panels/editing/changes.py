@@ -4,6 +4,7 @@ napari announces neither a paste nor an edit in its features table, and it copie
 point's id to a new one. So neither its events nor its ids can be trusted alone.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,41 +32,41 @@ def find_changes(
     features: pd.DataFrame,
 ) -> Changes:
     """Compare a layer's places and features with the ones that it was given."""
-    features = features.reset_index(drop=True)
-    ids = pd.to_numeric(features.reindex(columns=["id"])["id"], errors="coerce").to_numpy(float)
-    before = pd.DataFrame({"y": shown_yx[:, 0], "x": shown_yx[:, 1], "id": shown["id"] * 1.0})
-    after = pd.DataFrame({"y": yx[:, 0], "x": yx[:, 1], "id": ids})
-    origin = np.full(len(after), -1)
-    for keys in (["y", "x", "id"], ["y", "x"], ["id"]):
-        pairs = _numbered(before.drop(origin[origin >= 0]), keys).merge(
-            _numbered(after[origin < 0], keys), on=[*keys, "repeat"]
-        )
-        origin[pairs["row_y"]] = pairs["row_x"]
+    shown_ids = shown["id"].to_numpy()
+    ids = np.full(len(yx), np.nan)
+    if "id" in features:
+        ids = pd.to_numeric(features["id"], errors="coerce").to_numpy(float)
+    origin = _origins(np.column_stack([shown_yx, shown_ids]), np.column_stack([yx, ids]))
 
     rows = np.flatnonzero(origin >= 0)
-    kept_ids = shown["id"].to_numpy()[origin[rows]]
+    kept_ids = shown_ids[origin[rows]]
     moved = (yx[rows] != shown_yx[origin[rows]]).any(axis=1)
     # Where the id differs, napari has shifted the features against the points: they are no edit.
     own = rows[ids[rows] == kept_ids]
-    old = shown.iloc[origin[own]].set_index("id")
+    edited = {}
+    for name in features.columns.drop("id", errors="ignore"):
+        new = features[name].to_numpy()[own]
+        old = shown[name].to_numpy()[origin[own]] if name in shown else np.full(len(own), np.nan)
+        if (differs := (new != old) & ~(pd.isna(new) & pd.isna(old))).any():
+            edited[name] = pd.Series(new[differs], shown_ids[origin[own]][differs])
     return Changes(
         added=yx[origin < 0],
-        removed=np.setdiff1d(shown["id"], kept_ids),
+        removed=np.setdiff1d(shown_ids, kept_ids),
         moved=pd.DataFrame(yx[rows[moved]], kept_ids[moved], ["y", "x"]),
-        edited=_edited(old, features.iloc[own].set_axis(old.index)),
+        edited=edited,
     )
 
 
-def _numbered(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """Number rows with equal keys, so that each is paired once."""
-    return table[keys].assign(repeat=table.groupby(keys).cumcount(), row=table.index)
-
-
-def _edited(old: pd.DataFrame, new: pd.DataFrame) -> dict[str, pd.Series]:
-    edited = {}
-    for name, values in new.drop(columns="id", errors="ignore").items():
-        was = old.reindex(columns=[name])[name]
-        differs = (values.astype(object) != was.astype(object)) & (values.notna() | was.notna())
-        if differs.any():
-            edited[name] = values[differs]
-    return edited
+def _origins(before: NDArray[np.float64], after: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Pair rows of (y, x, id) one to one: by all three, then by place, then by id. -1 is new."""
+    origin = np.full(len(after), -1)
+    for columns in (slice(0, 3), slice(0, 2), slice(2, 3)):
+        free = defaultdict(list)
+        unpaired = np.setdiff1d(np.arange(len(before)), origin)[::-1]
+        for row, key in zip(unpaired, before[unpaired, columns].tolist(), strict=True):
+            free[tuple(key)].append(row)
+        pending = np.flatnonzero(origin < 0)
+        for row, key in zip(pending, after[pending, columns].tolist(), strict=True):
+            if rows := free.get(tuple(key)):
+                origin[row] = rows.pop()
+    return origin

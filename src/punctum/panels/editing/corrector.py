@@ -48,7 +48,7 @@ class Corrector(QObject):
         }
         handlers = {key: self._key_handler(action) for key, action in keys.items()}
         self.points = PointsLayer(self, bench.layers, bench.points_name, self._on_changes, handlers)
-        self._show_later = Debounced(self, self.show, delay_ms=100)
+        self.show_soon = Debounced(self, self.show, delay_ms=100)
 
     @property
     def document(self) -> Document:
@@ -60,7 +60,7 @@ class Corrector(QObject):
     def show(self) -> None:
         """Show the points that count."""
         if self.points.dragging:
-            self._show_later.request()
+            self.show_soon.request()
             return
         self.points.sync()
         shown = self._counted(self.document.specimen.points)
@@ -177,7 +177,7 @@ class Corrector(QObject):
     def _on_changes(self, changes: Changes, clicked: bool) -> None:
         bench = self._bench
         bench.safely(lambda: bench.edit(self.document, lambda t: self._apply(t, changes, clicked)))
-        self._show_later.request()
+        bench.redraw_soon.request()  # Even after a failure, so that the layer matches the table.
 
     def _apply(self, table: pd.DataFrame, changes: Changes, clicked: bool) -> pd.DataFrame:
         bench = self._bench

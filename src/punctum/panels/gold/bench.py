@@ -148,7 +148,7 @@ class GoldBench(Bench):
         image, first = self.corrector.document.layer, self.layers.get("footprints") is None
         show_heatmap(self.layers, self.heatmap, self.specimen.pixel_size_nm, image)
         self._footprints.show(self.result, image)
-        self.corrector.show()
+        self.corrector.show_soon.request()  # For the clusters in their features.
         if first:
             self.raise_layers()
         self.analysed.emit()

@@ -46,6 +46,14 @@ class Footprints:
         if layer is None:
             look = {"name": "Footprints", "ndim": 2, "opacity": 0.9} | placement(image)
             layer = self._layers.show("footprints", "shapes", [], look)
+        with layer.block_thumbnail_update():
+            self._replace_changed(layer, keys, geometries, max(result.specimen.shape) / 900)
+            layer.features = table.loc[rows[keys.get_indexer(self._drawn)]].reset_index(drop=True)
+        layer.metadata[TABLE] = table
+        layer.editable = False
+        align(layer, image)
+
+    def _replace_changed(self, layer: Any, keys: pd.Index, geometries: Any, width: float) -> None:
         if len(layer.data) != len(self._drawn):
             layer.data, self._drawn = [], []
         stale = np.flatnonzero(~pd.Index(self._drawn).isin(keys))
@@ -57,13 +65,8 @@ class Footprints:
         new = ~keys.isin(self._drawn)
         if new.any():
             outlines = [_outline(geometry) for geometry in geometries[new]]
-            width = max(result.specimen.shape) / 900
             layer.add(outlines, shape_type="polygon", edge_width=width, **FOOTPRINT_LOOK)
             self._drawn += list(keys[new])
-        layer.features = table.loc[rows[keys.get_indexer(self._drawn)]].reset_index(drop=True)
-        layer.metadata[TABLE] = table
-        layer.editable = False
-        align(layer, image)
 
     def clear(self) -> None:
         """Show no footprints."""
