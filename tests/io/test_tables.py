@@ -69,6 +69,13 @@ def test_a_decimal_comma_far_down_is_noticed(tmp_path):
     assert table["x"].iloc[-1] == 1.234
 
 
+def test_missing_values_in_one_column_can_be_counted(tmp_path):
+    path = written(tmp_path, "PE\n\n#DIV/0!\n1\n\nNA\n2\n\n\n")
+    assert read_table(path)["PE"].tolist() == [1, 2]
+    kept = read_table(path, keep_blank_rows=True)["PE"]
+    np.testing.assert_array_equal(kept, [np.nan, np.nan, 1, np.nan, np.nan, 2])
+
+
 def test_named_columns_stay_text(tmp_path):
     path = written(tmp_path, "Fish,x\n1.1,1\n1.10,2\n")
     assert read_table(path, text=["fish"])["Fish"].tolist() == ["1.1", "1.10"]

@@ -6,7 +6,21 @@ from collections import Counter
 from dataclasses import dataclass
 
 SPACES = " "
-MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "#N/A", "null", "NULL", "-", "–")
+MISSING: tuple[str, ...] = (
+    "",
+    "NA",
+    "N/A",
+    "n/a",
+    "NaN",
+    "nan",
+    "NAN",
+    "#N/A",
+    "null",
+    "NULL",
+    "-",
+    "–",
+)
+MISSING += ("#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!")  # A spreadsheet's errors
 
 _NUMBER = re.compile(r"[-+−]?(?:[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?|inf(?:inity)?)", re.IGNORECASE)
 _UNIT = re.compile(r"[(\[]?(px|pixels?|nm|([uµμ]|\\xb5)m|microns?|mm)[)\]]?", re.IGNORECASE)
@@ -55,7 +69,7 @@ def find_layout(lines: list[str]) -> Layout:
             [cell for n in numeric for cell in _column(body, n)], separator, width
         ),
         names=names + [""] * (width - len(names)),
-        first_data_line=numbered[start][0] if body else len(lines),
+        first_data_line=numbered[start - 1][0] + 1 if start else numbered[0][0],
         # 007 is a name, which must not become 7.
         numeric=[n for n in numeric if not any(map(ZERO_PADDED.fullmatch, _column(body, n)))],
         header_width=None if header is None else len(names),

@@ -28,13 +28,18 @@ _SEPARATOR_HINT = re.compile(r'\A"?sep=."?[ \t]*(?=[\r\n])')
 
 
 def read_table(
-    path: str | Path, *, sheet: str | None = None, text: Collection[str] = ()
+    path: str | Path,
+    *,
+    sheet: str | None = None,
+    text: Collection[str] = (),
+    keep_blank_rows: bool = False,
 ) -> pd.DataFrame:
     """Read a table, whatever its separator and decimal mark, without titles or empty rows.
 
     Columns with no heading are named ``column 1``, ``column 2`` and so on. ``sheet`` picks a
     workbook's sheet (by default the first with numbers). Columns named in ``text``, in any letter
-    case, are kept as written, so that larvae ``1.1`` and ``1.10`` stay apart.
+    case, are kept as written, so that larvae ``1.1`` and ``1.10`` stay apart. With
+    ``keep_blank_rows``, empty rows above the last value stay, so that they can be counted.
     """
     path = Path(path)
     with reading(path, "a table", MAX_MEGABYTES):
@@ -46,7 +51,7 @@ def read_table(
         layout = find_layout([line.rstrip("\n") for line in _first_lines(lines)])
         if len(layout.names) > MAX_COLUMNS:
             raise InputError(f"{path.name} has more than {MAX_COLUMNS:,} columns.")
-        table = _parse(data, layout, {name.casefold() for name in text})
+        table = _parse(data, layout, {name.casefold() for name in text}, keep_blank_rows)
     return _named(table, layout, path)
 
 
@@ -110,7 +115,7 @@ def _sheet_as_text(path: Path, data: bytes, sheet: str | None) -> str:
         worksheet.reset_dimensions()  # Some programs record the wrong size.
         rows = worksheet.iter_rows(values_only=True)
         # The last, empty cell lets a sheet of one column show its separator too.
-        filled = ((*row, None) for row in rows if any(cell is not None for cell in row))
+        filled = ((*row, None) for row in rows)
         text = io.StringIO()
         csv.writer(text, delimiter="\t").writerows(filled)
         texts.append(text.getvalue())
@@ -126,7 +131,7 @@ def _first_lines(lines: io.TextIOWrapper) -> list[str]:
     return []
 
 
-def _parse(data: bytes, layout: Layout, text: set[str]) -> pd.DataFrame:
+def _parse(data: bytes, layout: Layout, text: set[str], keep_blank_rows: bool) -> pd.DataFrame:
     columns = range(len(layout.names))
     numeric = {n for n in layout.numeric if layout.names[n].casefold() not in text}
     start = re.match(rb"(?:[^\r\n]*(?:\r\n|\r|\n|\Z)){%d}" % layout.first_data_line, data)
@@ -141,9 +146,12 @@ def _parse(data: bytes, layout: Layout, text: set[str]) -> pd.DataFrame:
         keep_default_na=False,
         na_values={n: MISSING if n in numeric else [""] for n in columns},
         skipinitialspace=True,
+        skip_blank_lines=not keep_blank_rows,
         low_memory=False,
     )
     rows = table.dropna(how="all")
+    if keep_blank_rows and len(rows):
+        rows = table.loc[: rows.index[-1]]
     had_empty_rows = len(rows) < len(table)
     table = rows.reset_index(drop=True)
     for n in columns:
