@@ -43,6 +43,14 @@ def test_glow_and_noise_alone_give_nothing(seed):
     assert found["score"].between(0.25, 1, inclusive="left").all()
 
 
+@pytest.mark.parametrize("shape", [(300, 640), (200, 400), (500, 1200)])
+def test_the_tip_of_a_glowing_tail_is_no_focus(shape):
+    on_template = [(80, 70), (88, 240), (108, 340), (106, 390), (92, 440)]
+    for glow in (120, 600):
+        larva = simulate_larva(1, on_template, bend=10, shape=shape, glow=glow)
+        assert_finds_the_planted(detect(larva.fluorescence, larva.registration), larva)
+
+
 def test_a_tumour_outside_the_injection_region_is_one_focus(larva):
     image = larva.fluorescence + spot(larva, (95, 280), 10, 20000)
     assert len(detect(image, larva.registration)) == len(FOCI) + 1

@@ -142,11 +142,14 @@ def _score(
 
 def _surrounding_level(smooth: Plane, yx: Array, sigma: float, *, broad: bool) -> Plane:
     """The level that a spot must top. It falls away on all sides, unlike the gut or a rim."""
-    ring, close = (sample(smooth, yx[:, None] + radius * sigma * _CIRCLE) for radius in (3, 2))
+    close, ring, *far = (sample(smooth, yx[:, None] + r * sigma * _CIRCLE) for r in (2, 3, 5, 7))
+    # At the end of a glowing tail or gut, one narrow side stays high all the way out.
+    onward = np.min([close, ring, *far], axis=0)
+    ridge = onward.max(1) - np.percentile(onward, 80, axis=1)
     slope = ring @ _CIRCLE @ _CIRCLE.T * (2 / len(_CIRCLE))
-    # A broad spot must top its highest side, or the end of a glowing tail would be one.
+    # A broad spot must top its highest side, since its rings reach far beyond the body.
     sides = close if broad else close.reshape(len(yx), 2, -1).mean(1)
-    return np.maximum(np.percentile(ring - slope, 80, axis=1), sides.max(1))
+    return np.maximum(np.percentile(ring - slope, 80, axis=1) + ridge, sides.max(1))
 
 
 def _above_clipping(patch: Patch, yx: Array, sigma: float, top: Plane) -> Array:
