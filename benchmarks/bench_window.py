@@ -21,6 +21,15 @@ import tifffile
 from harness import Row
 
 BLOCK_LIMIT_S = 0.2
+SAMPLE = "Try the sample"
+PANEL_BUTTONS = {
+    "Domain fit": [SAMPLE, "Fit every image", "Find k groups"],
+    "Fish metastases": [SAMPLE, "Flip belly"],
+    "Compare groups": [SAMPLE, "Compare"],
+    "Pattern simulator": ["Simulate"],
+    "Receptors": [SAMPLE, "Analyse"],
+    "VEGF simulation": [],
+}
 
 
 def timed(action: Callable[[], object]) -> tuple[float, float]:
@@ -114,9 +123,6 @@ def sample_rows(viewer) -> Iterator[Row]:
             yield block_row(f"{name}, {text}", panel.findChild(QPushButton, text).click)
         viewer.window.remove_dock_widget(panel)
         viewer.layers.clear()
-
-
-PANEL_BUTTONS: dict[str, list[str]] = {}
 
 
 def rows_in_window() -> Iterator[Row]:

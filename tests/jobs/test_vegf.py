@@ -5,7 +5,7 @@ import pytest
 
 from punctum import vegf
 from punctum.jobs.measured import Component, ExtremeMeans, Measurement
-from punctum.jobs.vegf import simulation_job
+from punctum.jobs.vegf import overlay
 from punctum.jobs.vegf_cells import cells_job
 from punctum.jobs.vegf_comparisons import (
     bootstraps_job,
@@ -18,6 +18,7 @@ from punctum.jobs.vegf_sweeps import break_even_job, insertion_job, sensitivity_
 from punctum.plots.style import paper_figure
 from punctum.vegf.presets import ENDOTHELIUM
 from punctum.vegf.settings import DISCLAIMER, SweepSettings
+from punctum.vegf.simulation import simulate_many
 
 CONTROL, HEALTHY = vegf.preset("control"), vegf.preset("healthy")
 
@@ -37,7 +38,7 @@ def checked(output):
 
 
 def test_overlay_keeps_scenarios_apart():
-    output = simulation_job([HEALTHY, CONTROL, CONTROL.changed(n_doses=3)])
+    output = overlay(simulate_many([HEALTHY, CONTROL, CONTROL.changed(n_doses=3)]))
     assert list(checked(output)["scenario"]) == ["Healthy", "Control", "Control (2)"]
     assert "1 dose" in output.notes[0] and "falls from 95.3" in output.summary
     for drawing in output.figures.values():

@@ -164,6 +164,16 @@ def test_a_region_with_a_hole_limits_particles_and_area(viewer, panel, settle):
     assert len(table(panel).query("score >= 1")) == len(PLANTED)
 
 
+def test_hidden_layers_keep_up_and_stay_hidden(viewer, panel, settle):
+    press(panel, "Add")
+    click(viewer, points(panel), BARE)
+    for layer in viewer.layers:
+        layer.visible = False
+    press(panel, "Undo")
+    assert (len(points(panel).data), panel.message.text()) == (len(PLANTED), "")
+    assert not any(layer.visible for layer in viewer.layers)
+
+
 def test_deleted_layers_and_3d_lose_no_point(viewer, panel, settle):
     press(panel, "Add")
     click(viewer, points(panel), BARE)

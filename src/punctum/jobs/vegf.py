@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from punctum.base.progress import Progress, no_progress
 from punctum.base.text import count_of
 from punctum.jobs.output import Output
 from punctum.plots.vegf import draw_fold_change, draw_free_vegf, draw_occupancy
@@ -15,7 +14,6 @@ from punctum.vegf.quantities import parameter_table
 from punctum.vegf.results import Simulation
 from punctum.vegf.scenario import Receptors, Scenario
 from punctum.vegf.settings import CELL_TYPES, DISCLAIMER, RECEPTORS
-from punctum.vegf.simulation import simulate_many
 from punctum.vegf.sweeps import endpoints
 
 TITLE = "VEGF simulation"
@@ -28,11 +26,6 @@ METHODS = (
     "by less than 0.25%."
 )
 UNCHANGED = 0.005
-
-
-def simulation_job(scenarios: Sequence[Scenario], progress: Progress = no_progress) -> Output:
-    """Simulate scenarios and overlay them. The sentence is about the last."""
-    return overlay(simulate_many(scenarios, progress))
 
 
 def overlay(simulations: Sequence[Simulation]) -> Output:

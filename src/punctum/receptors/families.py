@@ -8,7 +8,6 @@ from scipy.special import digamma, zeta
 
 from punctum.receptors.sample import Floats, SortedCells
 
-FAMILIES = ("lognormal", "gamma", "weibull")
 # The Weibull shape is solved on this many bins of ln x, which is exact to about one in 100,000.
 WEIBULL_BINS = 4096
 MAX_NEWTON_STEPS = 60

@@ -46,7 +46,7 @@ def test_with_nothing_loaded_it_explains_and_offers_a_sample(panel, settle, monk
     assert "Gold particles panel" in panel.message.text()
     click(panel, "Find k groups")
     assert "Study panel" in panel.message.text()
-    click(panel, "Use a simulated study")
+    click(panel, "Try the sample")
     settle()
     assert panel.results.summary.text().startswith("simulated 1-1: ")
     click(panel, "Ranges that fit")

@@ -41,7 +41,7 @@ class DomainPanel(Panel):
         self.status = self.body.add(sentence())
         self._sample_button = self.body.add(
             self.button(
-                "Use a simulated study",
+                "Try the sample",
                 "Try the panel on images drawn from the six groups in the paper's Table 1.",
                 self.use_sample,
             )

@@ -11,7 +11,7 @@ from qtpy.QtCore import QObject, Qt, QTimer
 from qtpy.QtWidgets import QApplication
 
 from punctum.panels.editing.changes import Changes, find_changes
-from punctum.panels.kit.layers import OwnLayers, align, placement
+from punctum.panels.kit.layers import OwnLayers, align, placement, updating
 from punctum.panels.kit.worker import Debounced
 
 WATCH_MS = 300
@@ -88,24 +88,24 @@ class PointsLayer(QObject):
         self._showing = True
         try:
             layer = self._ensure_layer(image)
-            features = features.reset_index(drop=True)
-            selected = self._features["id"].reindex(list(layer.selected_data))
-            if len(yx) != len(layer.data) or not features["id"].equals(self._features["id"]):
-                layer.selected_data = set()
-            if not np.array_equal(layer.data, yx):
-                layer.data = yx.copy()
-            if not features.equals(layer.features):
-                layer.features = features.copy()
-            if len(yx):
-                _style(layer, features["source"], sizes, colours)
-            if (
-                not layer.selected_data
-                and (rows := features.index[features["id"].isin(selected)]).size
-            ):
-                layer.selected_data = set(rows)
-            self._yx, self._features = yx.copy(), layer.features.copy()
+            with updating(layer):
+                self._fill(layer, yx, features.reset_index(drop=True))
+                if len(yx):
+                    _style(layer, features["source"], sizes, colours)
         finally:
             self._showing = False
+
+    def _fill(self, layer: Any, yx: NDArray[np.float64], features: pd.DataFrame) -> None:
+        """Set what differs. The points that are still in their place stay selected."""
+        selected = {tuple(place) for place in layer.data[list(layer.selected_data)]}
+        if not np.array_equal(layer.data, yx):
+            layer.selected_data = set()
+            layer.data = yx.copy()
+        if not features.equals(layer.features):
+            layer.features = features.copy()
+        if selected and not layer.selected_data:
+            layer.selected_data = {row for row, place in enumerate(yx) if tuple(place) in selected}
+        self._yx, self._features = yx.copy(), layer.features.copy()
 
     def _restore(self) -> None:
         """Take back a change that means nothing, such as a typed id."""

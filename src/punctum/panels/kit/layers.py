@@ -93,18 +93,9 @@ class OwnLayers:
             options["metadata"] = {**options.get("metadata", {}), KEY: f"{self._owner}/{key}"}
             with keeping_selection(self._viewer):
                 return self._viewer.add_layer(Layer.create(data, options, kind))
-        if kind in ("points", "shapes"):
-            layer.selected_data = set()
-        if kind == "shapes":
-            shape_type = properties.pop("shape_type", "polygon")
-            layer.data = []
-            layer.add(data, shape_type=shape_type)
-        else:
-            layer.data = data
-        layer.metadata.update(properties.pop("metadata", {}))
-        for name, value in properties.items():
-            if len(layer.data) or name in ("name", "features", "visible"):
-                setattr(layer, name, value)
+        with updating(layer):
+            _update(layer, kind, data, properties)
+        layer.visible = properties.get("visible", layer.visible)
         return layer
 
     def activate(self, layer: Any) -> None:
@@ -117,6 +108,32 @@ class OwnLayers:
         """Take a layer out of the viewer, if it is there."""
         if (layer := self.get(key)) is not None:
             self._viewer.layers.remove(layer)
+
+
+def _update(layer: Any, kind: str, data: Any, properties: dict[str, Any]) -> None:
+    if kind in ("points", "shapes"):
+        layer.selected_data = set()
+    if kind == "shapes":
+        shape_type = properties.pop("shape_type", "polygon")
+        layer.data = []
+        layer.add(data, shape_type=shape_type)
+    else:
+        layer.data = data
+    layer.metadata.update(properties.pop("metadata", {}))
+    for name, value in properties.items():
+        if len(layer.data) or name in ("name", "features"):
+            setattr(layer, name, value)
+
+
+@contextmanager
+def updating(layer: Any) -> Iterator[None]:
+    """Show a hidden layer while it changes, since napari would go on indexing its old points."""
+    hidden = not layer.visible
+    if hidden:
+        layer.visible = True
+    yield
+    if hidden:
+        layer.visible = False
 
 
 @contextmanager

@@ -72,11 +72,8 @@ class Opener(QObject):
 
         def look(progress: Progress) -> Findings:
             configure(study, **changes)
-            found = (
-                kind_named(study.kind).refresh(study, source, progress)
-                if source
-                else reimport(study)
-            )
+            refresh = kind_named(study.kind).refresh
+            found = refresh(study, source, progress) if source else reimport(study)
             return Findings(list(dict.fromkeys(found.problems + study.problems())), found.notes)
 
         self._panel.run(look, lambda findings: self._on_scanned(study, findings))
