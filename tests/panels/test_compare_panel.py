@@ -66,8 +66,13 @@ def test_layers_as_groups_go_out_of_date_when_edited(viewer, panel, click, settl
     assert emd_of(panel) == pytest.approx(
         fish.compare(GROUPS["a"], GROUPS["b"], 1).table["value"]["emd"]
     )
-    panel.pairs.setCurrentText("a and c")
-    settle()
+    panel.layers.get("Foci").visible = False
+    viewer.dims.ndisplay = 3
+    for pair in ("b and c", "a and b", "a and c"):  # The hidden layer both shrinks and grows.
+        panel.pairs.setCurrentText(pair)
+        settle()
+    assert not panel.message.text()
+    assert not panel.layers.get("Foci").visible
     assert set(panel.layers.get("Foci").features["group"]) == {"a", "c"}
 
     viewer.layers["a"].features.loc[0, "fish"] = 9  # napari announces nothing for this.

@@ -57,7 +57,9 @@ class Source:
             raise TooFewError("There are no points to compare. Choose tables or Points layers.")
         labelled = {n: _labelled(n, t, columns or ColumnSettings()) for n, t in tables.items()}
         _refuse_shared_names(labelled)
-        return cls(pd.concat(labelled.values(), ignore_index=True), None, default_template())
+        foci = pd.concat(labelled.values(), ignore_index=True)
+        note = "Counts a larva leave out any larva with no foci, which has no row among the points."
+        return cls(foci, None, default_template(), notes=(note,) * bool((foci["fish"] != "").any()))
 
     def placed(self, mask: NDArray[np.bool_] | None, ends: AlignSettings) -> Self:
         """Account for points made on another template, given by its mask or by its two ends."""

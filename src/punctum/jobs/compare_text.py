@@ -45,10 +45,6 @@ def notes(analysis: Analysis) -> tuple[str, ...]:
                 f"The map of {a} and {b} outlines an area although the verdict finds no "
                 "difference. Take it as a lead for another experiment."
             )
-    if analysis.cohort.by_larva and (analysis.cohort.larvae["foci"] > 0).all():
-        found.append(
-            "Every larva here has foci. If any without were left out, counts are too high."
-        )
     return tuple(found)
 
 

@@ -63,11 +63,14 @@ class TemplateLayers(OwnLayers):
         self, key: str, kind: str, data: Any, first: dict[str, Any], **properties: Any
     ) -> Any:
         """Like ``show``, for data in template pixels."""
+        self._viewer.dims.ndisplay = 2  # napari cannot update flat shapes in its 3D view.
+        visible = True
+        if (layer := self.get(key)) is not None:
+            visible = layer.metadata.pop(SET_ASIDE, layer.visible)
+            layer.visible = True  # A hidden layer keeps its old slice, and fails if data shrink.
         layer = self.show(key, kind, data, first | placement(self.picture), **properties)
         align(layer, self.picture)
-        layer.metadata[OWNER] = self._owner
-        if layer.metadata.pop(SET_ASIDE, False):
-            layer.visible = True
+        layer.visible, layer.metadata[OWNER] = visible, self._owner
         return layer
 
     def show_foci(self, key: str, foci: pd.DataFrame, groups: Sequence[str]) -> Any:
@@ -93,10 +96,10 @@ class TemplateLayers(OwnLayers):
 
     def show_outlines(self, key: str, outlines: Sequence[NDArray[np.float64]], colour: str) -> Any:
         """Show lines through ``(y, x)`` points."""
-        steps = [np.stack([line[:-1], np.diff(line, axis=0)], axis=1) for line in outlines]
-        first = {"vector_style": "line", "edge_width": 1.2, "opacity": 1}
-        data = np.concatenate([np.empty((0, 2, 2)), *steps])
-        return self.show_on_template(key, "vectors", data, first, edge_color=colour)
+        style = {"shape_type": "path", "edge_width": 1.2, "edge_color": colour}
+        return self.show_on_template(
+            key, "shapes", list(outlines), {"opacity": 1, "ndim": 2}, **style
+        )
 
     def hide_others(self) -> None:
         """Hide what other owners have laid on the template, until they show it again."""
