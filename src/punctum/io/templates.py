@@ -11,6 +11,7 @@ from punctum.base.errors import InputError
 from punctum.io.images import IMAGE_SUFFIXES, read_image
 from punctum.io.points import read_points
 from punctum.io.regions import ROI_SUFFIXES, read_rois
+from punctum.io.tables import read_table
 
 MAX_REGIONS = 100
 NAME_HEADINGS = ("region", "name", "label", "shape", "index")
@@ -49,7 +50,9 @@ def _labelled(path: Path, shape: tuple[int, int]) -> list[tuple[Any, NDArray[Any
 
 
 def _tabled(path: Path) -> list[tuple[Any, NDArray[Any]]]:
-    table = read_points(path)
+    # napari's own file of shapes is no file of points, unless its columns are named.
+    is_shapes = "shape-type" in read_table(path)
+    table = read_points(path, columns=("axis-0", "axis-1") if is_shapes else None)
     headings = {str(heading).strip().casefold(): heading for heading in table}
     heading = next((headings[name] for name in NAME_HEADINGS if name in headings), None)
     if heading is None or table[heading].isna().any():

@@ -1,7 +1,7 @@
 """Telling brightfield from fluorescence, among files, layers or the channels of one image."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -93,8 +93,8 @@ def channels_of(data: NDArray[Any], axes: str, names: Sequence[str] = ()) -> Ima
         raise InputError("This is a time series. Save each time point as a file of its own.")
     for axis, letter in enumerate(axes):
         parts = np.moveaxis(data, axis, 0)
-        unlabelled = letter == "Z" and "C" not in axes and len(parts) <= MOST_CHANNELS
-        if letter == "C" or (unlabelled and sum(lightness(part) >= LIT for part in parts) == 1):
+        unlabelled = letter == "Z" and "C" not in axes and 1 < len(parts) <= MOST_CHANNELS
+        if letter == "C" or (unlabelled and _has_one_lit(parts)):
             numbered = [f"Channel {number + 1}" for number in range(len(parts))]
             return dict(
                 zip(names if len(set(names)) == len(parts) else numbered, parts, strict=True)
@@ -149,6 +149,11 @@ def flattened(stacks: Mapping[str, Any]) -> Images:
         sizes = (f"the {role} is {p.shape[1]} x {p.shape[0]} px" for role, p in planes.items())
         raise InputError(f"The channels differ in size: {' and '.join(sizes)}.")
     return planes
+
+
+def _has_one_lit(images: Iterable[NDArray[Any]]) -> bool:
+    *_, second, first = sorted(map(lightness, images))
+    return first >= LIT and second < first / 2
 
 
 def _chosen(names: Sequence[str], wanted: str | None) -> int | None:

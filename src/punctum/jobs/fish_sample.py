@@ -58,7 +58,8 @@ def write_sample(folder: Path) -> dict[str, Any]:
 def _foci(rng: np.random.Generator, means: tuple[int, ...]) -> np.ndarray:
     places = np.empty((0, 2))
     for ranges, mean in zip(SITES.values(), means, strict=True):
-        drawn = rng.uniform(*np.transpose(ranges), (rng.poisson(mean), 2))
+        low, high = np.transpose(ranges)
+        drawn = rng.uniform(low, high, (rng.poisson(mean), 2))
         for place in default_template().from_body(drawn):
             if np.hypot(*(places - place).T).min(initial=np.inf) > LEAST_GAP:
                 places = np.vstack([places, place])

@@ -157,6 +157,9 @@ def _remarks(study: Study, larvae: list[Larva], tables: Tables) -> list[str]:
     uses = Counter(path for entry in entries for path in set(entry.images.values()))
     named = {
         OUTDATED: [entry.name for entry in entries if fish.is_outdated(entry.details)],
+        "Counted from their stored foci, though a file is missing or has changed": [
+            entry.name for entry in entries if link_problems(entry)
+        ],
         "Paired with more than one larva": [path.name for path, n in uses.items() if n > 1],
     }
     remarks = [f"{why}: {listed(names)}." for why, names in named.items() if names]

@@ -155,10 +155,12 @@ def _roles(
     names = [mark or "the file with no channel in its name" for mark in marks.values()]
     if not entries:
         return [roles_of_files(list(marks), settings, names)]
-    if free and len(entries) == 1 and len(entries[0].images) < len(ROLES):
-        # The other channel has arrived since.
+    lacking = len(entries[0].images) < len(ROLES)
+    if free and len(entries) == 1 and (lacking or settings.fluorescence or settings.brightfield):
+        # The other channel has arrived since, or the settings now name another.
         for role, path in roles_of_files(list(marks), settings, names).items():
-            if role not in entries[0].images and path in free:
+            present = entries[0].images.get(role)
+            if path in free and (present is None or (present in marks and getattr(settings, role))):
                 entries = [study.relink(entries[0].name, path, role)]
     return [
         {role: path for role, path in entry.images.items() if path in marks} for entry in entries

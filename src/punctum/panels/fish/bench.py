@@ -5,6 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from napari.layers import Image
+from napari.utils import Colormap
 from numpy.typing import NDArray
 from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QWidget
@@ -28,6 +30,8 @@ from punctum.spatial import corrections
 from punctum.study.fish import DETECTOR, larva_of
 
 COLOURS = {FOCUS: "#00e5ff", MASS: "#ff5ce1"}
+# Never white, so that the fluorescence shows on it.
+DIMMED = Colormap(["black", "#b4b4b4"], name="Punctum dimmed")
 MEASURES = ["area", "intensity"]
 
 
@@ -40,7 +44,7 @@ class FishBench(Bench):
     class_column = "kind"
     detection_settings = ("injection_region", "fluorescence")
     image_looks: ClassVar = {
-        BRIGHTFIELD: {"name": BRIGHTFIELD, "opacity": 0.7},
+        BRIGHTFIELD: {"name": BRIGHTFIELD, "colormap": DIMMED},
         FLUORESCENCE: {
             "name": FLUORESCENCE,
             "colormap": "green",
@@ -61,7 +65,7 @@ class FishBench(Bench):
         self.landmarks = Landmarks(self)
         self.scenes = Scenes(viewer, self._users_layers_on_view, self._on_scene_changed)
         self.pooled = PooledLayers(self)
-        self._frame_soon = Debounced(self, self.scenes.frame)
+        self._frame_soon = Debounced(self, self._frame)
         self._larva: Larva | None = None
         self._painter, self._detector = Runner(self), Runner(self)
         for runner in (self._painter, self._detector):
@@ -163,15 +167,8 @@ class FishBench(Bench):
         if self.document is None:
             return
         larva, images = self.larva, self.document.images
-        if self.scenes.current == LARVA:
-            before = set(self.layers.keys())
-            self.landmarks.show()
-            if larva.registration is not None or self.corrector.points.layer is not None:
-                self.corrector.show()
-            self._show_straightened()
-            if set(self.layers.keys()) - before:
-                self.raise_layers()
-                self.scenes.frame()
+        if self.scenes.current == LARVA and self._show_layers():
+            return
         image, registration = images.get(BRIGHTFIELD, images.get(FLUORESCENCE)), larva.registration
         if image is None or registration is None:
             self.drawn.emit()
@@ -189,12 +186,37 @@ class FishBench(Bench):
                 layers.move(layers.index(layer), len(layers))
         super().raise_layers()
 
+    def _show_layers(self) -> bool:
+        """Update the layers. A new one takes a while, so stop after it, go on soon, and say so."""
+        before, steps = set(self.layers.keys()), [self.landmarks.show, self._show_straightened]
+        if self.larva.registration is not None and "outline" not in before:
+            steps.insert(0, partial(self.landmarks.draw_outline, self.larva.registration))
+        if self.larva.registration is not None or "points" in before:
+            steps.insert(0, self.corrector.show)
+        for step in steps:
+            step()
+            if new := set(self.layers.keys()) - before:
+                self.raise_layers()
+                self.redraw_soon.request()
+                if "straightened" in new:
+                    self._frame_soon.request()
+                return True
+        return False
+
     def _users_layers_on_view(self) -> list[Any]:
         made_from = self.users_layers.get(self.document, []) if self.document else []
         return [x for x in made_from if x in self.viewer.layers and not is_own(x)]
 
+    def _frame(self) -> None:
+        """Fit the view, and hand the user the foci unless they are at work on another layer."""
+        self.scenes.frame()
+        selection, foci = self.viewer.layers.selection, self.corrector.points.layer
+        idle = selection.active is None or not selection.active.visible
+        if foci is not None and foci.visible and (idle or isinstance(selection.active, Image)):
+            selection.active = foci
+
     def _on_scene_changed(self) -> None:
-        self._redraw_soon.request()
+        self.redraw_soon.request()
         self.pooled.follow_soon.request()
 
     def _forget_picture(self) -> None:

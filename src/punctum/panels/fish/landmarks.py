@@ -27,11 +27,11 @@ SURE, UNSURE = "#ffc400", "#ff4d4d"
 LOOK = {
     "name": "Landmarks",
     "face_color": SURE,
-    "border_color": "black",
-    "canvas_size_limits": (9, 14),
+    "border_color": SURE,
+    "canvas_size_limits": (7, 10),
 }
 # In lengths of the image's longer side.
-MARKER_SIZE, LINE_WIDTH = 0.012, 0.0015
+MARKER_SIZE, LINE_WIDTH = 0.012, 0.002
 
 
 class Landmarks(QObject):
@@ -43,6 +43,7 @@ class Landmarks(QObject):
         super().__init__(bench)
         self._bench = bench
         self._shown: dict[str, Any] = {}
+        self._drawn: object = None
         self._past: dict[Document, list[Registration | None]] = defaultdict(list)
         self._showing = self._changing = self.clicking = False
         self._sync_soon = Debounced(self, lambda: bench.safely(self.sync))
@@ -108,6 +109,7 @@ class Landmarks(QObject):
         """Give up on the clicks, and show the landmarks as they were."""
         if self.clicking and self.layer is not None:
             self.layer.mode = "select"
+            self.said.emit("")
         self.clicking = False
         self.show()
 
@@ -115,9 +117,15 @@ class Landmarks(QObject):
         """Show the landmarks and the outline of the larva on view."""
         if self.clicking or self._dragging:
             return
-        registration = self._bench.larva.registration
-        if registration is not None or self.layer is not None:
+        larva, layers = self._bench.larva, (self.layer, self._bench.layers.get("outline"))
+        registration, document = larva.registration, self._bench.corrector.document
+        wanted = (document, registration, larva.verdict)
+        if wanted == self._drawn and None not in layers and not self._moved():
+            for layer in layers:
+                align(layer, document.layer)
+        elif registration is not None or self.layer is not None:
             self._draw(registration.landmarks if registration else {}, registration)
+            self._drawn = wanted
 
     def sync(self) -> None:
         """Take in any drag or click that has not been noticed yet."""
@@ -127,8 +135,8 @@ class Landmarks(QObject):
             self._take_clicks(np.array(layer.data, float))
         elif self._dragging:
             with suppress(InputError):
-                self._draw_outline(self._dragged(layer))
-        elif not np.array_equal(layer.data, _places(self._shown)):
+                self.draw_outline(self._dragged(layer))
+        elif self._moved():
             try:
                 self.set(self._dragged(layer))
             finally:
@@ -137,6 +145,9 @@ class Landmarks(QObject):
     @property
     def _dragging(self) -> bool:
         return self._changing and QApplication.mouseButtons() != Qt.MouseButton.NoButton
+
+    def _moved(self) -> bool:
+        return not np.array_equal(self.layer.data, _places(self._shown))
 
     def _present(self) -> Registration:
         self.sync()
@@ -183,7 +194,7 @@ class Landmarks(QObject):
 
     def _draw(self, landmarks: dict[str, Any], registration: Registration | None) -> None:
         bench, document = self._bench, self._bench.corrector.document
-        self._draw_outline(registration)
+        self.draw_outline(registration)
         self._showing, is_new = True, self.layer is None
         try:
             layer = bench.layers.show(
@@ -196,7 +207,7 @@ class Landmarks(QObject):
             )
             names = ["" if name.startswith("midline") else name for name in landmarks]
             text = {"array": names, "default": ""}
-            layer.text = {"string": text, "color": SURE, "size": 10, "anchor": "upper_left"}
+            layer.text = {"string": text, "color": SURE, "size": 9, "anchor": "upper_left"}
             align(layer, document.layer)
         finally:
             self._showing, self._shown = False, landmarks
@@ -206,8 +217,10 @@ class Landmarks(QObject):
             layer.bind_key("Control-Z", lambda _: bench.safely(self.undo), overwrite=True)
             layer.mode = "select"
 
-    def _draw_outline(self, registration: Registration | None) -> None:
+    def draw_outline(self, registration: Registration | None) -> None:
+        """Show a registration's outline, in red if the larva is doubtful."""
         bench, document = self._bench, self._bench.corrector.document
+        self._drawn = None
         corners = np.empty((0, 2)) if registration is None else registration.outline
         layer = bench.layers.show(
             "outline",

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from punctum.fish.settings import NO_INJECTION, FishSettings
-from punctum.jobs.fish_channels import BRIGHTFIELD, FLUORESCENCE, read_larva
+from punctum.jobs.fish_channels import BRIGHTFIELD, FLUORESCENCE, Images, read_larva
 from punctum.jobs.fish_output import larva_output
 from punctum.jobs.fish_sample import SAMPLE_NAME, sample_larva
 from punctum.jobs.fish_template import template_of
@@ -55,7 +55,7 @@ class FishPanel(Panel):
         """Open a simulated larva, and find its foci."""
 
         def show(larva: Any) -> None:
-            images = {BRIGHTFIELD: larva.brightfield, FLUORESCENCE: larva.fluorescence}
+            images: Images = {BRIGHTFIELD: larva.brightfield, FLUORESCENCE: larva.fluorescence}
             specimen = Specimen(SAMPLE_NAME, larva.brightfield.shape)
             known = (d for d in self.bench.documents if d.specimen.name == SAMPLE_NAME and d.images)
             self.source.open(next(known, None) or Document(specimen, self.bench.settings, images))
@@ -119,7 +119,7 @@ class FishPanel(Panel):
             before.brightfield,
             before.fluorescence,
         )
-        if same or document is None:
+        if same or document is None or self.source.pending:
             bench.set_settings(settings)
             return
         files = (

@@ -96,8 +96,8 @@ class PooledLayers(QObject):
     def _drawing(self, groups: list[Group], turn: bool) -> Iterator[object]:
         template, show = groups[0].template, self.layers.show
         height, top = template.shape[0], max(group.density.max() for group in groups) or 1.0
-        for key in self.layers.keys():
-            if (number := key.rpartition(" ")[2]).isdigit() and int(number) >= len(groups):
+        for key in tuple(self.layers.keys()):
+            if (last := key.rpartition(" ")[2]).isdigit() and int(last) >= len(groups):
                 self.layers.remove(key)
         sheet = np.tile(template.picture(), (len(groups), 1, 1))
         look = {"name": "Templates", "rgb": True, "interpolation2d": "linear", "opacity": 0.55}
@@ -112,7 +112,11 @@ class PooledLayers(QObject):
             layer.contrast_limits_range = layer.contrast_limits = (0, top)
             layer.translate = place
             yield layer
-            look = {"face_color": "#00e5ff", "border_width": 0, "canvas_size_limits": (4, 12)}
+            look = {
+                "face_color": "#00e5ff",
+                "border_color": "#00e5ff",
+                "canvas_size_limits": (4, 12),
+            }
             marks = {"name": f"Foci: {group.title}", "size": FOCUS_SIZE * template.length}
             features = group.foci[FEATURES].reset_index(drop=True)
             layer = show(
@@ -130,7 +134,7 @@ class PooledLayers(QObject):
         template = groups[0].template
         y, x = template.outline.min(axis=0)
         places = np.array([(number * template.shape[0] + y, x) for number in range(len(groups))])
-        look = {"name": "Groups", "face_color": "transparent", "border_width": 0}
+        look = {"name": "Groups", "face_color": "transparent", "border_color": "transparent"}
         titles = {"title": [group.title for group in groups]}
         layer = self.layers.show("titles", "points", places, look, features=titles)
         layer.text = {"string": "{title}", "color": "#9aa4b2", "size": 13, "anchor": "upper_left"}
@@ -139,7 +143,7 @@ class PooledLayers(QObject):
 
     def _clear(self, *_: object) -> None:
         self.groups, self._steps = [], iter(())
-        for key in self.layers.keys():
+        for key in tuple(self.layers.keys()):
             self.layers.remove(key)
 
     def _on_canvas_pressed(self, _: object, event: Any) -> Any:

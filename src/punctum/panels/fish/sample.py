@@ -4,7 +4,7 @@ from typing import Any
 
 import napari
 
-from punctum.jobs.fish_channels import BRIGHTFIELD, FLUORESCENCE
+from punctum.jobs.fish_channels import BRIGHTFIELD, FLUORESCENCE, Images
 from punctum.jobs.fish_sample import sample_study
 from punctum.panels.fish.bench import FishBench
 from punctum.panels.kit import Debounced, OwnLayers, open_panel
@@ -19,7 +19,7 @@ def simulated_larvae() -> list[Any]:
         if OwnLayers(viewer, FishBench.kind).keys():
             return [(None,)]  # napari's word for no new layer.
     name, larva = next(sample_study())
-    images = {BRIGHTFIELD: larva.brightfield, FLUORESCENCE: larva.fluorescence}
+    images: Images = {BRIGHTFIELD: larva.brightfield, FLUORESCENCE: larva.fluorescence}
     # Marked as the bench's own layers, which it goes on to use for each larva.
     return [
         (
@@ -41,7 +41,8 @@ def open_sample_study(viewer: Any) -> None:
         document = bench.document
         if document and document.study is workspace.study and document.study is not before:
             bench.changed.disconnect(pool_once_open)
-            bench.safely(bench.pooled.show)
+            if not document.untouched:
+                bench.safely(bench.pooled.show)
 
     bench.changed.connect(pool_once_open)
     panel.guarded(lambda: panel.try_sample(FishBench.kind))()

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from napari.layers import Image
+
 from punctum.panels.kit.layers import KEY
 from punctum.panels.template_layers import OWNER
 
@@ -12,7 +14,7 @@ ASIDE = "punctum_off_scene"
 
 
 class Scenes:
-    """Showing any layer of one scene hides the other scenes, and brings back the rest of its own."""
+    """Showing any layer of one scene hides the other scenes, and brings back its own."""
 
     def __init__(
         self, viewer: Any, users_layers: Callable[[], list[Any]], on_changed: Callable[[], object]
@@ -40,7 +42,7 @@ class Scenes:
 
     def frame(self) -> None:
         """Fit the view to the scene's images."""
-        images = [x for x in self._viewer.layers if type(x).__name__ == "Image"]
+        images = [x for x in self._viewer.layers if isinstance(x, Image)]
         if shown := [layer for layer in images if self._scene_of(layer) == self.current]:
             self._viewer.fit_to_view(layers=shown)
 

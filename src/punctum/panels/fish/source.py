@@ -1,12 +1,16 @@
 """Step 1 of the Fish metastases panel: a larva's images, from files or from layers."""
 
-import os
+from collections.abc import Callable
+from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from punctum.base.errors import InputError
+from punctum.base.units import NM_PER_UNIT
 from punctum.fish.settings import FishSettings
 from punctum.io.images import IMAGE_SUFFIXES, read_image_info
+from punctum.io.settings import ImportSettings
 from punctum.jobs import fish_channels as channels
 from punctum.jobs.fish_channels import BRIGHTFIELD, FLUORESCENCE, Images
 from punctum.jobs.specimen import Specimen
@@ -15,12 +19,13 @@ from punctum.panels.editing.documents import DocumentChoice, is_users_image
 from punctum.panels.editing.importing import file_filter
 from punctum.panels.fish.bench import FishBench
 from punctum.panels.gold.source import _pixel_size_of as pixel_size_of
-from punctum.panels.kit import Debounced, LayerChoice, Panel, dialogs
+from punctum.panels.kit import Debounced, LayerChoice, Panel, dialogs, line_edit
+from punctum.panels.kit.form import parse_number
 from punctum.panels.kit.widgets import Column
 
 TOOLTIPS = {
     BRIGHTFIELD: "The layer that shows the larva's body. With none, you click the landmarks.",
-    FLUORESCENCE: "The layer that shows the cells. If one layer holds both channels, choose it twice.",
+    FLUORESCENCE: "The layer that shows the cells. If one holds both channels, choose it twice.",
 }
 
 
@@ -39,12 +44,17 @@ class SourceControls(Column):
         }
         self._lines = [self.field(f"{r.capitalize()} layer", c) for r, c in self.choices.items()]
         for choice in self.choices.values():
-            choice.changed.connect(self._on_choice_changed)
+            choice.changed.connect(partial(self._on_choice_changed, choice))
+            choice.activated.connect(self._on_chosen)
         self.documents = DocumentChoice(panel, bench)
         self.field("Larva on view", self.documents)
+        self.pixel_size = line_edit("unknown", "A pixel's side. Empty keeps all results in pixels.")
+        self.pixel_size.editingFinished.connect(panel.guarded(self._on_size_typed))
+        self.field("Pixel size (µm)", self.pixel_size)
         self._guess_soon = Debounced(self, panel.guarded(self._guess_layers))
         panel.relay(panel.viewer.layers.events.inserted, self._on_layer_inserted)
         panel.listen(bench.changed, self._on_bench_changed)
+        self._on_bench_changed()
         self._guess_layers()
 
     def choose_files(self) -> None:
@@ -65,10 +75,12 @@ class SourceControls(Column):
         self._bench.open(document)
         self.pending = False
 
-    def use_layers(self, then: Any = lambda: None) -> None:
+    def use_layers(self, then: Callable[[], object] = lambda: None) -> None:
         """Work on the chosen layers, and ``then`` go on."""
         bench, settings = self._bench, self._bench.settings
-        layers = {role: c.layer for role, c in self.choices.items() if c.layer is not None}
+        layers: dict[str, Any] = {
+            role: c.layer for role, c in self.choices.items() if c.layer is not None
+        }
         if not layers:
             raise InputError("Open a larva's images, or choose its layers.")
         stack = list(layers.values())
@@ -79,6 +91,8 @@ class SourceControls(Column):
                 stack[0].visible = False  # Its channels are shown apart.
             elif len(stack) > 1:
                 stack[-1].blending = "additive"
+                if stack[-1].colormap.name == "gray" and not stack[-1].rgb:
+                    stack[-1].colormap = "green"
             self.open(document)
             then()
 
@@ -88,12 +102,27 @@ class SourceControls(Column):
         else:
             self._reader.start(lambda _: _from_layers(layers, settings), show)
 
-    def _on_choice_changed(self) -> None:
+    def _on_choice_changed(self, choice: LayerChoice) -> None:
+        if choice.layer is not None:  # A deleted layer must not take the user off their larva.
+            self._on_chosen()
+
+    def _on_chosen(self, *_: object) -> None:
         self.pending = any(choice.layer is not None for choice in self.choices.values())
 
     def _on_bench_changed(self) -> None:
         if self._bench.document is not self._document:
             self._document, self.pending = self._bench.document, False
+        size = self._document.specimen.pixel_size_nm if self._document else None
+        self.pixel_size.setEnabled(self._document is not None)
+        self.pixel_size.setText(f"{size / NM_PER_UNIT['um']:.6g}" if size else "")
+
+    def _on_size_typed(self) -> None:
+        if self.pixel_size.isModified():
+            self.pixel_size.setModified(False)
+            text = self.pixel_size.text().strip()
+            size = parse_number(text, "The pixel size") * NM_PER_UNIT["um"] if text else None
+            checked = ImportSettings(pixel_size=size).pixel_size
+            self._bench.update(self._bench.corrector.document, pixel_size_nm=checked)
 
     def _on_layer_inserted(self, event: Any) -> None:
         if is_users_image(event.value):
@@ -154,8 +183,8 @@ def _specimen(name: str, images: Images, pixel_size_nm: float | None) -> Specime
 
 
 def _shared_name(names: list[str]) -> str:
-    start = os.path.commonprefix(names)
-    return start.rstrip(" _.-") or names[0]
+    letters = takewhile(lambda same: len(set(same)) == 1, zip(*names, strict=False))
+    return "".join(same[0] for same in letters).rstrip(" _.-") or names[0]
 
 
 def _pixels(layer: Any) -> Any:
