@@ -36,7 +36,7 @@ def emd_of(panel):
 def test_the_sample_its_layers_and_the_reference_point(viewer, panel, click):
     click(panel, "Compare")
     assert "no points to compare" in panel.message.text()
-    click(panel, "Try a sample")
+    click(panel, "Try the sample")
     assert "spread differently" in panel.results.summary.text()
     result, layers = panel.analysis.pairs[0], list(viewer.layers)
     assert np.allclose(panel.layers.get("Difference map").data, np.nan_to_num(result.map.image))

@@ -64,13 +64,11 @@ class TemplateLayers(OwnLayers):
     ) -> Any:
         """Like ``show``, for data in template pixels."""
         self._viewer.dims.ndisplay = 2  # napari cannot update flat shapes in its 3D view.
-        visible = True
-        if (layer := self.get(key)) is not None:
-            visible = layer.metadata.pop(SET_ASIDE, layer.visible)
-            layer.visible = True  # A hidden layer keeps its old slice, and fails if data shrink.
         layer = self.show(key, kind, data, first | placement(self.picture), **properties)
         align(layer, self.picture)
-        layer.visible, layer.metadata[OWNER] = visible, self._owner
+        layer.metadata[OWNER] = self._owner
+        if layer.metadata.pop(SET_ASIDE, False):
+            layer.visible = True
         return layer
 
     def show_foci(self, key: str, foci: pd.DataFrame, groups: Sequence[str]) -> Any:

@@ -19,7 +19,6 @@ from punctum.jobs.compare_inputs import Source, mask_from, read_mask, read_table
 from punctum.panels.kit import LayerChoice, Panel, SettingsForm, choice, dialogs, sentence
 from punctum.panels.kit.layers import is_own
 from punctum.panels.template_layers import TemplateLayers, points_in
-from punctum.panels.workspace import workspace_of
 
 STUDY, LAYERS, TABLES, SIMULATION = "The open study", "Points layers", "Tables", "A simulation"
 OURS, MASK, ENDS = "Punctum's template", "My own mask", "Another: align by snout and tail"
@@ -95,7 +94,7 @@ class GroupInputs(QObject):
     def __init__(self, panel: Panel, layers: TemplateLayers, sample: Callable[[], None]) -> None:
         super().__init__(panel)
         self._panel, self._layers = panel, layers
-        self._workspace = workspace_of(panel.viewer)
+        self._workspace = panel.workspace
         self._tables: dict[str, pd.DataFrame] = {}
         self._simulation: Source | None = None
         self.columns = SettingsForm(ColumnSettings)
@@ -202,7 +201,7 @@ class GroupInputs(QObject):
                 "column names the larvae.",
                 self.open_tables,
             ),
-            button("Try a sample", "Compare two simulated cell lines.", sample),
+            button("Try the sample", "Compare two simulated cell lines.", sample),
         )
 
     def _add_template_step(self) -> None:
