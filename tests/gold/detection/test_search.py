@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pandas as pd
 import pytest
@@ -248,6 +249,17 @@ def test_real_micrographs(data_dir):
     assert f1(totals["human"]) >= 0.96
     assert f1(whole_images(totals)) >= 0.95
     assert min(map(f1, totals.values())) >= 0.85
+
+
+def test_folds_in_a_replica_without_gold_are_not_particles(data_dir):
+    ((_, image, _, labels),) = (
+        m for m in micrographs(data_dir) if "mpfi_S8.jpg" in set(m[2]["file"])
+    )
+    gold = np.zeros_like(image)
+    for y, x, nm in labels[["y", "x", "diameter_nm"]].to_numpy():
+        cv2.circle(gold, (round(x), round(y)), round(1.6 * nm), 1, cv2.FILLED)
+    erased = cv2.inpaint(image, gold, 3, cv2.INPAINT_TELEA)
+    assert [len(detect(erased, diameter)) for diameter in (10.7, 21.5, 32.2)] == [0, 0, 0]
 
 
 def test_real_replicas_give_the_same_particles_when_inverted(data_dir):

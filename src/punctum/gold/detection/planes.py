@@ -57,7 +57,7 @@ class Plane:
     def unaveraged(self, step: int) -> NDArray[np.float32]:
         """Return one pixel of the picture for every ``step`` pixels of the plane, each way."""
         y, x = (((np.arange(0, side, step) + 0.5) * self.factor).astype(int) for side in self.shape)
-        return np.array([to_grey(self._picture[row : row + 1, x])[0] for row in y])
+        return to_grey(self._picture[y[:, None], x])
 
     def _tile(self, start: NDArray, stop: NDArray) -> Tile:
         first = np.maximum(start - TILE_MARGIN, 0)

@@ -21,7 +21,6 @@ KIN_SIZE = 0.18  # how far the sizes of one kind of gold spread, in logs
 KIN_QUALITY = 0.5
 MIN_CROWD, MIN_CROWD_SIGNAL, CROWDED_SHARE = 6, 5.5, 0.6
 SETTLED_SIZE, SETTLED_PINCH, MAX_SHRINKING = 1.04, 1.15, 0.93
-PAINTED_PROOF = 1.5  # painting out its neighbours flatters a spot
 CLUTTER_RANK = 30
 CLUTTER_RANGE = (25.0, 60.0)
 COUNT_POWER, ENOUGH_KIN = 0.15, 10
@@ -135,8 +134,8 @@ def relearn(reference: Reference, accepted: NDArray) -> Reference | None:
         return None
     if new.size < SETTLED_SIZE * reference.size and new.pinch < SETTLED_PINCH * reference.pinch:
         return None
-    proof = max(reference.proof, new.proof / PAINTED_PROOF)
-    return replace(new, signal=reference.signal, proof=proof)  # the next search starts unpainted
+    # Painting out its neighbours flatters a spot, so it proves nothing new.
+    return replace(new, signal=reference.signal, proof=reference.proof)
 
 
 def prominence(reference: Reference | None, survey: NDArray) -> float:
