@@ -144,6 +144,12 @@ def test_the_sample_study_is_pooled_opened_and_compared(viewer, settle):
     assert len(treated.data) == pytest.approx(len(truth), abs=2)
     assert maps[1].data.sum() / 1000 == pytest.approx(len(treated.data) / 6)
 
+    before = bench.pooled.layers.get("foci 0").data.copy()
+    bench.landmarks.flip_belly()
+    settle()
+    assert treated.visible
+    assert not np.array_equal(bench.pooled.layers.get("foci 0").data, before)
+
     mouse.look_at(viewer, treated, treated.data[-1], zoom=20)
     mouse.click(viewer, treated, treated.data[-1])
     assert panel.review.on_view == "treated/simulated_6"

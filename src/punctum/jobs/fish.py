@@ -4,7 +4,7 @@ A specimen's ``details`` keep the automatic registration apart from the one that
 accepted, so that detecting again cannot touch the user's.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -23,7 +23,7 @@ from punctum.fish.template import OUTSIDE, UNNAMED, Template, default_template
 from punctum.jobs.fish_channels import BRIGHTFIELD, FLUORESCENCE, Images
 from punctum.jobs.fish_template import injection_region, template_of
 from punctum.jobs.specimen import Specimen
-from punctum.spatial.corrections import SCORE_RANGE, counted, is_corrected
+from punctum.spatial.corrections import counted, is_corrected, score_threshold
 from punctum.spatial.points import as_yx
 
 AUTOMATIC, BY_HAND, SEARCHED, REMAPPED = "registration", "by_hand", "searched", "remapped"
@@ -101,8 +101,7 @@ def search(
     progress(0.6, "Finding foci")
     candidates = find_candidates(images[FLUORESCENCE], registration, region)
     # The sensitivity is for foci. However strict it is, the mass stays.
-    is_mass = candidates["kind"] == MASS
-    candidates.loc[is_mass, "score"] = candidates.loc[is_mass, "score"].clip(lower=SCORE_RANGE)
+    candidates["score"] = candidates["score"].clip(lower=is_mass(candidates) * score_threshold(-1))
     found[SEARCHED] = _whereabouts(registration).tolist()
     return Search(candidates, focus_radius(registration), found)
 
@@ -226,16 +225,17 @@ class Larva:
         }
         return (row if self.is_counted else dict.fromkeys(row, np.nan)) | length
 
-    def mass_to_toggle(self) -> list[int]:
-        """Return the ids of the mass or, with none, of the injection region's brightest focus."""
-        if len(self.mass):
-            return list(self.mass["id"])
+    def mass_to_toggle(self, selected: Sequence[int] = ()) -> list[int]:
+        """Return the ids of the points that are to switch between mass and focus.
+
+        Of the masses and the injection region's foci, these are the ``selected`` ones, or else the
+        mass, or else the brightest.
+        """
         near = self.foci[self.foci["region"] == injection_region(self.settings)]
-        if near.empty:
-            raise InputError(
-                "The injection region holds no focus. Select the one that is the mass."
-            )
-        return list(near.nlargest(1, "intensity")["id"])
+        chosen = [id_ for id_ in (*self.mass["id"], *near["id"]) if id_ in selected]
+        if not (len(self.mass) or len(near)):
+            raise InputError("There is no mass, and no focus in the injection region to be one.")
+        return chosen or list(self.mass["id"]) or list(near.nlargest(1, "intensity")["id"])
 
 
 def region_names(template: Template) -> list[str]:

@@ -84,7 +84,7 @@ def draw_region_counts(figure: Figure, counts: Mapping[str, pd.DataFrame]) -> No
         axes.barh(places, table.mean(), height, xerr=errors, error_kw=bars, label=plain(name))
     axes.set_yticks(range(table.shape[1]), map(_short, table.columns), fontsize="small")
     axes.invert_yaxis()
-    axes.set_xlim(left=0)
+    axes.set_xlim(0, max(axes.get_xlim()[1], 1))
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     several = sum(map(len, counts.values())) > 1
     axes.set_xlabel("Foci a larva (mean and standard error)" if several else "Foci")

@@ -63,7 +63,7 @@ class FishBench(Bench):
         self.users_layers: dict[Document, list[Any]] = {}
         """The user's own layers that a document was made from, lowest first."""
         self.landmarks = Landmarks(self)
-        self.scenes = Scenes(viewer, self._users_layers_on_view, self._on_scene_changed)
+        self.scenes = Scenes(self, viewer, self._users_layers_on_view, self._on_scene_changed)
         self.pooled = PooledLayers(self)
         self._frame_soon = Debounced(self, self._frame)
         self._larva: Larva | None = None
@@ -156,9 +156,9 @@ class FishBench(Bench):
         (runner or self._detector).start(partial(fish.search, images, details, settings), merge)
 
     def toggle_mass(self) -> None:
-        """Turn the selected points, or else the mass, into foci or back."""
-        selected = self.corrector.points.selected_ids()
-        ids = list(selected) or self.larva.mass_to_toggle()
+        """Turn the mass into a focus, or a focus of the injection region into the mass."""
+        selected = list(self.corrector.points.selected_ids())
+        ids = self.larva.mass_to_toggle(selected)
         kinds = np.where(np.isin(ids, self.larva.mass["id"]), FOCUS, MASS)
         self.edit(self.corrector.document, lambda t: corrections.confirm(t, ids, {"kind": kinds}))
 

@@ -56,7 +56,7 @@ class LarvaControls(Column):
         self._mass = button(
             "Mass ↔ focus",
             "Count the injected mass (pink) as a focus or, if there is none, make the brightest "
-            "focus of the injection region the mass. With points selected, switch those.",
+            "focus of the injection region the mass. Select another focus there to use that.",
             bench.toggle_mass,
         )
         self._pool = button(

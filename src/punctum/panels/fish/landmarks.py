@@ -196,6 +196,7 @@ class Landmarks(QObject):
         bench, document = self._bench, self._bench.corrector.document
         self.draw_outline(registration)
         self._showing, is_new = True, self.layer is None
+        mode = "select" if is_new else self.layer.mode
         try:
             layer = bench.layers.show(
                 "landmarks",
@@ -215,7 +216,7 @@ class Landmarks(QObject):
             layer.events.data.connect(self._on_data)
             layer.events.set_data.connect(self._on_redrawn)
             layer.bind_key("Control-Z", lambda _: bench.safely(self.undo), overwrite=True)
-            layer.mode = "select"
+        layer.mode = mode
 
     def draw_outline(self, registration: Registration | None) -> None:
         """Show a registration's outline, in red if the larva is doubtful."""

@@ -14,11 +14,11 @@ from punctum.jobs.fish_output import MOST_MAPS, Group
 from punctum.panels.fish.scenes import POOLED
 from punctum.panels.gold.overlays import GLOW
 from punctum.panels.kit import Debounced, OwnLayers, Runner
-from punctum.panels.study.review import _load as load_images
 from punctum.panels.template_layers import FOCUS_SIZE
 from punctum.plots.fish import DENSITY_LABEL
 from punctum.spatial.points import as_yx
 from punctum.study.fish import pooled
+from punctum.study.kinds import load_images as load_images
 from punctum.study.store import Study
 
 if TYPE_CHECKING:

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from napari.layers import Image
+from napari.layers import Image, Layer
+from qtpy.QtCore import QObject
 
 from punctum.panels.kit.layers import KEY
+from punctum.panels.kit.worker import Debounced
 from punctum.panels.template_layers import OWNER
 
 LARVA, POOLED, TEMPLATE = "fish", "fish pooled", "template"
@@ -17,12 +19,17 @@ class Scenes:
     """Showing any layer of one scene hides the other scenes, and brings back its own."""
 
     def __init__(
-        self, viewer: Any, users_layers: Callable[[], list[Any]], on_changed: Callable[[], object]
+        self,
+        parent: QObject,
+        viewer: Any,
+        users_layers: Callable[[], list[Any]],
+        on_changed: Callable[[], object],
     ) -> None:
         """``users_layers`` gives those of the user's own layers that show the larva."""
         self._viewer, self._users_layers, self._on_changed = viewer, users_layers, on_changed
         self.current = LARVA
         self._switching = False
+        self._check_soon = Debounced(parent, self._check)
         viewer.layers.events.connect(self._on_layer_event)
 
     def show(self, scene: str) -> None:
@@ -55,6 +62,11 @@ class Scenes:
     def _on_layer_event(self, event: Any) -> None:
         if event.type in ("inserted", "visible") and not self._switching:
             layer = event.value if event.type == "inserted" else event.sources[0]
-            scene = self._scene_of(layer) if hasattr(layer, "metadata") else None
-            if scene not in (None, self.current) and layer.visible:
-                self.show(str(scene))
+            if isinstance(layer, Layer) and self._scene_of(layer) not in (None, self.current):
+                self._check_soon.request()
+
+    def _check(self) -> None:
+        """Called a moment later, since a hidden layer also shows for the instant of an update."""
+        shown = (self._scene_of(layer) for layer in self._viewer.layers if layer.visible)
+        if other := next((scene for scene in shown if scene not in (None, self.current)), None):
+            self.show(other)
