@@ -122,6 +122,9 @@ def test_one_layer_with_both_channels_and_a_cut_tail(viewer, panel, settle, larv
         pooled(study)
     mouse.press(panel, "Looks right")
     assert len(pooled(Study.open(study.folder)).foci) == 3
+    panel.bench.edit(panel.bench.document, lambda t: t.assign(score=t["score"].clip(upper=1.01)))
+    panel.form.edit(sensitivity=-1)
+    assert len(foci(panel)) == len(pooled(study).foci) == 0
 
     viewer.add_image(larva.brightfield, name="b bf")
     viewer.add_image(larva.fluorescence[::2, ::2], name="b gfp")
@@ -156,8 +159,7 @@ def test_the_sample_study_is_pooled_opened_and_compared(viewer, settle):
     assert bench.corrector.points.layer.visible
     assert not treated.visible
     mouse.press(panel, "Exclude")
-    bench.pooled.show()
-    settle()
+    mouse.press(panel, "Show pooled")
     assert (treated.name, treated.visible) == ("Foci: treated (5 larvae)", True)
 
     compare = open_panel(viewer, "Compare groups")

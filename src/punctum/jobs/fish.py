@@ -23,7 +23,7 @@ from punctum.fish.template import OUTSIDE, UNNAMED, Template, default_template
 from punctum.jobs.fish_channels import BRIGHTFIELD, FLUORESCENCE, Images
 from punctum.jobs.fish_template import injection_region, template_of
 from punctum.jobs.specimen import Specimen
-from punctum.spatial.corrections import counted, is_corrected, score_threshold
+from punctum.spatial.corrections import is_corrected, score_threshold
 from punctum.spatial.points import as_yx
 
 AUTOMATIC, BY_HAND, SEARCHED, REMAPPED = "registration", "by_hand", "searched", "remapped"
@@ -176,7 +176,7 @@ class Larva:
     @cached_property
     def points(self) -> pd.DataFrame:
         """The foci and the mass that count, each with its place on the template."""
-        points = counted(self.specimen.points, self.settings.sensitivity)
+        points = self.specimen.counted(self.settings.sensitivity)
         points = points.reindex(columns=list(dict.fromkeys([*points, "area", "intensity"])))
         points["kind"] = np.where(is_mass(points), MASS, FOCUS)
         if self.registration is None:

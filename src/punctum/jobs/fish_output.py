@@ -198,7 +198,7 @@ def methods(settings: FishSettings) -> str:
     return (
         f"Each larva was mapped onto a template {template.length:.0f} px long by its outline, "
         "snout, tail, eye and yolk. Foci were detected as local peaks of fluorescence "
-        f"(sensitivity {settings.sensitivity:g}); a focus's area is the pixels above half its "
+        "at the sensitivity given for each larva; a focus's area is the pixels above half its "
         f"height, and its intensity their sum above the local background. {mass} Spread was "
         "measured as by Stirling et al. (QuantiFish)."
     )
@@ -215,6 +215,7 @@ def _row(larva: Larva, labels: Mapping[str, str]) -> dict[str, Any]:
         "included": not larva.left_out,
         **larva.measures(),
         "pixel_size_nm": specimen.pixel_size_nm,
+        "sensitivity": specimen.sensitivity(larva.settings.sensitivity),
         "registration": larva.verdict,
         "left_out": larva.left_out,
         "doubts": larva.doubts,

@@ -30,6 +30,8 @@ from punctum.study.selection import select
 from punctum.study.store import Study
 from punctum.study.thumbnails import kept_thumbnail
 
+LOOSE = "loose"
+"""Marks a larva detected outside a study. Saving calls it reviewed, but settles no doubt."""
 THUMBNAIL_SIDE = 480
 LEFT_OUT = {
     fish.NO_LANDMARKS: "Left out until someone clicks the landmarks, having no brightfield image",
@@ -43,10 +45,11 @@ def _read_images(entry: Entry, record: dict[str, Any]) -> Images:
 
 
 def _detect(entry: Entry, record: dict[str, Any]) -> Detection:
-    images, accepted = _read_images(entry, record), {}
+    images = _read_images(entry, record)
+    accepted: dict[str, Any] = {LOOSE: False}
     if _is_reviewed(entry) and not entry.details.get(fish.BY_HAND):
         # Detection takes the mark away, but the registration has been looked at all the same.
-        accepted = {fish.BY_HAND: entry.details.get(fish.AUTOMATIC)}
+        accepted |= {fish.BY_HAND: entry.details.get(fish.AUTOMATIC)}
     found = fish.search(images, entry.details | accepted, FishSettings.from_dict(record))
     thumbnail = as_jpeg(_backdrop(images, entry))
     return Detection(found.candidates, found.radius, found.details | accepted, thumbnail)
@@ -69,8 +72,7 @@ def larva_of(entry: Entry, specimen: Specimen, settings: FishSettings) -> Larva:
 
 
 def _is_reviewed(entry: Entry) -> bool:
-    """Loose work that is saved as a study has that state too, but no stamp, and stays doubtful."""
-    return entry.state == "reviewed" and bool(entry.stamp)
+    return entry.state == "reviewed" and not entry.details.get(LOOSE)
 
 
 def pooled(study: Study, progress: Progress = no_progress) -> Pooled:

@@ -27,7 +27,7 @@ from punctum.panels.kit import Debounced, Panel, Runner
 from punctum.panels.kit.layers import align, is_own, keeping_selection, placement
 from punctum.plots.fish import STRAIGHTENED_WIDTH, ring_radii, straightened_picture
 from punctum.spatial import corrections
-from punctum.study.fish import DETECTOR, larva_of
+from punctum.study.fish import LOOSE, larva_of
 
 COLOURS = {FOCUS: "#00e5ff", MASS: "#ff5ce1"}
 # Never white, so that the fluorescence shows on it.
@@ -135,23 +135,20 @@ class FishBench(Bench):
         """Find the larva on view and its foci, keeping every correction."""
         self.sync()
         document, settings = self.corrector.document, self.settings
-        images, details, study = document.images, document.specimen.details, document.study
+        images, details = document.images, document.specimen.details
         if not images:
             raise InputError(f"The images of {document.specimen.name} could not be read.")
         if BRIGHTFIELD not in images and self.larva.registration is None:
             self.landmarks.start_clicking()
             return
-        entry = study and study.entry(document.specimen.name)
-        stamp = DETECTOR.stamp(entry, settings.to_dict()) if entry and entry.stamp else ""
 
         def merge(found: fish.Search) -> None:
             change: Any = partial(
                 corrections.merge_detection, candidates=found.candidates, radius=found.radius
             )
-            same = found.candidates is None
-            self.add_detection(document, (lambda table: table) if same else change, found.details)
-            if study is not None and stamp:
-                study.update(document.specimen.name, stamp=stamp)
+            change = (lambda table: table) if found.candidates is None else change
+            loose = {LOOSE: True} if document.study is None else {}
+            self.add_detection(document, change, found.details | loose, settings)
 
         (runner or self._detector).start(partial(fish.search, images, details, settings), merge)
 

@@ -12,6 +12,7 @@ from punctum.base.errors import InputError
 from punctum.fish.registration import Registration
 from punctum.jobs import fish
 from punctum.panels.editing.document import Document
+from punctum.panels.fish.scenes import LARVA
 from punctum.panels.kit.layers import align, placement
 from punctum.panels.kit.worker import Debounced
 
@@ -94,12 +95,14 @@ class Landmarks(QObject):
     def start_dragging(self) -> None:
         """Hand the user napari's tool for moving the landmarks."""
         self._present()
+        self._bench.scenes.show(LARVA)
         self.stop_clicking()
         self._use_tool("select")
 
     def start_clicking(self) -> None:
         """Place the landmarks afresh, by three clicks."""
         self.sync()
+        self._bench.scenes.show(LARVA)
         self._draw({}, None)
         self.clicking = True
         self._use_tool("add")
@@ -115,7 +118,7 @@ class Landmarks(QObject):
 
     def show(self) -> None:
         """Show the landmarks and the outline of the larva on view."""
-        if self.clicking or self._dragging:
+        if self.clicking or self._dragging or self._bench.scenes.current != LARVA:
             return
         larva, layers = self._bench.larva, (self.layer, self._bench.layers.get("outline"))
         registration, document = larva.registration, self._bench.corrector.document
@@ -196,7 +199,6 @@ class Landmarks(QObject):
         bench, document = self._bench, self._bench.corrector.document
         self.draw_outline(registration)
         self._showing, is_new = True, self.layer is None
-        mode = "select" if is_new else self.layer.mode
         try:
             layer = bench.layers.show(
                 "landmarks",
@@ -216,7 +218,7 @@ class Landmarks(QObject):
             layer.events.data.connect(self._on_data)
             layer.events.set_data.connect(self._on_redrawn)
             layer.bind_key("Control-Z", lambda _: bench.safely(self.undo), overwrite=True)
-        layer.mode = mode
+            layer.mode = "select"
 
     def draw_outline(self, registration: Registration | None) -> None:
         """Show a registration's outline, in red if the larva is doubtful."""

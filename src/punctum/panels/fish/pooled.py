@@ -18,7 +18,7 @@ from punctum.panels.template_layers import FOCUS_SIZE
 from punctum.plots.fish import DENSITY_LABEL
 from punctum.spatial.points import as_yx
 from punctum.study.fish import pooled
-from punctum.study.kinds import load_images as load_images
+from punctum.study.kinds import load_images
 from punctum.study.store import Study
 
 if TYPE_CHECKING:

@@ -20,7 +20,7 @@ from punctum.panels.editing.importing import file_filter
 from punctum.panels.fish.bench import FishBench
 from punctum.panels.kit import Debounced, LayerChoice, Panel, dialogs, line_edit
 from punctum.panels.kit.form import parse_number
-from punctum.panels.kit.layers import pixel_size_of as pixel_size_of
+from punctum.panels.kit.layers import pixel_size_of
 from punctum.panels.kit.widgets import Column
 
 TOOLTIPS = {
