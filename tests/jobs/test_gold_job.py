@@ -3,11 +3,12 @@ import pandas as pd
 import pytest
 
 from punctum.gold.settings import GoldSettings
+from punctum.io.points import read_points
 from punctum.jobs.gold import analyse
 from punctum.jobs.gold_output import gold_output
 from punctum.jobs.output import Output, write_output
 from punctum.jobs.specimen import Specimen
-from punctum.spatial.corrections import from_marked
+from punctum.spatial.corrections import counted, empty_table, from_marked, merge_detection, remove
 
 
 def specimen(points, **fields):
@@ -51,3 +52,12 @@ def test_a_report_escapes_text_and_a_second_run_leaves_no_stale_table(tmp_path):
     page = (tmp_path / "report.html").read_text()
     assert not any(tag in page for tag in ("<script>", "<b>", "<i>", "<u>"))
     assert sorted(path.name for path in tmp_path.glob("*.csv")) == ["mine.csv", "new.csv"]
+
+
+def test_an_export_at_raised_sensitivity_reads_back_with_its_count_and_removals(tmp_path):
+    found = pd.DataFrame({"y": 50, "x": [10, 40, 70, 99], "score": [2, 2, 0.6, 0.3]})
+    points = remove(merge_detection(empty_table(), found, 5), [1])
+    result = analyse(Specimen("cell", (100, 200), points), GoldSettings(sensitivity=0.5))
+    write_output(gold_output(result), tmp_path, figure_formats=())
+    back = from_marked(read_points(tmp_path / "all_points.csv"))
+    assert counted(merge_detection(back, found, 5))["x"].tolist() == [40, 70]

@@ -1,7 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from mouse import CTRL, SHIFT, click, drag, key, look_at, press, type_into
+from mouse import CTRL, SHIFT, canvas, click, drag, key, look_at, move, on_screen, press, type_into
+from qtpy.QtCore import Qt
 from qtpy.QtTest import QTest
 
 from punctum.gold.micrographs import simulate_micrograph
@@ -162,6 +163,35 @@ def test_a_region_with_a_hole_limits_particles_and_area(viewer, panel, settle):
     settle()
     assert "region is empty" in panel.message.text()
     assert len(table(panel).query("score >= 1")) == len(PLANTED)
+
+
+def test_delete_after_add_takes_the_new_point_and_a_marked_spot_gets_no_second(viewer, panel):
+    press(panel, "Add")
+    click(viewer, points(panel), PLANTED[0] + 1)
+    assert (count(panel), len(points(panel).data)) == (len(PLANTED), len(PLANTED))
+    click(viewer, points(panel), BARE)
+    key(viewer, "Delete")
+    assert row_at(panel, BARE)["source"] == "removed"
+    assert count(panel) == len(PLANTED)
+
+
+def test_a_duplicated_layer_is_a_backup_and_edits_go_on(viewer, panel):
+    original = points(panel)
+    backup = viewer.add_layer(type(original).create(*original.as_layer_data_tuple()))
+    viewer.layers.move(viewer.layers.index(backup), 0)
+    press(panel, "Add")
+    click(viewer, original, BARE)
+    assert (count(panel), len(backup.data)) == (len(PLANTED) + 1, len(PLANTED))
+
+
+def test_a_half_drawn_region_is_closed_when_the_user_moves_on(viewer, panel):
+    press(panel, "Draw region")
+    for corner in ((30, 30), (30, 140), (140, 140), (140, 30)):
+        move(canvas(viewer), on_screen(viewer, points(panel), corner), Qt.MouseButton.NoButton)
+        click(viewer, points(panel), corner)
+    press(panel, "Add")
+    assert len(panel.bench.specimen.regions) == 1
+    assert count(panel) <= 3
 
 
 def test_hidden_layers_keep_up_and_stay_hidden(viewer, panel, settle):

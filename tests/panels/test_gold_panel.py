@@ -66,7 +66,7 @@ def test_the_sample_with_its_slider_plot_table_and_writer(viewer, panel, tmp_pat
     usual = len(bench.result.particles)
     panel.form.edit(sensitivity=-1.0)
     settle()
-    assert len(bench.result.particles) == (bench.specimen.points["score"] >= 4).sum() < usual
+    assert len(bench.result.particles) == (bench.specimen.points["score"] >= 2).sum() < usual
     assert "out of date" in view.notes.text()
     panel.form.edit(sensitivity=0.0)
     settle()

@@ -9,6 +9,7 @@ from mouse import CTRL, click, key, press, type_into
 from punctum.gold.micrographs import simulate_micrograph
 from punctum.panels.kit import dialogs, open_panel
 from punctum.spatial import corrections
+from punctum.study.gold import results
 from punctum.study.store import Study
 
 BARE = (150, 30)
@@ -77,6 +78,38 @@ def test_a_folder_from_detection_through_review_to_a_report(
     assert panel.results.out_of_date
 
 
+def test_undo_never_takes_back_a_detection(viewer, panel):
+    add_point(viewer, panel)
+    for _ in range(3):
+        key(viewer, "Z", CTRL)
+    assert listed(panel, "particles") == [4, 5, 6]
+
+
+def test_trying_settings_on_one_image_leaves_no_wrong_count(
+    viewer, panel, settle, tmp_path_factory
+):
+    gold = open_panel(viewer, "Gold particles")
+    gold.form.edit(sensitivity=-0.5, diameter="30px")
+    press(gold, "Detect")
+    assert listed(panel, "particles") == [0, 5, 6]
+    gold.form.edit(diameter="10px")
+    panel.detect_all()
+    settle()
+    assert listed(panel, "particles") == [4, 5, 6]
+    rows = [result.summary for result in results(panel.workspace.study)]
+    assert [row["sensitivity"] for row in rows] == [-0.5, 0, 0]
+    assert viewer.layers.save(str(tmp_path_factory.mktemp("layers") / "all"))
+
+
+def test_an_image_excluded_before_detection_comes_back_undetected(viewer, folder, settle):
+    panel = open_panel(viewer, "Study")
+    panel.open_folder(folder)
+    settle()
+    for text in ("Exclude", "Previous", "Reviewed"):
+        press(panel, text)
+    assert (listed(panel, "state")[0], listed(panel, "particles")[0]) == ("new", None)
+
+
 def test_a_full_disk_keeps_the_edit_until_it_can_be_saved(viewer, panel, monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -125,3 +158,9 @@ def test_a_folder_of_point_files_asks_for_the_frame_once(viewer, tmp_path, monke
     settle()
     assert (len(asked), listed(panel, "particles")) == (1, [20, 20])
     assert panel.review.bench.result.window.area == 500_000
+
+
+def test_clearing_the_pixel_size_goes_back_to_the_files(panel):
+    for text, size in (("5", 5), ("", None)):
+        type_into(panel.imports.controls["pixel_size"].native, text)
+        assert [entry.pixel_size_nm for entry in panel.workspace.study.entries] == [size] * 3

@@ -50,7 +50,7 @@ def test_every_panel_fits_explains_itself_and_survives_any_button_with_nothing_l
     assert viewer.window._qt_window.height() <= 768
 
 
-@pytest.mark.parametrize("name", [name for name in PANELS if name != "Study"])
+@pytest.mark.parametrize("name", [name for name in PANELS if name != "VEGF simulation"])
 def test_a_panel_closed_in_the_middle_of_its_sample_opens_again(viewer, settle, caplog, name):
     panel = open_panel(viewer, name)
     buttons = panel.findChildren(QPushButton)

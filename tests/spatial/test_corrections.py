@@ -18,8 +18,8 @@ def detected(**options):
 
 def test_near_misses_count_only_when_accepted_or_the_slider_reaches_them():
     table = detected()
-    assert [len(c.counted(table, s)) for s in (-1, -0.5, 0, 0.5)] == [0, 2, 3, 4]
-    assert c.counted(c.confirm(table, [4]), -1)["id"].tolist() == [4]
+    assert [len(c.counted(table, s)) for s in (-1, -0.5, 0, 0.5)] == [2, 2, 3, 4]
+    assert c.counted(c.confirm(table, [4]), -1)["id"].tolist() == [1, 2, 4]
     assert c.by_doubt(table)["id"].tolist() == [3, 4, 2, 1]
 
 
@@ -65,7 +65,10 @@ def test_detecting_again_changes_nothing_after_any_edits(seed):
     pd.testing.assert_frame_equal(
         *(c.counted(t).reset_index(drop=True) for t in (again, history.table))
     )
-    assert sum(history.undo() for _ in range(20)) == 15
+    history.rebase(again)
+    while history.undo():
+        pass
+    assert len(c.counted(history.table)) == (found["score"] >= 1).sum()
     assert not c.is_corrected(history.table)
 
 

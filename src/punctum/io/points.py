@@ -67,7 +67,7 @@ def read_points(
         others = table.drop(columns=[y, x])
         if (y, x) == ("y_px", "x_px"):
             recorded = _recorded_pixel_sizes(table)
-            others = _without_units(others, recorded)
+            others = _as_counted(_without_units(others, recorded))
     if shape is not None:
         _check_fit(yx, shape, unit, path)
     others = others.rename(columns={"y": "file_y", "x": "file_x"})
@@ -133,6 +133,14 @@ def _without_units(table: pd.DataFrame, pixel_size_nm: pd.Series | None) -> pd.D
             values = table[physical] / physical_factor(power, pixel_size_nm)
             table = table.assign(**{physical: values}).rename(columns={physical: name})
     return table
+
+
+def _as_counted(export: pd.DataFrame) -> pd.DataFrame:
+    """Confirm the detections that counted only at a raised sensitivity, so that they still do."""
+    if not {"source", "score"} <= set(export):
+        return export
+    faint = (export["source"] == "detected") & (pd.to_numeric(export["score"], errors="coerce") < 1)
+    return export.assign(source=export["source"].mask(faint, "confirmed"))
 
 
 def _check_fit(yx: NDArray[np.float64], shape: Sequence[int], unit: str | None, path: Path) -> None:

@@ -33,7 +33,7 @@ def read_cells(path: str | Path, *, sheet: str | None = None) -> Tube:
 def _read_table(path: Path, sheet: str | None) -> Tube:
     from punctum.io.tables import numbers_in, read_table, sheet_names
 
-    table = read_table(path, sheet=sheet)
+    table = read_table(path, sheet=sheet, keep_blank_rows=True)
     channels = tuple(
         Channel(name, partial(numbers_in, table, name, path, allow_words=True))
         for name, column in table.items()

@@ -60,7 +60,11 @@ class GoldResult:
         clustered = self.footprints[sizes > 1]
         by_size = self.particles["diameter_px"].value_counts()
         given = given_diameters(self.specimen, self.settings)
-        removed = self.specimen.points["source"] == "removed"
+        sensitivity, points = (
+            self.specimen.sensitivity(self.settings.sensitivity),
+            self.specimen.points,
+        )
+        was_counted = points["score"] >= corrections.score_threshold(sensitivity)
         return {
             "image": self.name,
             "group": self.group,
@@ -85,7 +89,8 @@ class GoldResult:
             "enrichment_over_mean": self.enrichment.inside_over_mean,
             "measured_px": self.particles["measured_px"].median(),
             **{name: int((sources == name).sum()) for name in ("confirmed", "added", "moved")},
-            "removed": int(removed.sum()),
+            "removed": int((was_counted & (points["source"] == "removed")).sum()),
+            "sensitivity": sensitivity,
             "pixel_size_nm": self.pixel_size_nm,
         }
 
@@ -161,9 +166,7 @@ def marked_particle(
 def analyse(specimen: Specimen, settings: GoldSettings) -> GoldResult:
     """Cluster the particles that count and lie in the region."""
     window = specimen.window()
-    points = with_sizes(
-        corrections.counted(specimen.points, settings.sensitivity), specimen, settings
-    )
+    points = with_sizes(specimen.counted(settings.sensitivity), specimen, settings)
     points = points[is_analysed(points, specimen, settings)].reset_index(drop=True)
     yx = specimen.onto_frame(points)
     clusters = cluster(yx, in_pixels(settings.length, specimen.pixel_size_nm), settings.rule)

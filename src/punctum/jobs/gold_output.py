@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from punctum.base.progress import Progress, no_progress
 from punctum.base.text import count_of
-from punctum.base.units import length_unit
+from punctum.base.units import length_unit, parse_lengths, with_units
 from punctum.gold.enrichment import Enrichment
 from punctum.gold.settings import GoldSettings
 from punctum.jobs.gold import GoldResult, size_name
@@ -17,7 +17,6 @@ from punctum.jobs.output import Output
 from punctum.plots.clusters import draw_cluster_counts, draw_cluster_sizes
 from punctum.plots.overlay import backdrop, draw_picture, paint_overlay
 from punctum.plots.particles import draw_heatmap, draw_particle_sizes
-from punctum.spatial import corrections
 from punctum.spatial.points import as_yx
 
 OVERLAY_SIDE = 1000
@@ -38,6 +37,11 @@ def gold_output(result: GoldResult, image: Any = None, progress: Progress = no_p
     size, tables = result.pixel_size_nm, result.tables()
     at_random = result.at_random(progress)
     tables["images"] = tables["images"].assign(**random_columns(at_random))
+    points = result.specimen.points
+    by_hand_or_counted = (points["source"] != "detected") | points["id"].isin(
+        result.specimen.counted(result.settings.sensitivity)["id"]
+    )
+    tables["all_points"] = with_units(points[by_hand_or_counted], size)
     picture = overlay(result, backdrop(image, result.specimen.shape, OVERLAY_SIDE))
     figures = {
         "clusters_against_length": partial(
@@ -109,10 +113,12 @@ def measured_sizes(result: GoldResult) -> str:
 
 def methods(settings: GoldSettings) -> str:
     """Return a paragraph for a paper's methods."""
+    sizes = settings.diameter and ", ".join(
+        f"{size.value:g} {size.unit}" for size in parse_lengths(settings.diameter)
+    )
     found = (
-        f"Gold particles ({settings.diameter}) were detected with Punctum from their diameter "
-        f"alone, at sensitivity {settings.sensitivity:g}; any corrections by hand are counted in "
-        "the tables. "
+        f"Gold particles ({sizes}) were detected with Punctum from their diameter "
+        f"alone; each image's sensitivity and corrections by hand are given in the tables. "
         if settings.diameter
         else "Particle coordinates were analysed with Punctum. "
     )
@@ -150,7 +156,7 @@ def _is_limited(result: GoldResult) -> bool:
 
 def _notes(result: GoldResult) -> tuple[str, ...]:
     notes = []
-    counted = corrections.counted(result.specimen.points, result.settings.sensitivity)
+    counted = result.specimen.counted(result.settings.sensitivity)
     if left_out := len(counted) - len(result.particles):
         reason = "outside the region" + " or of another size" * bool(result.settings.only)
         notes.append(f"Not counted: {count_of(left_out, 'point')} {reason}.")

@@ -21,7 +21,6 @@ from punctum.jobs.gold import GoldResult
 from punctum.jobs.gold_output import methods, overlay, pattern_of, random_columns
 from punctum.jobs.output import Output, Picture
 from punctum.plots.overlay import as_jpeg
-from punctum.spatial.corrections import counted
 
 if TYPE_CHECKING:
     from punctum.jobs.domains_study import Fitted
@@ -71,7 +70,7 @@ def report_image(
 
     ``marked`` says that its points came from a file.
     """
-    points = counted(result.specimen.points, result.settings.sensitivity)
+    points = result.specimen.counted(result.settings.sensitivity)
     return ImageReport(
         result.name,
         result.group,

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from punctum.spatial.corrections import empty_table
+from punctum.spatial.corrections import counted, empty_table
 from punctum.spatial.points import Points, as_yx
 from punctum.spatial.window import Window
 
 IMAGED_AREA = "imaged_area"
 """The entry of ``details`` with the outline of the frame, less any data strip or padding."""
+SENSITIVITY = "sensitivity"
+"""The entry of ``details`` with a sensitivity that was set for this image alone."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,14 @@ class Specimen:
     regions: tuple[Points, ...] = ()
     lines: tuple[Points, ...] = ()
     details: dict[str, Any] = field(default_factory=dict)
+
+    def sensitivity(self, default: float) -> float:
+        """Return the image's own sensitivity, or else its study's."""
+        return float(self.details.get(SENSITIVITY, default))
+
+    def counted(self, default_sensitivity: float) -> pd.DataFrame:
+        """Return the points that count."""
+        return counted(self.points, self.sensitivity(default_sensitivity))
 
     def window(self) -> Window:
         """Return the drawn region or, with none, all of the image that shows the specimen."""

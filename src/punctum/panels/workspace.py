@@ -31,7 +31,8 @@ class Workspace(QObject):
         self.study: Study | None = None
         self.benches: dict[str, Bench] = {}
         window.installEventFilter(self)
-        self.drops = FolderDrops(viewer, window)
+        FolderDrops(viewer, window)
+        viewer.layers.events.inserted.connect(self._on_layer_inserted, position="first")
 
     def bench(self, kind: str) -> Any:
         """Return the open images of a kind, "gold" or "fish"."""
@@ -70,6 +71,11 @@ class Workspace(QObject):
             return False
         event.ignore()
         return True
+
+    def _on_layer_inserted(self, event: Any) -> None:
+        from punctum.panels.kit.layers import disown_copy
+
+        disown_copy(event.value, self.viewer.layers)
 
 
 def workspace_of(viewer: Any) -> Workspace:

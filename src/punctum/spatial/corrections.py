@@ -18,8 +18,8 @@ from punctum.spatial.points import Points, as_yx
 
 SOURCES = ("detected", "confirmed", "added", "moved", "removed")
 COLUMNS = ("id", "y", "x", "detected_y", "detected_x", "source", "score")
-SCORE_RANGE = 4.0
-"""The slider's ends accept scores down to 1 / SCORE_RANGE, or only from SCORE_RANGE."""
+GENEROUS_SCORE, STRICT_SCORE = 0.25, 2.0
+"""The least scores that count at the slider's two ends."""
 
 
 def empty_table() -> pd.DataFrame:
@@ -49,7 +49,7 @@ def from_marked(points: Points) -> pd.DataFrame:
 
 def score_threshold(sensitivity: float) -> float:
     """Return the least score that counts, for a sensitivity from -1 (strict) to 1 (generous)."""
-    return float(SCORE_RANGE**-sensitivity)
+    return float((GENEROUS_SCORE if sensitivity > 0 else STRICT_SCORE) ** abs(sensitivity))
 
 
 def counted(table: pd.DataFrame, sensitivity: float = 0.0) -> pd.DataFrame:
@@ -88,7 +88,8 @@ def merge_detection(table: pd.DataFrame, candidates: pd.DataFrame, radius: float
 
 def add(table: pd.DataFrame, points: Points) -> pd.DataFrame:
     """Add points, with any other columns that they have."""
-    rows = from_marked(points)
+    yx = as_yx(points)
+    rows = points if isinstance(points, pd.DataFrame) else pd.DataFrame(yx, columns=["y", "x"])
     return _append(table, rows.assign(id=_new_ids(table, len(rows)), source="added"))
 
 
@@ -155,4 +156,6 @@ def _new_ids(table: pd.DataFrame, count: int) -> NDArray[np.int64]:
 
 
 def _append(table: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
-    return from_marked(pd.concat([table, rows], ignore_index=True))
+    return pd.concat([table, rows], ignore_index=True).astype(
+        {"y": float, "x": float, "source": "str"}
+    )

@@ -56,11 +56,17 @@ def study_for(source: str | Path, kind: str, folder: str | Path | None = None) -
 
 
 def configure(study: Study, **changes: Any) -> None:
-    """Change settings. A new ``pixel_size`` becomes that of every entry."""
-    size = changes.get("pixel_size")
-    if size is not None and size != study.settings.get("pixel_size"):
-        study.update_all([entry.name for entry in study.entries], lambda _: {"pixel_size_nm": size})
+    """Change settings. A new ``pixel_size`` is every entry's; None gives each its file's again."""
+    before = study.settings.get("pixel_size")
+    if (size := changes.get("pixel_size", before)) != before:
+        sizes = {entry.name: size or _recorded_pixel_size(entry) for entry in study.entries}
+        study.update_all(sizes, lambda entry: {"pixel_size_nm": sizes[entry.name]})
     study.update_settings(**changes)
+
+
+def _recorded_pixel_size(entry: Entry) -> float | None:
+    present = (path for path in entry.images.values() if path.exists())
+    return next((read_image_info(path).pixel_size_nm for path in present), None)
 
 
 def accept_changed_images(study: Study) -> None:

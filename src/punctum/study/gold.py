@@ -29,7 +29,6 @@ from punctum.jobs.gold_sample import SAMPLE_SETTINGS
 from punctum.jobs.output import Output, write_output
 from punctum.jobs.specimen import Specimen
 from punctum.plots.overlay import as_jpeg, backdrop
-from punctum.spatial.corrections import counted
 from punctum.study.batch import Detection, Detector
 from punctum.study.discover import refresh
 from punctum.study.entry import IMAGE, MARKED, Entry, Problem, link_problems
@@ -201,7 +200,7 @@ def _read_images(entry: Entry, record: dict[str, Any]) -> dict[str, Any]:
 
 def _row(entry: Entry, specimen: Specimen, record: dict[str, Any]) -> dict[str, Any]:
     settings = GoldSettings.from_dict(record)
-    points = with_sizes(counted(specimen.points, settings.sensitivity), specimen, settings)
+    points = with_sizes(specimen.counted(settings.sensitivity), specimen, settings)
     return {"particles": int(is_analysed(points, specimen, settings).sum())}
 
 

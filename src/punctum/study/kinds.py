@@ -8,10 +8,11 @@ from typing import Any
 
 from punctum.base.errors import InputError
 from punctum.base.progress import Progress
+from punctum.base.text import error_text
 from punctum.jobs.output import Output
 from punctum.jobs.specimen import Specimen
 from punctum.study.batch import Detector
-from punctum.study.entry import Entry
+from punctum.study.entry import Entry, link_problems
 from punctum.study.findings import Findings
 from punctum.study.store import Study
 
@@ -45,3 +46,12 @@ def kind_named(name: str) -> Kind:
         raise InputError(f"A study is of {' or '.join(KIND_NAMES)}, not of '{name}'.")
     kind: Kind = import_module(f"punctum.study.{name}").KIND
     return kind
+
+
+def load_images(study: Study, entry: Entry) -> tuple[dict[str, Any], str]:
+    """Return an entry's images and what is wrong with them. The points open in any case."""
+    problem = " ".join(problem.message for problem in link_problems(entry))
+    try:
+        return kind_named(study.kind).read_images(entry, study.settings), problem
+    except (ValueError, OSError) as error:
+        return {}, problem or error_text(error)

@@ -1,4 +1,4 @@
-"""Bring work that was done outside a study into one."""
+"""Bring work that was done on one image at a time into a study."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,7 +8,9 @@ import numpy as np
 import tifffile
 
 from punctum.io.export import replacing
-from punctum.jobs.specimen import Specimen
+from punctum.jobs.specimen import SENSITIVITY, Specimen
+from punctum.study.entry import Entry
+from punctum.study.kinds import kind_named
 from punctum.study.listing import unused_name
 from punctum.study.record import points_file
 from punctum.study.store import Study
@@ -21,7 +23,8 @@ def add_specimen(
     specimen: Specimen,
     files: Mapping[str, Path],
     images: Mapping[str, Any],
-    searched: bool,
+    settings: Mapping[str, Any],
+    detected_with: Mapping[str, Any] | None,
 ) -> str:
     """Add a specimen, and return its name there. An image with no file is saved in the study."""
     name = unused_name(specimen.name, {entry.name for entry in study.entries})
@@ -38,9 +41,23 @@ def add_specimen(
         files=linked,
         group=specimen.group,
         pixel_size_nm=specimen.pixel_size_nm,
-        state="reviewed" if searched else "new",
+        state="new" if specimen.points.empty else "reviewed",
         regions=specimen.regions,
         lines=specimen.lines,
-        details=specimen.details,
+        details=specimen.details | {SENSITIVITY: settings[SENSITIVITY]},
     )
+    if detected_with is not None:
+        mark_detected(study, name, detected_with)
     return name
+
+
+def mark_detected(study: Study, name: str, settings: Mapping[str, Any]) -> None:
+    """Record a detection that no batch made, so that a batch knows whether to repeat it."""
+    entry = study.entry(name)
+    stamp = kind_named(study.kind).detector.stamp(entry, study.settings | dict(settings))
+    study.update(name, stamp=stamp, state="detected" if entry.state == "new" else entry.state)
+
+
+def was_searched(entry: Entry, specimen: Specimen) -> bool:
+    """Say whether an entry has a count, be it zero."""
+    return bool(entry.stamp or entry.state in ("detected", "reviewed") or len(specimen.points))

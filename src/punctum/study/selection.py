@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from punctum.spatial.corrections import is_corrected
 from punctum.study.batch import Detector, is_detectable
 from punctum.study.entry import Entry, Problem
 from punctum.study.findings import listed
@@ -33,7 +32,7 @@ def select(
             excluded.append(entry.name)
         elif entry.name in failed:
             continue
-        elif entry.state == "new" and not is_corrected(study.specimen(entry.name).points):
+        elif entry.state == "new":
             waiting.append(entry.name)
         else:
             names.append(entry.name)
@@ -41,7 +40,7 @@ def select(
                 stale.append(entry.name)
     remarks = {
         "Excluded": excluded,
-        "Left out, as not yet detected": waiting,
+        "Left out, as not yet detected or reviewed": waiting,
         "Detected with earlier settings, so detect again before you use the methods text": stale,
     }
     return Selection(names, tuple(f"{why}: {listed(of)}." for why, of in remarks.items() if of))

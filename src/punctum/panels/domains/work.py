@@ -31,4 +31,4 @@ def load(
     results = gold.results(study, progress, names)
     if not results:
         raise InputError("Nothing to fit: detect the particles in the Study panel first.")
-    return results, select(study).notes if len(names) > 1 else ()
+    return results, select(study, gold.DETECTOR).notes if len(names) > 1 else ()

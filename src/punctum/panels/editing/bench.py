@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 from qtpy.QtCore import QObject, Signal
 
 from punctum.base.settings import Settings
-from punctum.jobs.specimen import Specimen
+from punctum.jobs.specimen import SENSITIVITY
 from punctum.panels.editing.corrector import Corrector
 from punctum.panels.editing.document import Document
 from punctum.panels.kit.layers import OwnLayers, is_own, keeping_selection
 from punctum.panels.kit.worker import Debounced, explain
-from punctum.study.store import Study
+from punctum.spatial.history import History
+from punctum.study.loose import mark_detected
+from punctum.study.store import Change, Study
 
 PLACEMENT_EVENTS = ("scale", "translate", "rotate", "shear", "affine", "units")
 
@@ -48,6 +50,11 @@ class Bench(QObject):
         self.corrector = Corrector(self)
         self.redraw_soon = Debounced(self, lambda: self.safely(self.redraw))
 
+    @property
+    def unsaved_names(self) -> str:
+        """The images whose corrections are in no study."""
+        return ", ".join(document.specimen.name for document in self.documents if document.unsaved)
+
     # What each kind provides.
 
     def radius(self) -> float:
@@ -70,6 +77,10 @@ class Bench(QObject):
         """Tell which points are worth reviewing."""
         return np.ones(len(points), bool)
 
+    def review_controls(self, panel: Any) -> Any:
+        """Return any controls of this kind's own for the Study panel."""
+        return None
+
     def redraw(self) -> None:
         """Bring the layers up to date."""
         self.corrector.show()
@@ -78,11 +89,15 @@ class Bench(QObject):
         """Take in any edit on the layers that has not been noticed yet."""
         self.corrector.points.sync()
 
+    def finish_drawing(self) -> None:
+        """Like ``sync``, and also close any shape that is half drawn."""
+        self.sync()
+
     # Changing the document on view.
 
     def open(self, document: Document) -> None:
         """Put a document on view."""
-        self.sync()
+        self.finish_drawing()
         previous, self.document, self.settings = self.document, document, document.settings
         if previous is not None and previous is not document:
             self._follow(previous.layer, "disconnect")
@@ -100,11 +115,10 @@ class Bench(QObject):
     def open_entry(self, study: Study, name: str, images: dict[str, Any]) -> None:
         """Put one of a study's images on view, with its undo history if it was open before."""
         self.sync()
-        specimen, settings = _held(study, name), self.settings_type.from_dict(study.settings)
         known = (d for d in self.documents if d.study is study and d.specimen.name == name)
-        document = next(known, None) or Document(specimen, settings, study=study)
-        _adopt(document, specimen)
-        document.settings, document.images = settings, images
+        document = next(known, None) or Document(study.specimen(name), self.settings, study=study)
+        document.follow_study()
+        document.images = images
         self.open(document)
 
     def follow_study(self) -> None:
@@ -112,20 +126,19 @@ class Bench(QObject):
         document = self.document
         if document is not None and document.study is not None:
             self.sync()
-            _adopt(document, _held(document.study, document.specimen.name))
-            self.settings = document.settings = self.settings_type.from_dict(
-                document.study.settings
-            )
+            document.follow_study()
+            self.settings = document.settings
             self._announce()
 
     def set_settings(self, settings: Any) -> None:
-        """Change the settings. In a study they are the whole study's."""
+        """Change the settings. In a study, all but the sensitivity are the whole study's."""
         self.sync()
-        self.settings = settings
+        before, self.settings = self.settings.to_dict(), settings
         if (document := self.document) is not None:
             document.settings = settings
-            if (study := document.study) is not None:
-                self.safely(lambda: study.update_settings(**settings.to_dict()))
+            changes = {name: new for name, new in settings.to_dict().items() if new != before[name]}
+            if document.study is not None:
+                self._store_settings(document, document.study, changes)
         self._announce()
 
     def update(self, document: Document, **changes: Any) -> None:
@@ -136,47 +149,37 @@ class Bench(QObject):
             self.safely(lambda: study.update(document.specimen.name, **changes))
         self._announce()
 
-    def edit(self, document: Document, change: Callable[[pd.DataFrame], pd.DataFrame]) -> None:
+    def edit(self, document: Document, change: Change) -> None:
         """Change a point table as one undo step."""
-
-        def step(latest: pd.DataFrame) -> None:
-            if latest is not document.history.table:
-                document.history.push(latest)
-            document.history.push(change(latest))
-
-        self._write_points(document, step)
+        document.edited = True
+        self._write_points(document, lambda history: history.push(change(history.table)))
 
     def add_detection(
-        self,
-        document: Document,
-        merge: Callable[[pd.DataFrame], pd.DataFrame],
-        details: dict[str, Any],
+        self, document: Document, merge: Change, details: dict[str, Any], settings: Any = None
     ) -> None:
-        """Merge a detection into a document, which need not be on view any more."""
+        """Merge a detection made with ``settings``. The document need not be on view any more."""
         self.sync()
         edited = document.edited
-        self.edit(document, merge)
+        self._write_points(document, lambda history: history.rebase(merge(history.table)))
         self.update(document, details=document.specimen.details | details)
-        document.searched, document.edited = True, edited
+        document.detected_with, document.edited = settings or document.settings, edited
         self.corrector.forget_review()
-        name, study = document.specimen.name, document.study
-        if study is not None and study.entry(name).state == "new":
-            self.safely(lambda: study.update(name, state="detected"))
-            self.changed.emit()
+        if (study := document.study) is not None:
+            record = document.detected_with.to_dict()
+            self.safely(lambda: mark_detected(study, document.specimen.name, record))
+        self.changed.emit()
 
     def travel(self, back: bool) -> None:
         """Undo or redo a step."""
         self.sync()
         if (document := self.document) is not None:
-            history = document.history
-            self._write_points(
-                document,
-                lambda latest: (
-                    (history.undo() if back else history.redo())
-                    if latest is history.table
-                    else history.push(latest)
-                ),
-            )
+            self._write_points(document, History.undo if back else History.redo)
+
+    def restore_images(self) -> None:
+        """Bring back the image on view, if its layer was deleted."""
+        document = self.corrector.document
+        if document.images and document.layer not in self.viewer.layers:
+            self.open(document)
 
     def raise_layers(self) -> None:
         """Put the image on view over any others, our overlays over it, and the points on top."""
@@ -196,19 +199,28 @@ class Bench(QObject):
         except Exception as error:
             self.failed.emit(explain(error))
 
-    def _write_points(self, document: Document, step: Callable[[pd.DataFrame], object]) -> None:
+    def _store_settings(self, document: Document, study: Study, changes: dict[str, Any]) -> None:
+        if SENSITIVITY in changes:
+            own = {SENSITIVITY: changes.pop(SENSITIVITY)}
+            self.update(document, details=document.specimen.details | own)
+        if changes:
+            self.corrector.said.emit("That setting now holds for every image of the study.")
+            self.safely(lambda: study.update_settings(**changes))
+
+    def _write_points(self, document: Document, step: Callable[[History], object]) -> None:
         """Let ``step`` advance the history from the latest table, which a batch may have made."""
+        history = document.history
 
         def advanced(latest: pd.DataFrame) -> pd.DataFrame:
-            step(latest)
-            return document.history.table
+            history.rebase(latest)
+            step(history)
+            return history.table
 
         if (study := document.study) is None:
-            advanced(document.history.table)
+            advanced(history.table)
         else:
             self.safely(lambda: study.edit_points(document.specimen.name, advanced))
-        document.specimen = replace(document.specimen, points=document.history.table)
-        document.edited = True
+        document.specimen = replace(document.specimen, points=history.table)
         self._announce()
 
     def _announce(self) -> None:
@@ -232,24 +244,10 @@ class Bench(QObject):
                 self.layers.remove(role)
             if image is not None:
                 name = f"{document.specimen.name} {look.get('name', '')}".strip()
+                name = name.replace("/", " · ")  # napari makes file names of layers' names.
                 limits = {"contrast_limits": _display_range(image)}
                 layer = self.layers.show(role, "image", image, look, name=name, **limits)
                 document.layer = layer
-
-
-def _held(study: Study, name: str) -> Specimen:
-    """Return a specimen whose points the study will watch for other programs' changes."""
-    points = study.points(name)
-    return replace(study.specimen(name), points=points)
-
-
-def _adopt(document: Document, specimen: Specimen) -> None:
-    document.specimen = specimen
-    if specimen.points is not document.history.table:
-        if specimen.points.equals(document.history.table):
-            document.history.table = specimen.points
-        else:
-            document.history.push(specimen.points)
 
 
 def _display_range(image: NDArray[Any]) -> tuple[float, float]:

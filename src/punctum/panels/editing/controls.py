@@ -75,4 +75,7 @@ class CorrectionControls(Column):
     def _on_save_clicked(self) -> None:
         if folder := dialogs.choose_folder(self, "Choose a folder for the new study"):
             save_as_study(self._bench, folder)
-            self._panel.say(f"Saved as a study in {folder}. Every edit is now saved by itself.")
+            text = f"Saved as a study in {folder}. Every edit is now saved by itself."
+            if left := self._bench.unsaved_names:
+                text += f" Not {left}, whose settings differ and need a study of their own."
+            self._panel.say(text)

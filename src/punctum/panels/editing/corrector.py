@@ -75,6 +75,8 @@ class Corrector(QObject):
 
     def use_tool(self, mode: str) -> None:
         """Hand the user one of napari's tools on the points, bringing back a deleted layer."""
+        self._bench.finish_drawing()
+        self._bench.restore_images()
         self.show()
         viewer, layer = self._bench.viewer, self.points.layer
         viewer.dims.ndisplay = 2
@@ -191,7 +193,8 @@ class Corrector(QObject):
             table = corrections.confirm(
                 table, changes.moved.index, {n: v.to_numpy() for n, v in measures.items()}
             )
-        added = pd.DataFrame([self._placed(table, yx, clicked) for yx in changes.added])
+        rows = (self._placed(table, yx, clicked) for yx in changes.added)
+        added = pd.DataFrame([row for row in rows if row])
         if len(added):
             table = corrections.add(table, added)
         placed = pd.concat([moved, added]).reindex(columns=["y", "x"])
@@ -202,13 +205,16 @@ class Corrector(QObject):
     def _placed(
         self, table: pd.DataFrame, yx: NDArray[np.float64], clicked: bool
     ) -> dict[str, Any]:
-        """Snap a new point to its spot, unless another point already marks that."""
-        if clicked and self.snap:
-            row = self._bench.measure(yx, snap=True)
-            gaps = np.hypot(*(as_yx(self._counted(table)) - (row["y"], row["x"])).T)
-            if gaps.min(initial=np.inf) > self._bench.radius() / 2:
-                return row
-        return self._bench.measure(yx, snap=False)
+        """Snap a new point to its spot. A click on a marked spot gives no second point."""
+        if not (clicked and self.snap):
+            return self._bench.measure(yx, snap=False)
+        marked, radius = as_yx(self._counted(table)), self._bench.radius()
+        if np.hypot(*(marked - yx).T).min(initial=np.inf) <= radius:
+            self.said.emit("That spot is already marked. Turn Snap off to add a point there.")
+            return {}
+        row = self._bench.measure(yx, snap=True)
+        taken = np.hypot(*(marked - (row["y"], row["x"])).T).min(initial=np.inf) <= radius
+        return self._bench.measure(yx, snap=False) if taken else row
 
     def _typed(self, table: pd.DataFrame, name: str, values: pd.Series) -> pd.DataFrame:
         """Apply an edit in napari's features table."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from punctum.jobs.specimen import Specimen
 from punctum.spatial.history import History
+from punctum.study.loose import was_searched
 from punctum.study.store import Study
 
 
@@ -25,7 +26,7 @@ class Document:
     study: Study | None = None
     history: History = field(init=False)
     edited: bool = False
-    searched: bool = False
+    detected_with: Any = None
 
     def __post_init__(self) -> None:
         self.history = History(self.specimen.points)
@@ -33,6 +34,15 @@ class Document:
     def join(self, study: Study, name: str) -> None:
         """Become the entry of a study that was just made from this document."""
         self.study, self.specimen = study, replace(self.specimen, name=name)
+
+    def follow_study(self) -> None:
+        """Take the specimen and the settings as the study now has them."""
+        assert self.study is not None
+        # Asking for the points makes the study watch them for other programs' changes.
+        self.history.rebase(self.study.points(self.specimen.name))
+        self.specimen = replace(self.study.specimen(self.specimen.name), points=self.history.table)
+        shared = self.settings.from_dict(self.study.settings)
+        self.settings = replace(shared, sensitivity=self.specimen.sensitivity(shared.sensitivity))
 
     @property
     def unsaved(self) -> bool:
@@ -42,7 +52,6 @@ class Document:
     @property
     def untouched(self) -> bool:
         """Whether nobody has yet looked for points on it, so that there is no count to report."""
-        searched = self.searched or (
-            self.study is not None and self.study.entry(self.specimen.name).state != "new"
-        )
-        return not searched and self.specimen.points.empty
+        if self.study is not None:
+            return not was_searched(self.study.entry(self.specimen.name), self.specimen)
+        return self.detected_with is None and self.specimen.points.empty

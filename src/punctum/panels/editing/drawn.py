@@ -42,6 +42,12 @@ class DrawnShapes(QObject):
         """Report any edit that has not been reported yet."""
         self._report.flush()
 
+    def finish(self) -> None:
+        """Close a shape that is half drawn, and report it."""
+        if (layer := self.layer) is not None and layer.mode.startswith("add_"):
+            layer.mode = "pan_zoom"
+        self.sync()
+
     def show(
         self, shapes: Sequence[Vertices], image: Any, width: float, always: bool = False
     ) -> None:

@@ -18,17 +18,18 @@ if TYPE_CHECKING:
 
 
 def save_as_study(bench: "Bench", folder: Path) -> Study:
-    """Make a study of the image on view and of all others that have unsaved corrections."""
-    bench.sync()
+    """Make a study of the image on view, and of the unsaved ones that were detected alike."""
+    bench.finish_drawing()
     loose = [d for d in bench.documents if d.unsaved or (d is bench.document and d.study is None)]
-    study = Study.create(folder, bench.kind, loose[-1].settings.to_dict())
-    if bench.document in loose:
-        study.update_settings(**bench.settings.to_dict())
+    settings = (bench.document if bench.document in loose else loose[-1]).settings.to_dict()
+    study = Study.create(folder, bench.kind, settings)
     for document in loose:
-        name = add_specimen(
-            study, document.specimen, document.files, document.images, not document.untouched
-        )
-        document.join(study, name)
+        own = document.settings.to_dict()
+        if all(own[name] == settings[name] for name in bench.detection_settings):
+            detected_with = document.detected_with and document.detected_with.to_dict()
+            files, images = document.files, document.images
+            name = add_specimen(study, document.specimen, files, images, own, detected_with)
+            document.join(study, name)
     bench.workspace.set_study(study)
     bench.follow_study()
     return study
@@ -49,16 +50,19 @@ def may_leave(study: Study | None, parent: QWidget) -> bool:
 
 def may_close(workspace: "Workspace", parent: QWidget) -> bool:
     """Offer to save all unsaved work. Return False if the window must stay open."""
-    workspace.sync()
+    for bench in workspace.benches.values():
+        bench.finish_drawing()
     documents = [d for bench in workspace.benches.values() for d in bench.documents]
     studies = dict.fromkeys([workspace.study, *(document.study for document in documents)])
     if not all(may_leave(study, parent) for study in studies):
         return False
     for bench in workspace.benches.values():
-        names = ", ".join(d.specimen.name for d in bench.documents if d.unsaved)
-        question = f"Your corrections to {names} are not saved. Save them as a study?"
-        if names and not _offer_to_save(parent, question, partial(save_as_study, bench)):
-            return False
+        asked_about = ""
+        while (names := bench.unsaved_names) not in ("", asked_about):
+            question = f"Your corrections to {names} are not saved. Save them as a study?"
+            if not _offer_to_save(parent, question, partial(save_as_study, bench)):
+                return False
+            asked_about = names
     return True
 
 

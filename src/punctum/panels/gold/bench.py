@@ -108,6 +108,12 @@ class GoldBench(Bench):
         self.regions.sync()
         self.lines.sync()
 
+    def finish_drawing(self) -> None:
+        """Close a half-drawn region or line, so that it counts, and for this image."""
+        self.regions.finish()
+        self.lines.finish()
+        super().finish_drawing()
+
     def draw(self, shapes: DrawnShapes, mode: str) -> None:
         """Let the user draw on the region's or the lines' layer."""
         self._show_drawn(always=shapes)

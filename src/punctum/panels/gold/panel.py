@@ -62,6 +62,7 @@ class GoldPanel(Panel):
         """Find the particles in the image on view, keeping every correction."""
         bench, document = self.bench, self.bench.corrector.document
         self._on_form_changed()
+        bench.finish_drawing()
         if "image" not in document.images:
             raise InputError("These points have no image in which to detect.")
         image, size, settings = (
@@ -80,6 +81,7 @@ class GoldPanel(Panel):
                 document,
                 lambda table: gold.merge_candidates(table, candidates, size, settings),
                 details,
+                settings,
             )
             self._test_when_analysed = document is bench.document
 
@@ -98,6 +100,7 @@ class GoldPanel(Panel):
 
     def catch_up(self) -> None:
         """Bring the result up to date with the last edit."""
+        self.bench.finish_drawing()
         self.results.catch_up()
 
     def on_closed(self) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from punctum.base.errors import InputError
 from punctum.base.text import count_of
-from punctum.io.images import IMAGE_SUFFIXES, SQUARE_TOLERANCE, Image, read_image, read_image_info
+from punctum.io.images import IMAGE_SUFFIXES, Image, read_image, read_image_info
 from punctum.io.points import POINT_SUFFIXES
 from punctum.io.regions import ROI_SUFFIXES, read_rois
 from punctum.io.settings import ImportSettings
@@ -18,6 +18,7 @@ from punctum.panels.editing.documents import DocumentChoice, is_users_image
 from punctum.panels.editing.importing import ask_frame, file_filter, read_points_asking
 from punctum.panels.gold.bench import GoldBench
 from punctum.panels.kit import Debounced, Panel, SettingsForm, dialogs
+from punctum.panels.kit.layers import pixel_size_of
 from punctum.panels.kit.widgets import Column
 from punctum.spatial.corrections import from_marked
 from punctum.study.entry import IMAGE
@@ -110,7 +111,7 @@ class SourceControls(Column):
         image = image[(0,) * len(stacked)] if stacked else image
         path = layer.metadata.get("path") or layer.source.path
         files = {IMAGE: Path(path)} if path and _holds_plane(Path(path), image.shape) else {}
-        size = layer.metadata.get("pixel_size_nm") or _pixel_size_of(layer)
+        size = layer.metadata.get("pixel_size_nm") or pixel_size_of(layer)
         if size is None and files:
             size = read_image_info(files[IMAGE]).pixel_size_nm
         settings = self._bench.settings
@@ -138,12 +139,3 @@ def _holds_plane(path: Path, shape: tuple[int, ...]) -> bool:
     except InputError:
         return False
     return info.axes in ("YX", "YXS") and info.shape == shape[:2]
-
-
-def _pixel_size_of(layer: Any) -> float | None:
-    """Return the pixel size that another reader gave a layer, if it is a square length."""
-    sides = [scale * unit for scale, unit in zip(layer.scale[-2:], layer.units[-2:], strict=True)]
-    if not all(side.is_compatible_with("nm") for side in sides):
-        return None
-    height, width = (abs(float(side.m_as("nm"))) for side in sides)
-    return width if np.isclose(height, width, rtol=SQUARE_TOLERANCE) else None

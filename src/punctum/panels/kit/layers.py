@@ -10,6 +10,7 @@ from napari.utils.transforms import Affine
 from qtpy.QtCore import QSignalBlocker, Signal
 from qtpy.QtWidgets import QComboBox
 
+from punctum.io.images import SQUARE_TOLERANCE
 from punctum.panels.kit.widgets import keep_narrow
 
 KEY = "punctum"
@@ -95,7 +96,8 @@ class OwnLayers:
                 return self._viewer.add_layer(Layer.create(data, options, kind))
         with updating(layer):
             _update(layer, kind, data, properties)
-        layer.visible = properties.get("visible", layer.visible)
+        if properties.get("visible", layer.visible) != layer.visible:
+            layer.visible = properties["visible"]
         return layer
 
     def activate(self, layer: Any) -> None:
@@ -146,6 +148,13 @@ def keeping_selection(viewer: Any) -> Iterator[None]:
         viewer.layers.selection.active = active
 
 
+def disown_copy(layer: Any, layers: Any) -> None:
+    """Make a duplicate of one of our layers the user's, so that edits go on with the original."""
+    tag = layer.metadata.get(KEY)
+    if tag and any(other is not layer and other.metadata.get(KEY) == tag for other in layers):
+        layer.metadata = {k: v for k, v in layer.metadata.items() if k not in (KEY, TABLE)}
+
+
 def is_own(layer: Any) -> bool:
     """Say whether a panel made this layer."""
     return KEY in layer.metadata
@@ -182,3 +191,12 @@ def centre_view(viewer: Any, layer: Any, yx: Any, span: float | None = None) -> 
     camera.center = tuple(layer.data_to_world(yx))
     if span is not None:
         camera.zoom = max(camera.zoom, min(viewer.canvas.size) / (span * abs(layer.scale[-1])))
+
+
+def pixel_size_of(layer: Any) -> float | None:
+    """Return the pixel size that another reader gave a layer, if it is a square length."""
+    sides = [scale * unit for scale, unit in zip(layer.scale[-2:], layer.units[-2:], strict=True)]
+    if not all(side.is_compatible_with("nm") for side in sides):
+        return None
+    height, width = (abs(float(side.m_as("nm"))) for side in sides)
+    return width if np.isclose(height, width, rtol=SQUARE_TOLERANCE) else None

@@ -139,6 +139,7 @@ class ResultView(Column):
         self.row_clicked.emit(self.current[1], self.table.table.iloc[row])
 
     def _on_save_clicked(self) -> None:
+        self._exportable()
         kind, name = self.current
         if path := dialogs.save_file(self, f"Save {heading(name)}", name, ENDINGS[kind]):
             self.save_current(path)

@@ -84,15 +84,15 @@ class TableView(QTableView):
         if same_columns and len(table) == len(self.table):
             self._model.table = table
             self.viewport().update()
-            return
-        was_empty = self.table.empty
-        self._model.beginResetModel()
-        self._model.table = table
-        self._model.endResetModel()
-        if was_empty or not same_columns:
-            self.resizeColumnsToContents()
-            for column in range(len(table.columns)):
-                self.setColumnWidth(column, self.columnWidth(column) + PADDING)
+        else:
+            self._model.beginResetModel()
+            self._model.table = table
+            self._model.endResetModel()
+        for column in range(len(table.columns)):
+            heading = self.horizontalHeader().sectionSizeHint(column)
+            needed = max(heading, self.sizeHintForColumn(column)) + PADDING
+            if not same_columns or needed > self.columnWidth(column):
+                self.setColumnWidth(column, needed)
 
     def _on_clicked(self, index: QModelIndex) -> None:
         self.row_clicked.emit(index.row())

@@ -68,15 +68,18 @@ class Opener(QObject):
 
     def scan(self, study: Study, **changes: Any) -> None:
         """Change settings, take in the folder's new files, and check the links to the others."""
-        source = self._sources.get(study)
 
-        def look(progress: Progress) -> Findings:
+        def work(progress: Progress) -> Findings:
             configure(study, **changes)
-            refresh = kind_named(study.kind).refresh
-            found = refresh(study, source, progress) if source else reimport(study)
-            return Findings(list(dict.fromkeys(found.problems + study.problems())), found.notes)
+            return self.look(study, progress)
 
-        self._panel.run(look, lambda findings: self._on_scanned(study, findings))
+        self._panel.run(work, lambda findings: self._on_scanned(study, findings))
+
+    def look(self, study: Study, progress: Progress) -> Findings:
+        """Do a scan's work, in a worker."""
+        source, refresh = self._sources.get(study), kind_named(study.kind).refresh
+        found = refresh(study, source, progress) if source else reimport(study)
+        return Findings(list(dict.fromkeys(found.problems + study.problems())), found.notes)
 
     def _may_leave(self) -> bool:
         self._workspace.sync()

@@ -1,9 +1,11 @@
 """The Study panel."""
 
 from collections import deque
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from punctum.base.progress import Progress, part_of
 from punctum.base.text import count_of
 from punctum.io.settings import ImportSettings
 from punctum.panels.kit import Panel, SettingsForm, checkbox, choice, dialogs, sentence
@@ -12,6 +14,7 @@ from punctum.panels.study.opening import Opener
 from punctum.panels.study.rescue import Rescue
 from punctum.panels.study.review import Review
 from punctum.study.batch import BatchResult, detect_all
+from punctum.study.discover import configure
 from punctum.study.findings import Findings
 from punctum.study.kinds import KIND_NAMES, kind_named
 
@@ -56,13 +59,19 @@ class StudyPanel(Panel):
         self.opener.open_sample(kind or list(KIND_NAMES)[self.kind.currentIndex()])
 
     def detect_all(self) -> None:
-        """Detect in every image that still needs it."""
+        """Take in the folder's new files, and detect in every image that still needs it."""
         study = self.review.study
         self._on_form_changed()
         detector, done = kind_named(study.kind).detector, self._detected.append
-        self.run(
-            lambda progress: detect_all(study, detector, progress, on_done=done), self._on_done
-        )
+        imports = self.imports.value().to_dict()
+
+        def work(progress: Progress) -> BatchResult:
+            configure(study, **imports)
+            unread = self.opener.look(study, part_of(progress, 0, 0.05)).problems
+            result = detect_all(study, detector, part_of(progress, 0.05, 1), on_done=done)
+            return replace(result, problems=tuple(dict.fromkeys([*unread, *result.problems])))
+
+        self.run(work, self._on_done)
 
     def make_report(self) -> None:
         """Analyse every image that is not excluded."""
@@ -159,7 +168,8 @@ class StudyPanel(Panel):
 
     def _on_form_changed(self) -> None:
         study = self.review.study
-        settings = self.forms[study.kind][0].value().to_dict()
+        typed = self.forms[study.kind][0].value().to_dict()
+        settings = {name: typed[name] for name in self.review.bench.detection_settings}
         if study.settings | settings != study.settings:
             study.update_settings(**settings)
             self._on_study_edited()
@@ -183,7 +193,7 @@ class StudyPanel(Panel):
             self.workspace.changed.emit()
 
     def _on_done(self, result: BatchResult) -> None:
-        self.review.roster.recount(result.done)
+        self.review.roster.recount(self.review.roster.names)
         self._on_study_edited()
         done = f"Detected in {count_of(len(result.done), 'image')}"
         done += f"; {len(result.skipped)} needed no work." if result.skipped else "."

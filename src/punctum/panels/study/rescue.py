@@ -40,8 +40,8 @@ class Rescue(Column):
 
     def save_again(self) -> None:
         """Write what is unsaved. If another program changed the same thing, ask which to keep."""
-        study = self._workspace.study
-        assert study is not None
+        if (study := self._workspace.study) is None:
+            return
         try:
             study.flush()
         except ConflictError as error:

@@ -1,12 +1,14 @@
 """Stepping through a study's images, correcting them, and marking each one."""
 
+import math
+import time
 from pathlib import Path
 from typing import Any
 
 from qtpy.QtCore import Signal
+from qtpy.QtWidgets import QApplication
 
 from punctum.base.errors import InputError
-from punctum.base.text import error_text
 from punctum.io.images import IMAGE_SUFFIXES
 from punctum.panels.editing.bench import Bench
 from punctum.panels.editing.controls import CorrectionControls
@@ -15,8 +17,8 @@ from punctum.panels.kit import Panel, dialogs, open_panel
 from punctum.panels.kit.widgets import Column
 from punctum.panels.study.roster import Roster
 from punctum.panels.workspace import Workspace
-from punctum.study.entry import Entry, State, link_problems
-from punctum.study.kinds import KIND_NAMES, kind_named
+from punctum.study.entry import State
+from punctum.study.kinds import KIND_NAMES, kind_named, load_images
 from punctum.study.store import Study
 
 
@@ -30,7 +32,8 @@ class Review(Column):
         self._panel, self._workspace = panel, workspace
         self._loader = panel.add_runner()
         self._wanted = ""
-        self._controls: dict[str, CorrectionControls] = {}
+        self._clicked_at: dict[str, float] = {}
+        self._controls: dict[str, Column] = {}
         self.roster = Roster(panel)
         self.roster.chosen.connect(lambda name: panel.guarded(lambda: self.show_image(name))())
         self.add(self.roster.view)
@@ -41,13 +44,13 @@ class Review(Column):
             button(
                 "Reviewed",
                 "Mark this image as checked, and open the next.",
-                lambda: self.mark("reviewed"),
+                lambda: self._on_mark_clicked("reviewed"),
             ),
             button(
                 "Exclude",
                 "Leave this image out of all results, and open the next. Its points are kept; "
                 "Reviewed takes it back in.",
-                lambda: self.mark("excluded"),
+                lambda: self._on_mark_clicked("excluded"),
             ),
         )
         self.row(
@@ -84,7 +87,10 @@ class Review(Column):
         self.roster.set_study(study)
         if study is not None and study.kind not in self._controls:
             noun = kind_named(study.kind).point_noun
-            self._controls[study.kind] = self.add(CorrectionControls(self._panel, self.bench, noun))
+            self._controls[study.kind] = controls = self.add(Column())
+            if (own := self.bench.review_controls(self._panel)) is not None:
+                controls.add(own)
+            controls.add(CorrectionControls(self._panel, self.bench, noun))
             self._panel.listen(self.bench.changed, self._on_bench_changed)
         for kind, controls in self._controls.items():
             controls.setVisible(study is not None and kind == study.kind)
@@ -103,7 +109,7 @@ class Review(Column):
                 self._panel.fail(loaded[1])
 
         self.roster.highlight(name)
-        self._loader.start(lambda _: _load(study, study.entry(name)), show)
+        self._loader.start(lambda _: load_images(study, study.entry(name)), show)
 
     def go(self, step: int) -> None:
         """Open the image ``step`` rows on."""
@@ -119,9 +125,11 @@ class Review(Column):
         name = self._name()
         if self._wanted:
             return  # A second click must not mark an image that nobody has seen.
-        self.bench.sync()
+        self.bench.finish_drawing()
         if state == "reviewed" and self.bench.corrector.document.untouched:
-            raise InputError(f"Nothing has been detected in {name} yet. Press Detect all first.")
+            if self.study.entry(name).state != "excluded":
+                raise InputError(f"Nothing has been detected in {name} yet. Press Detect all.")
+            state = "new"
         try:
             self.study.update(name, state=state)
         finally:
@@ -138,6 +146,13 @@ class Review(Column):
         if (name := self.on_view) is None:
             raise InputError("Click an image in the table first.")
         return name
+
+    def _on_mark_clicked(self, state: State) -> None:
+        """Take a double click as one, lest it mark an image that nobody has looked at."""
+        now = time.monotonic()
+        last, self._clicked_at[state] = self._clicked_at.get(state, -math.inf), now
+        if 1000 * (now - last) > QApplication.doubleClickInterval():
+            self.mark(state)
 
     def _open_tools(self) -> None:
         open_panel(self._panel.viewer, KIND_NAMES[self.study.kind])
@@ -156,12 +171,3 @@ class Review(Column):
         if self._workspace.study is not None and (name := self.on_view) is not None:
             self.roster.recount([name])
             self.roster.highlight(self._wanted or name)
-
-
-def _load(study: Study, entry: Entry) -> tuple[dict[str, Any], str]:
-    """Return an entry's images and what is wrong with them. The points open in any case."""
-    problem = " ".join(problem.message for problem in link_problems(entry))
-    try:
-        return kind_named(study.kind).read_images(entry, study.settings), problem
-    except (ValueError, OSError) as error:
-        return {}, problem or error_text(error)

@@ -13,6 +13,7 @@ from punctum.base.text import error_text
 from punctum.panels.kit import Panel, Runner, TableView
 from punctum.panels.kit.form import parse_number
 from punctum.study.kinds import kind_named
+from punctum.study.loose import was_searched
 from punctum.study.marked import reimport
 from punctum.study.store import Study
 
@@ -119,8 +120,9 @@ def _count(study: Study, names: list[str], progress: Progress) -> dict[str, dict
         try:
             entry, specimen = study.entry(name), study.specimen(name)
             row = kind.row(entry, specimen, study.settings)
-            unsearched = entry.state == "new" and specimen.points.empty
-            cells[name] = row | dict.fromkeys(list(row)[:1] if unsearched else ())
+            cells[name] = row | dict.fromkeys(
+                () if was_searched(entry, specimen) else list(row)[:1]
+            )
         except (ValueError, OSError) as error:
             cells[name] = {"problem": error_text(error)}
     return cells
