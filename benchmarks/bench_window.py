@@ -28,7 +28,7 @@ PANEL_BUTTONS = {
     "Compare groups": [SAMPLE, "Compare"],
     "Pattern simulator": ["Simulate"],
     "Receptors": [SAMPLE, "Analyse"],
-    "VEGF simulation": [],
+    "VEGF simulation": ["Reset parameters"],
 }
 
 
@@ -82,6 +82,7 @@ def gold_rows(viewer) -> Iterator[Row]:
         layer = panel.bench.corrector.points.layer
         add = lambda: layer.add(random.uniform(100, side - 400, 2))  # noqa: B023, E731
         delay = np.median([until(panel.bench.analysed, add) for _ in range(5)])
+        yield block_row(f"{what}, edit", add, count <= 2000)
         limit = 0.2 if count <= 2000 else None
         yield Row(
             f"{what}: overlays follow an edit", delay, "s", at_most=limit, method="median of 5"

@@ -1,19 +1,17 @@
 """The ``punctum`` command."""
 
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
+from punctum.cli import compare, fish, gold, receptors, vegf
 from punctum.cli.options import as_command
 
 # Plain help, since loading rich would take longer than all the rest of ``--help``.
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
-for name in ("gold", "fish", "compare", "receptors", "vegf"):
-    if find_spec(f"punctum.cli.{name}"):
-        app.command(name)(as_command(import_module(f"punctum.cli.{name}").command))
+for module in (gold, fish, compare, receptors, vegf):
+    app.command(module.__name__.rpartition(".")[2])(as_command(module.command))
 
 
 @app.callback(invoke_without_command=True)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import typer
@@ -14,6 +15,9 @@ SAMPLE_FOLDER = Path("punctum-output")
 def start(sample: bool) -> None:
     """Open napari or, with no display, analyse the sample."""
     if sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
+        if not any(map(find_spec, ("PySide6", "PyQt6", "PyQt5"))):
+            typer.echo("The window needs Qt. Install it: pip install PySide6-Essentials", err=True)
+            raise typer.Exit(1)
         from punctum.panels.window import open_window
 
         open_window(sample)

@@ -7,6 +7,7 @@ number of points and does not fade towards the edges.
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
 from punctum.base.errors import InputError, TooFewError
@@ -51,9 +52,10 @@ def heatmap(points: Points, window: Window, bandwidth: float) -> Heatmap:
     ys, xs = (
         np.arange(a + step / 2, b + step / 2, step) for a, b in ((top, bottom), (left, right))
     )
-    centres = np.stack(np.meshgrid(ys, xs, indexing="ij"), axis=-1)
-    inside = window.contains(centres.reshape(-1, 2)).reshape(len(ys), len(xs))
-    counts = _smooth((as_yx(points) - centres[0, 0]) / step, inside, bandwidth / step)
+    inside = np.ones((len(ys), len(xs)), bool)
+    if not window.is_rectangle:
+        inside = shapely.intersects_xy(window.geometry, xs, ys[:, None])
+    counts = _smooth((as_yx(points) - (ys[0], xs[0])) / step, inside, bandwidth / step)
     return Heatmap(counts / step**2, (float(ys[0]), float(xs[0])), step, bandwidth)
 
 

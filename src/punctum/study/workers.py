@@ -13,6 +13,8 @@ from punctum.base.progress import Progress, no_progress
 
 POLL_S = 0.1
 CONNECT_TIMEOUT_S = 15
+# Processes wait this long for more work, since starting them again takes seconds.
+IDLE_S = 600
 # Starting processes takes longer than this many tasks do.
 FEW_TASKS = 4
 # With a task on every core, threads inside the libraries would only compete.
@@ -145,7 +147,7 @@ class _Processes:
     def submit(self, work: Callable[..., Any], *arguments: Any) -> Future[Any]:
         import loky
 
-        executor = loky.get_reusable_executor(self._cores, env=ONE_THREAD)
+        executor = loky.get_reusable_executor(self._cores, timeout=IDLE_S, env=ONE_THREAD)
         future: Future[Any] = executor.submit(work, *arguments)
         return future
 

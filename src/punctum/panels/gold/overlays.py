@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import shapely
-from napari.utils import Colormap
 from numpy.typing import NDArray
 
 from punctum.jobs.gold import GoldResult
-from punctum.panels.kit.layers import TABLE, OwnLayers, align, placement
+from punctum.panels.kit.layers import GLOW, TABLE, OwnLayers, align, placement
 from punctum.plots.particles import density_unit
 from punctum.spatial.density import Heatmap
 
@@ -17,12 +16,6 @@ MAX_DRAWN_FOOTPRINTS = 1500
 """napari takes seconds to draw more, so only the largest clusters are shown. Tables have all."""
 OUTLINE_TOLERANCE = 0.004
 FOOTPRINT_LOOK = {"face_color": "#ffc40030", "edge_color": "#ffc400"}
-# Clear where there is no gold, so that the micrograph shows through.
-GLOW = Colormap(
-    [(0.3, 0, 0.6, 0), (0.7, 0.1, 0.5, 0.5), (1, 0.4, 0.1, 0.8), (1, 1, 0.5, 0.9)],
-    name="Punctum glow",
-    controls=[0, 0.15, 0.5, 1],
-)
 
 
 class Footprints:

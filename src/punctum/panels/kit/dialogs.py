@@ -1,7 +1,7 @@
 """Every question that a panel asks. Call these as ``dialogs.name``, so that tests can answer."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
@@ -60,7 +60,7 @@ def ask_save_discard_cancel(parent: QWidget, question: str) -> Literal["save", "
     return "save" if answer == Button.Save else "discard" if answer == Button.Discard else "cancel"
 
 
-def _ask(parent: QWidget, question: str, buttons: Button) -> Button:
+def _ask(parent: QWidget, question: str, buttons: Any) -> Any:
     box = QMessageBox(QMessageBox.Icon.Question, "Punctum", question, buttons, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.exec()

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from napari.layers import Layer, Points
+from napari.utils import Colormap
 from napari.utils.transforms import Affine
 from qtpy.QtCore import QSignalBlocker, Signal
 from qtpy.QtWidgets import QComboBox
@@ -17,6 +18,12 @@ KEY = "punctum"
 """The entry of ``layer.metadata`` by which our layers are found, whatever they are renamed to."""
 TABLE = "punctum_table"
 """The entry of ``layer.metadata`` with the table to save, where that is more than the features."""
+# Clear where there are no points, so that the image shows through.
+GLOW = Colormap(
+    [(0.3, 0, 0.6, 0), (0.7, 0.1, 0.5, 0.5), (1, 0.4, 0.1, 0.8), (1, 1, 0.5, 0.9)],
+    name="Punctum glow",
+    controls=[0, 0.15, 0.5, 1],
+)
 
 
 class LayerChoice(QComboBox):
