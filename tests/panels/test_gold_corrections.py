@@ -200,7 +200,10 @@ def test_hidden_layers_keep_up_and_stay_hidden(viewer, panel, settle):
     for layer in viewer.layers:
         layer.visible = False
     press(panel, "Undo")
-    assert (len(points(panel).data), panel.message.text()) == (len(PLANTED), "")
+    assert (len(points(panel).data), panel.message.text()) == (
+        len(PLANTED),
+        "Undid an edit of the points.",
+    )
     assert not any(layer.visible for layer in viewer.layers)
 
 
@@ -208,6 +211,7 @@ def test_deleted_layers_and_3d_lose_no_point(viewer, panel, settle):
     press(panel, "Add")
     click(viewer, points(panel), BARE)
     press(panel, "Detect", wait=False)
+    points(panel).name = "renamed"
     press(panel, "Detect", wait=False)
     viewer.layers.clear()
     settle()

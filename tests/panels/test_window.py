@@ -18,7 +18,7 @@ from qtpy.QtWidgets import (
 )
 
 from punctum.panels.kit import open_panel
-from punctum.panels.window import PANELS
+from punctum.panels.window import PANELS, build_window
 from punctum.study.store import Study
 
 
@@ -40,7 +40,7 @@ def test_every_panel_fits_explains_itself_and_survives_any_button_with_nothing_l
         settle()
         assert panel.scroll_area.horizontalScrollBar().maximum() == 0, name
         for kind in (QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit):
-            assert all(has_tooltip(control, panel) for control in panel.findChildren(kind)), name
+            assert [c for c in panel.findChildren(kind) if not has_tooltip(c, panel)] == [], name
         for button in panel.findChildren(QPushButton):
             button.click()
             panel.cancel()
@@ -65,6 +65,14 @@ def test_a_panel_closed_in_the_middle_of_its_sample_opens_again(viewer, settle, 
     viewer.layers.clear()
     settle()
     assert not [record for record in caplog.records if record.name == "punctum"]
+
+
+def test_the_start_up_window_has_the_sample_analysed(qtbot, settle):
+    viewer = build_window(sample=True)
+    settle()
+    summary = open_panel(viewer, "Gold particles").results.view.summary.text()
+    viewer.close()
+    assert summary.startswith("Clustered")
 
 
 def test_removing_layers_does_not_crash_the_next_draw(viewer):

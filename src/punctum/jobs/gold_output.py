@@ -160,7 +160,9 @@ def _notes(result: GoldResult) -> tuple[str, ...]:
     if left_out := len(counted) - len(result.particles):
         reason = "outside the region" + " or of another size" * bool(result.settings.only)
         notes.append(f"Not counted: {count_of(left_out, 'point')} {reason}.")
-    if _is_limited(result) and not result.specimen.regions:
+    if result.specimen.regions:
+        notes.append("Only the drawn region is analysed.")
+    elif _is_limited(result):
         notes.append(
             "The data strip or padding is left out of the area. A drawn region overrides this."
         )

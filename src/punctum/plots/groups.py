@@ -24,6 +24,7 @@ def draw_groups(figure: Figure, comparison: GroupComparison) -> None:
     for index, measure in enumerate(comparison.labels, start=1):
         axes = figure.add_subplot(math.ceil(count / columns), columns, index)
         draw_measure(axes, comparison, measure)
+    figure.supxlabel("Dots: replicates. Bars: centre and 95% interval.", fontsize="small")
 
 
 def draw_measure(axes: Axes, comparison: GroupComparison, measure: str) -> None:

@@ -36,12 +36,14 @@ def kde(
 
     ``bandwidth`` is the Gaussian's standard deviation in pixels; Scott's rule by default.
     """
+    if np.shape(shape) != (2,) or not all(side >= 1 and side % 1 == 0 for side in shape):
+        raise InputError(f"A density needs a height and a width in whole pixels, not {shape}.")
     yx = as_yx(points)
     if len(yx) == 0:
         raise TooFewError("A density needs at least 1 point.")
     if bandwidth is None:
         bandwidth = max(float(np.sqrt(yx.var(axis=0).mean())) * len(yx) ** (-1 / 6), 1.0)
-    return _smooth(yx, np.ones(shape, bool), bandwidth) / len(yx)
+    return _smooth(yx, np.ones(np.array(shape, int), bool), bandwidth) / len(yx)
 
 
 def heatmap(points: Points, window: Window, bandwidth: float) -> Heatmap:

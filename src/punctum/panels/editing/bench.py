@@ -173,7 +173,11 @@ class Bench(QObject):
         """Undo or redo a step."""
         self.sync()
         if (document := self.document) is not None:
+            before, verb = document.specimen.points, "undo" if back else "redo"
+            self.corrector.said.emit(f"{'Undid' if back else 'Redid'} an edit of the points.")
             self._write_points(document, History.undo if back else History.redo)
+            if document.specimen.points is before:
+                self.corrector.said.emit(f"No edit of the points is left to {verb}.")
 
     def restore_images(self) -> None:
         """Bring back the image on view, if its layer was deleted."""

@@ -17,7 +17,7 @@ from punctum.panels.kit.worker import Debounced
 WATCH_MS = 300
 SYMBOLS = {"detected": "disc", "confirmed": "disc", "added": "square", "moved": "diamond"}
 CORRECTED_FILL, CLEAR = (1.0, 1.0, 1.0, 0.25), (0.0, 0.0, 0.0, 0.0)
-MARKER_PIXELS = (7, 10_000)
+MARKER_PIXELS = (4, 10_000)
 
 
 class PointsLayer(QObject):

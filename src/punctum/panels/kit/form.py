@@ -77,7 +77,7 @@ class SettingsForm(QObject, Generic[S]):
         else:
             control = widgets.LineEdit()
             control.native.setPlaceholderText("automatic" if field.optional else "")
-        control.tooltip = field.help
+        control.native.setToolTip(field.help)
         control.native.setObjectName(field.name)
         if isinstance(control, widgets.LineEdit):
             control.native.editingFinished.connect(lambda: self._on_typed(field.name))

@@ -202,6 +202,7 @@ class Panel(Column):
         dock, window = self.parent(), self.window()
         if not isinstance(dock, QDockWidget) or dock.isFloating():
             return
+        dock.setWindowTitle(dock.windowTitle().removesuffix(f" ({PLUGIN})"))  # A shorter tab.
         for other in (panel.parent() for panel in window.findChildren(Panel) if panel is not self):
             if window.dockWidgetArea(other) == window.dockWidgetArea(dock):
                 if other not in window.tabifiedDockWidgets(dock):
