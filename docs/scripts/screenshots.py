@@ -1,6 +1,7 @@
 """Make the manual's screenshots from the simulated samples. Each file in shots/ stages one."""
 
 import argparse
+import os
 import runpy
 import subprocess
 import sys
@@ -11,6 +12,7 @@ SCREEN = (1366, 768)
 
 
 def shoot(name: str, theme: str, folder: Path) -> None:
+    os.environ["NAPARI_CONFIG"] = ""  # Neither read nor write the user's napari settings.
     import napari
     from PIL import Image
     from qtpy.QtTest import QTest

@@ -26,6 +26,8 @@ def read(tmp_path, content, name="points.csv", **options):
         " \tXM\tYM\n1\t10\t20.5\n2\t300.25\t40\n",
         " ,X,Y,XM,YM,BX,BY\n1,10,20.5,11,21,0,0\n2,300.25,40,301,41,0,0\n",
         " ,Label,X,Y\n1,a,10,20.5\n2,a,300.25,40\n3,Mean,1,1\n4,SD,1,1\n5,Min,1,1\n6,Max,1,1\n",
+        "ID,X,Y\n1,10,20.5\n2,300.25,40\nTotal,310.25,60.5\n",
+        "Label,X,Y\nMax,10,20.5\nMax,300.25,40\n",
         "10\t20.5\n300.25\t40\n",
         "1 10 20.5\n2 300.25 40\n",
         "index,axis-0,axis-1\n0.0,20.5,10\n1.0,40,300.25\n",
