@@ -149,3 +149,16 @@ def test_a_workbook(tmp_path):
         tmp_path / "a.xlsx", index=False
     )
     np.testing.assert_array_equal(io.read_values(tmp_path / "a.xlsx", "PE"), [5.5, np.nan, 7])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("v\n\n1\n2\n\n3\n\n\n", [1, 2, np.nan, 3]),
+        ("v\r\r\n1\r\r\n2\r\r\n3\r\r\n", [1, 2, 3]),
+        ("cell,v\n\n1,1\n,\n\n2,2\n3,\n4,4\n,\n", [1, 2, np.nan, 4]),
+    ],
+)
+def test_rows_that_only_space_a_table_are_not_blank_values(tmp_path, text, expected):
+    (tmp_path / "cells.csv").write_bytes(text.encode())
+    np.testing.assert_array_equal(io.read_values(tmp_path / "cells.csv", "v"), expected)

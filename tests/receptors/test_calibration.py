@@ -86,3 +86,24 @@ def test_a_polygon_is_straight_on_the_axes_that_it_was_drawn_on():
     gate = Gate("both", (log, Range("b", low=50)))
     assert gate.contains(cells).tolist() == [True, False, False, False, False]
     assert Gate.from_dict(gate.to_dict()) == gate
+
+
+@pytest.mark.parametrize(
+    ("file", "channel", "levels"),
+    [
+        ("lsrii-beads.fcs", "PE-Tx-Red-YG-A", LSRII_LEVELS),
+        ("cytek-beads.fcs", "FL1", CYTEK_LEVELS),
+    ],
+)
+def test_real_beads_take_eight_levels_and_no_other_number(data_dir, file, channel, levels):
+    beads, more = io.read_fcs(data_dir / "flow" / file), [*levels, 1e6, 3e6]
+    fits = {n: receptors.calibrate_beads(beads, channel, more[:n]) for n in range(2, 11)}
+    assert [n for n, fit in fits.items() if not fit.fault] == [8]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_level_too_many_is_refused_with_few_beads_and_coarse_steps(seed):
+    signal = np.repeat(BEAD_LEVELS, 60) * np.random.default_rng(seed).lognormal(0, 0.04, 240)
+    beads = tube(PE=10 ** (np.round(64 * np.log10(signal)) / 64))
+    assert not receptors.calibrate_beads(beads, "PE", BEAD_LEVELS).fault
+    assert "fewer" in receptors.calibrate_beads(beads, "PE", [*BEAD_LEVELS, 2e5]).fault

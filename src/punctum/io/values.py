@@ -21,7 +21,7 @@ def read_values(path: str | Path, column: str, *, sheet: str | None = None) -> N
     tube = read_cells(path, sheet=sheet)
     for note in tube.notes:
         logging.getLogger("punctum").warning(note)
-    return tube.channel(column).values.copy()
+    return tube.channel(str(column)).values.copy()
 
 
 def read_cells(path: str | Path, *, sheet: str | None = None) -> Tube:
@@ -33,7 +33,7 @@ def read_cells(path: str | Path, *, sheet: str | None = None) -> Tube:
 def _read_table(path: Path, sheet: str | None) -> Tube:
     from punctum.io.tables import numbers_in, read_table, sheet_names
 
-    table = read_table(path, sheet=sheet, keep_blank_rows=True)
+    table = _without_spacing(read_table(path, sheet=sheet, keep_blank_rows=True))
     channels = tuple(
         Channel(name, partial(numbers_in, table, name, path, allow_words=True))
         for name, column in table.items()
@@ -45,6 +45,15 @@ def _read_table(path: Path, sheet: str | None) -> Tube:
     if sheet is None and len(sheet_names(path)) > 1:
         notes = (f"{path.name}: it has several sheets, and the first with numbers was read.",)
     return Tube(f"{path.name} [{sheet}]" if sheet else path.name, len(table), channels, notes=notes)
+
+
+def _without_spacing(table: "pd.DataFrame") -> "pd.DataFrame":
+    """Drop empty rows, bar those between the values of a lone column, which are blank values."""
+    filled = table.notna().any(axis="columns").to_numpy()
+    double_spaced = not (filled[1:] & filled[:-1]).any()
+    if table.shape[1] == 1 and not double_spaced:
+        filled = np.logical_or.accumulate(filled)
+    return table if filled.all() else table[filled].reset_index(drop=True)
 
 
 def _has_number(column: "pd.Series") -> bool:

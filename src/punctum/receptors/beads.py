@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from punctum.base.errors import InputError, TooFewError
-from punctum.receptors.peaks import find_valleys
+from punctum.receptors.peaks import BANDWIDTH, find_valleys
 from punctum.receptors.sample import Floats, robust_spread
 from punctum.receptors.tubes import Tube
 
@@ -22,6 +22,10 @@ MAX_RESIDUAL = 0.1
 MIN_SEPARATION = 1.4
 # A second peak within a level is another level, not doublets, when it holds this share of it.
 MIN_SECOND_PEAK_SHARE = 0.25
+# Bright levels may lie only 30% apart, which the smoothing that suits cells would merge.
+FINE_BANDWIDTH = 0.05
+# Between two levels, a slope on log axes this far under 1 means that they share a peak.
+MIN_STEP_SLOPE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +96,11 @@ def calibrate_beads(
     medians = _medians(groups)
     blank = medians[0] if molecules[0] == 0 and 0 not in unused else 0.0
     signal = medians - blank
-    fault = _peak_fault(groups, used) or _signal_fault(signal[used], medians[used], detector.top)
+    fault = (
+        _peak_fault(groups, used)
+        or _signal_fault(signal[used], medians[used], detector.top)
+        or _step_fault(molecules[used], signal[used])
+    )
     slope = intercept = math.nan
     if not fault:
         slope, intercept = np.polyfit(np.log10(molecules[used]), np.log10(signal[used]), 1)
@@ -158,9 +166,9 @@ def _medians(groups: list[Floats]) -> Floats:
     return np.array([np.median(group) if len(group) else np.nan for group in groups])
 
 
-def _valleys(beads: Floats) -> Floats:
+def _valleys(beads: Floats, bandwidth: float = BANDWIDTH) -> Floats:
     positive = beads[beads > 0]
-    return np.exp(find_valleys(np.log(positive))) if len(positive) else positive
+    return np.exp(find_valleys(np.log(positive), bandwidth)) if len(positive) else positive
 
 
 def _peak_fault(groups: list[Floats], used: np.ndarray) -> str:
@@ -169,8 +177,8 @@ def _peak_fault(groups: list[Floats], used: np.ndarray) -> str:
     chosen = list(itertools.compress(groups, used))
     if any(len(group) < MIN_BEADS_PER_LEVEL for group in chosen) or not all(map(len, groups)):
         return f"the beads show fewer {advice}"
-    for group in chosen:
-        sizes = sorted(map(len, _split(group, _valleys(group))))
+    for group, bandwidth in itertools.product(chosen, (BANDWIDTH, FINE_BANDWIDTH)):
+        sizes = sorted(map(len, _split(group, _valleys(group, bandwidth))))
         if len(sizes) > 1 and sizes[-2] >= MIN_SECOND_PEAK_SHARE * len(group):
             return f"the beads show more {advice}"
     for (dim, dim_spread), (bright, spread) in itertools.pairwise(map(robust_spread, chosen)):
@@ -187,3 +195,15 @@ def _signal_fault(signal: Floats, medians: Floats, top: float) -> str:
     if medians[-1] >= top:
         return "the brightest level in use is saturated. Leave it out."
     return ""
+
+
+def _step_fault(molecules: Floats, signal: Floats) -> str:
+    """Catch a peak split in two, which few beads or coarse steps can hide from `_peak_fault`."""
+    slopes = np.diff(np.log(signal)) / np.diff(np.log(molecules))
+    if slopes.min() >= MIN_STEP_SLOPE:
+        return ""
+    dim, bright = molecules[slopes.argmin() :][:2]
+    return (
+        f"the levels {dim:g} and {bright:g} are about equally bright, so there may be fewer peaks "
+        "than levels. Give one level for each peak, or leave out one that is too dim or too bright."
+    )

@@ -31,9 +31,9 @@ def smooth(counts: Floats, kernel: Floats) -> Floats:
     return np.convolve(counts, kernel)[len(kernel) // 2 :][: len(counts)]
 
 
-def find_valleys(logs: Floats) -> Floats:
+def find_valleys(logs: Floats, bandwidth: float = BANDWIDTH) -> Floats:
     """Return the places between distinct peaks of sorted logarithms: one fewer than the peaks."""
-    centres, counts, kernel = count_logs(logs, BANDWIDTH)
+    centres, counts, kernel = count_logs(logs, bandwidth)
     height = smooth(counts, kernel)
     maxima = np.flatnonzero((height[1:-1] > height[:-2]) & (height[1:-1] >= height[2:])) + 1
     peaks = [at for at in maxima.tolist() if at == height.argmax() or _is_prominent(height, at)]
