@@ -235,3 +235,8 @@ def test_cancel():
 def test_bad_numbers_are_refused_by_name(make, name):
     with pytest.raises(ValueError, match=name):
         make()
+
+
+def test_only_a_scenario_can_be_simulated():
+    with pytest.raises(ValueError, match="Give a Scenario"):
+        vegf.simulate("Control")

@@ -19,7 +19,7 @@ EVERY_CELL = "every kept cell"
 
 def component_name(index: int) -> str:
     """Name a mixture component, counting from 0 for the heaviest."""
-    return f"component {index + 1}"
+    return f"Density {index + 1}"
 
 
 @dataclass(frozen=True)

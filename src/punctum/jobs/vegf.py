@@ -31,6 +31,7 @@ UNCHANGED = 0.005
 def overlay(simulations: Sequence[Simulation]) -> Output:
     """Return the plots and tables of finished simulations. The sentence is about the last."""
     simulations = _distinctly_named(simulations)
+    prefix = "{}: " if len(simulations) > 1 else ""
     last = simulations[-1]
 
     def stacked(table_of: Callable[[Simulation], pd.DataFrame]) -> pd.DataFrame:
@@ -53,7 +54,11 @@ def overlay(simulations: Sequence[Simulation]) -> Output:
             "fold_change": partial(draw_fold_change, simulations=simulations),
             "receptor_occupancy": partial(draw_occupancy, simulations=simulations),
         },
-        settings={s.scenario.name: record_of(s.scenario) for s in simulations},
+        settings={
+            prefix.format(s.scenario.name) + key: value
+            for s in simulations
+            for key, value in record_of(s.scenario).items()
+        },
         methods=METHODS,
         notes=notes_on(last.scenario),
     )

@@ -53,7 +53,7 @@ def cells_job(
     summary = (
         f"Against {n_cells:,} {kind}cells, each with its own levels, one value for all puts free "
         "VEGF out by up to: "
-        f"{', '.join(f'{name.lower()} {error:+.1f}%' for name, error in errors.items())}."
+        f"{', '.join(f'{name.lower()} {error:+z.1f}%' for name, error in errors.items())}."
     )
     bars = partial(draw_bars, table=table.iloc[1:], label="Error in free VEGF (%)", base=0)
     cells = _single_cells(every, part_of(progress, 0.7, 1))

@@ -79,8 +79,8 @@ def updates_job(scenario: Scenario, progress: Progress = no_progress) -> Output:
     _, first, second, both = table[f"{name}_before_change_percent"]
     summary = (
         f"With {source}, free VEGF before treatment changes most in the "
-        f"{COMPARTMENTS[name].lower()}: {first:+.0f}% with VEGFR1 updated, {second:+.0f}% with "
-        f"VEGFR2 and {both:+.0f}% with both."
+        f"{COMPARTMENTS[name].lower()}: {first:+z.0f}% with VEGFR1 updated, {second:+z.0f}% with "
+        f"VEGFR2 and {both:+z.0f}% with both."
     )
     return comparison(results, summary, {"against_control": table}, {})
 

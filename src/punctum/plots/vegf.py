@@ -1,7 +1,7 @@
 """Time courses of the VEGF model, with any number of scenarios overlaid."""
 
-from collections.abc import Mapping, Sequence
-from typing import Literal
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from punctum.plots.style import ink, plain
 from punctum.vegf.reactions import SURFACES
@@ -22,45 +22,75 @@ LONGEST_NAME = 30
 RECEPTOR_LINES: dict[str, Literal["--", "-"]] = {"vegfr1": "--", "vegfr2": "-"}
 
 
+class Curve(NamedTuple):
+    """One line: ``number`` is its scenario's place in the overlay."""
+
+    number: int
+    days: NDArray[np.float64]
+    values: NDArray[np.float64]
+    style: str
+
+
+Curves = dict[str, list[Curve]]
+"""The lines of each axes, by its title."""
+
+
 def draw_free_vegf(figure: Figure, simulations: Sequence[Simulation]) -> None:
     """Draw free VEGF against time in each compartment."""
-    for name, axes in _compartments(figure, simulations, "Free VEGF (pM)").items():
-        for number, simulation in enumerate(simulations):
-            _course(axes, simulation, simulation.free_vegf(name), number)
-        axes.set_ylim(bottom=0)
+    _draw(figure, free_vegf_curves(simulations), "Free VEGF (pM)")
     add_legend(figure, _scenario_keys(simulations))
 
 
 def draw_fold_change(figure: Figure, simulations: Sequence[Simulation]) -> None:
     """Draw free VEGF over its level before treatment."""
-    for name, axes in _compartments(figure, simulations, "Free VEGF, fold change").items():
+    for axes in _draw(figure, fold_curves(simulations), "Free VEGF, fold change"):
         axes.axhline(1, color=ink(), linewidth=0.6, linestyle=":")
-        for number, simulation in enumerate(simulations):
-            _course(axes, simulation, simulation.fold(name), number)
-        axes.set_ylim(bottom=0)
     add_legend(figure, _scenario_keys(simulations))
 
 
 def draw_occupancy(figure: Figure, simulations: Sequence[Simulation]) -> None:
     """Draw the share of receptors that hold VEGF, on each cell type's tissue face."""
-    present = {cell_type for s in simulations for cell_type in s.scenario.cells}
-    titles = {
-        surface.name: CELL_TYPES[surface.cell_type].replace(" ", "\n")
-        for surface in SURFACES
-        if surface.cell_type in present and surface.fluid == surface.tissue
-    }
-    for name, axes in side_by_side(figure, titles, "Day", "Holding VEGF (%)").items():
-        for number, simulation in enumerate(simulations):
-            for receptor, style in RECEPTOR_LINES.items():
-                percent = simulation.occupancy.get(f"{name}_{receptor}_bound_percent")
-                if percent is not None:
-                    _course(axes, simulation, percent, number, style)
+    for axes in _draw(figure, occupancy_curves(simulations), "Holding VEGF (%)"):
         axes.set_ylim(0, 100)
     styles = {
         RECEPTORS[receptor]: Line2D([], [], color=ink(), linestyle=style)
         for receptor, style in RECEPTOR_LINES.items()
     }
     add_legend(figure, _scenario_keys(simulations) | styles)
+
+
+def free_vegf_curves(simulations: Sequence[Simulation]) -> Curves:
+    """Return the lines of `draw_free_vegf`."""
+    return _by_compartment(simulations, Simulation.free_vegf)
+
+
+def fold_curves(simulations: Sequence[Simulation]) -> Curves:
+    """Return the lines of `draw_fold_change`."""
+    return _by_compartment(simulations, Simulation.fold)
+
+
+def occupancy_curves(simulations: Sequence[Simulation]) -> Curves:
+    """Return the lines of `draw_occupancy`."""
+    present = {cell_type for s in simulations for cell_type in s.scenario.cells}
+    return {
+        CELL_TYPES[surface.cell_type].replace(" ", "\n"): [
+            _curve(number, s, s.occupancy[column], style)
+            for number, s in enumerate(simulations)
+            for receptor, style in RECEPTOR_LINES.items()
+            if (column := f"{surface.name}_{receptor}_bound_percent") in s.occupancy
+        ]
+        for surface in SURFACES
+        if surface.cell_type in present and surface.fluid == surface.tissue
+    }
+
+
+def move_curves(figure: Figure, curves: Curves) -> None:
+    """Give new values to the lines of a figure, which is far quicker than drawing it afresh."""
+    for axes, group in zip(figure.axes, curves.values(), strict=True):
+        for line, curve in zip(axes.lines, group, strict=False):
+            line.set_data(curve.days, curve.values)
+        axes.relim()
+        axes.autoscale_view()
 
 
 def side_by_side(
@@ -92,19 +122,32 @@ def add_legend(figure: Figure, keys: Mapping[str, Artist]) -> None:
     )
 
 
-def _compartments(figure: Figure, simulations: Sequence[Simulation], label: str) -> dict[str, Axes]:
+def _by_compartment(
+    simulations: Sequence[Simulation], values_of: Callable[[Simulation, str], ArrayLike]
+) -> Curves:
     present = max((simulation.compartments for simulation in simulations), key=len)
-    return side_by_side(figure, {name: COMPARTMENTS[name] for name in present}, "Day", label)
+    return {
+        COMPARTMENTS[name]: [_curve(n, s, values_of(s, name)) for n, s in enumerate(simulations)]
+        for name in present
+    }
 
 
-def _course(
-    axes: Axes, simulation: Simulation, values: ArrayLike, number: int, style: str = "-"
-) -> None:
+def _curve(number: int, simulation: Simulation, values: ArrayLike, style: str = "-") -> Curve:
     values = np.asarray(values)
     days = np.append(-LEAD_IN * simulation.scenario.days, simulation.days)
-    # The first is the reference, and must show even where the others lie on it.
-    width = 1.2 if number else 2.4
-    axes.plot(days, np.append(values[0], values), style, color=f"C{number}", linewidth=width)
+    return Curve(number, days, np.append(values[0], values), style)
+
+
+def _draw(figure: Figure, curves: Curves, label: str) -> list[Axes]:
+    row = side_by_side(figure, {title: title for title in curves}, "Day", label)
+    for title, axes in row.items():
+        for number, days, values, style in curves[title]:
+            # The first is the reference, and must show even where the others lie on it.
+            axes.plot(days, values, style, color=f"C{number}", linewidth=1.2 if number else 2.4)
+        # An unseen point holds the axis at zero, and leaves its top free to follow.
+        (floor,) = axes.plot([0], [0], visible=False)
+        floor.sticky_edges.y.append(0)
+    return list(row.values())
 
 
 def _scenario_keys(simulations: Sequence[Simulation]) -> dict[str, Artist]:

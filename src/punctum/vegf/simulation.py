@@ -10,6 +10,7 @@ from itertools import chain
 
 import numpy as np
 
+from punctum.base.errors import InputError
 from punctum.base.progress import Progress, no_progress
 from punctum.vegf.classes import Classes, group
 from punctum.vegf.constants import SECONDS_PER_DAY, constants, count_classes, infusions
@@ -39,13 +40,15 @@ def simulate(scenario: Scenario | None = None, progress: Progress = no_progress)
     Cells with their own levels are grouped into classes, whose number is doubled until free VEGF
     is within 0.5% of its limit. Raises `ConvergenceError` rather than return a doubtful curve.
     """
-    return simulate_many([scenario or Scenario()], progress)[0]
+    return simulate_many([Scenario() if scenario is None else scenario], progress)[0]
 
 
 def simulate_many(
     scenarios: Sequence[Scenario], progress: Progress = no_progress
 ) -> list[Simulation]:
     """Do as `simulate` for each scenario, several times faster than one by one."""
+    if not all(isinstance(scenario, Scenario) for scenario in scenarios):
+        raise InputError("Give a Scenario, such as vegf.Scenario() or vegf.preset(name).")
     n_classes = FEWEST_CLASSES
     results = simulate_in_classes(scenarios, n_classes, progress)
     unsettled = [i for i, result in enumerate(results) if _is_grouped(result, n_classes)]

@@ -113,7 +113,7 @@ def test_one_click_hands_cells_to_the_simulation(viewer, panel, settle):
     assert np.array_equal(vegf.scenario().tumour_cells.vegfr1, kept)
     assert len(sent.extremes) == 6
 
-    select(panel.use, "component 2")
+    select(panel.use, "Density 2")
     panel.choose_channel("VEGFR2")
     click(panel, "Send to VEGF simulation")
     settle()
@@ -198,3 +198,27 @@ def test_a_layer_is_followed_through_edits_cancelling_and_closing(viewer, panel,
     viewer.window.remove_dock_widget(panel)
     settle()
     assert not panel.runner.busy
+
+
+def test_a_closed_panel_opens_again_with_its_work(viewer, panel, settle, tmp_path):
+    cells = CELLS.copy()
+    cells.loc[:6, "VEGFR2"] = np.nan
+    (tmp_path / "cells.csv").write_text(cells.to_csv(index=False) + "\n\n")
+    panel.sources.open_files([tmp_path / "cells.csv"])
+    panel.beads.open(write_fcs(tmp_path / "beads.fcs", {"VEGFR2": bead_signal(gain=0.5)}))
+    settle()
+    panel.choose_channel("VEGFR2")
+    panel.signal_form.edit(bead_levels=", ".join(map(str, BEAD_LEVELS)))
+    settle()
+    assert "blank or text: 7 values" in panel.results.notes.text()
+    panel.gating.add_shape(receptors.Range("CD34", low=2000), "endothelial")
+    settle()
+    panel.set_cutoff(5000)
+    settle()
+    before = panel.protocol, panel.results.summary.text()
+
+    viewer.window.remove_dock_widget(panel)
+    again = open_panel(viewer, "Receptors")
+    settle()
+    assert again is not panel and again.analysis.search.cutoff == 5000
+    assert (again.protocol, again.results.summary.text()) == before

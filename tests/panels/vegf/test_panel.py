@@ -7,6 +7,7 @@ from punctum import vegf
 from punctum.io.scenarios import read_scenario
 from punctum.jobs.measured import REPRESENTATIVES, Measurement
 from punctum.panels.kit import open_panel
+from punctum.plots.style import paper_figure
 
 
 @pytest.fixture
@@ -123,3 +124,35 @@ def test_received_cells_are_paired_saved_and_compared(panel, settle, tmp_path):
     click(panel, "Cancel")
     settle()
     assert panel.message.text() == "Cancelled."
+
+
+def test_a_closed_panel_opens_again_with_its_work(viewer, panel, settle):
+    panel.keep("Mine")
+    panel.pairing.edit(seed=5)
+    panel.receive(tube("vegfr1", 300))
+    settle()
+    scenario = panel.scenario()
+    viewer.window.remove_dock_widget(panel)
+    again = open_panel(viewer, "VEGF simulation")
+    settle()
+    assert again is not panel and (again.scenario(), again.seed()) == (scenario, 5)
+    assert list(again.received) == [("normal_ec", "vegfr1")]
+    table = again.results.output.tables["before_and_after"]
+    assert list(table["scenario"]) == ["Mine", "From Receptors"]
+
+
+@pytest.mark.parametrize("name", ["free_VEGF", "fold_change", "receptor_occupancy"])
+def test_lines_moved_by_the_slider_equal_a_fresh_drawing(panel, settle, name):
+    def drawn(figure):
+        lines = [line.get_xydata().tolist() for axes in figure.axes for line in axes.lines]
+        return lines, [(axes.get_xlim(), axes.get_ylim()) for axes in figure.axes]
+
+    panel.keep("Mine")
+    panel.results.select(name)
+    for position in (10, 380, 200):
+        panel.slider.bar.setValue(position)
+        settle()
+        moved = drawn(panel.results.plot.figure)
+        assert moved == drawn(paper_figure(panel.results.output.figures[name]))
+        assert [low for _, (low, _) in moved[1]] == [0, 0, 0]
+    assert panel.results.output.settings["Mine: dose_mg_kg"] == 10

@@ -30,15 +30,16 @@ class TubeSlot(Column):
         self._what = what
         self._runner = panel.add_runner()
         self._name = sentence()
-        self._clear = panel.button("Clear", "Go on without this file.", lambda: self._hold(None))
+        self._clear = panel.button("Clear", "Go on without this file.", lambda: self.hold(None))
         self.row(panel.button(f"{what}…", tooltip, self._on_open_clicked), self._name, self._clear)
-        self._hold(None)
+        self.hold(None)
 
     def open(self, path: Path) -> None:
         """Read the file in a worker."""
-        self._runner.start(lambda _: read_cells(path), self._hold)
+        self._runner.start(lambda _: read_cells(path), self.hold)
 
-    def _hold(self, tube: Tube | None) -> None:
+    def hold(self, tube: Tube | None) -> None:
+        """Take this tube, or none."""
         self.tube = tube
         self._name.setText(tube.name if tube else "none")
         self._clear.setEnabled(tube is not None)

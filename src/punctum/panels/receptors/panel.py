@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -26,7 +27,7 @@ from punctum.panels.receptors.calibration import BeadView, TubeSlot
 from punctum.panels.receptors.choices import fill, select
 from punctum.panels.receptors.gating import Gating
 from punctum.panels.receptors.results import ReceptorResults
-from punctum.panels.receptors.sources import Sources
+from punctum.panels.receptors.sources import Source, Sources
 from punctum.receptors.settings import (
     BootstrapSettings,
     MixtureSettings,
@@ -36,6 +37,19 @@ from punctum.receptors.settings import (
 from punctum.vegf.settings import CELL_TYPES, RECEPTORS
 
 Extra = Callable[[ReceptorRun, Progress], ReceptorRun]
+
+
+class _Work(NamedTuple):
+    """The inputs last analysed in a window, with which a closed panel opens again."""
+
+    samples: list[Source]
+    experiment: Experiment
+    protocol: Protocol
+    cutoffs: dict[str, float]
+    loaded_channel: str
+
+
+_latest: WeakKeyDictionary[object, _Work] = WeakKeyDictionary()
 
 
 class ReceptorsPanel(Panel):
@@ -62,6 +76,8 @@ class ReceptorsPanel(Panel):
         self._add_search()
         self._add_hand_over()
         self._add_advanced()
+        if work := _latest.get(self.workspace):
+            self._resume(work)
         on_changed = self.guarded(self.analyse)
         for part in (self.sources, self.gating, self.control, self.beads, *self._forms):
             part.changed.connect(on_changed)
@@ -69,7 +85,7 @@ class ReceptorsPanel(Panel):
         self.sources.sample_dropped.connect(self._on_sample_dropped)
         self.population.currentIndexChanged.connect(self.guarded(self._on_population_chosen))
         self.results.cutoff_dragged.connect(lambda at: self.guarded(lambda: self.set_cutoff(at))())
-        self.analyse()
+        on_changed()
 
     def _add_inputs(self) -> None:
         step = self.step("1. Cells")
@@ -195,13 +211,23 @@ class ReceptorsPanel(Panel):
 
     def load_protocol(self, path: Path) -> None:
         """Apply saved gates and settings. Undo brings back the gates that they replace."""
-        protocol = Protocol.load(path)
+        self._apply(Protocol.load(path))
+
+    def _apply(self, protocol: Protocol) -> None:
         settings = protocol.signal, protocol.search, protocol.mixture, protocol.bootstrap
         for form, value in zip(self._forms, settings, strict=True):
             form.set_value(value)
         self._loaded_channel = protocol.channel
         fill(self.channel, {})
         self.gating.set_gates(protocol.gates)
+
+    def _resume(self, work: _Work) -> None:
+        self._apply(work.protocol)
+        self.sources.add_samples(work.samples)
+        self.control.hold(work.experiment.control)
+        self.beads.hold(work.experiment.beads)
+        self._follow_sources()
+        self._cutoffs, self._loaded_channel = dict(work.cutoffs), work.loaded_channel
 
     def catch_up(self) -> None:
         """Take in edits to a layer's features."""
@@ -217,6 +243,10 @@ class ReceptorsPanel(Panel):
         protocol, cutoffs, earlier = self.protocol, dict(self._cutoffs), self.results.run
         experiment = Experiment(
             self.sources.tubes, self.sources.pools, self.control.tube, self.beads.tube
+        )
+        samples = list(self.sources.samples)
+        _latest[self.workspace] = _Work(
+            samples, experiment, protocol, cutoffs, self._loaded_channel
         )
         self.gating.show_tubes(experiment.tubes, protocol.signal)
         self.bead_view.follow(experiment, protocol)
@@ -271,7 +301,7 @@ class ReceptorsPanel(Panel):
         self._reset.setEnabled(analysis.search.is_moved)
         uses = {name: name.capitalize() for name in (EVERY_CELL, *REPRESENTATIVES)}
         for index, weight in enumerate(analysis.mixture.weights):
-            uses[component_name(index)] = f"Density {index + 1} ({weight:.0%} of cells)"
+            uses[component_name(index)] = f"{component_name(index)} ({weight:.0%} of cells)"
         fill(self.use, uses)
         if (named := receptor_named(analysis.population)) != self._named_receptor:
             self._named_receptor = named

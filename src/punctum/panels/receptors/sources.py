@@ -27,7 +27,9 @@ EDIT_DELAY_MS = 200
 
 
 @dataclass(eq=False)
-class _Source:
+class Source:
+    """One sample in the list, and the file or layer that it came from."""
+
     tube: Tube
     pool: str = ""
     origin: tuple[Path, str | None] | None = None
@@ -45,7 +47,7 @@ class Sources(Column):
     def __init__(self, panel: Panel) -> None:
         super().__init__()
         self._panel = panel
-        self._sources: list[_Source] = []
+        self.samples: list[Source] = []
         self._edits = Debounced(self, panel.guarded(self.catch_up), EDIT_DELAY_MS)
         button = panel.button
         self._sample_button = button(
@@ -88,12 +90,12 @@ class Sources(Column):
     @property
     def tubes(self) -> tuple[Tube, ...]:
         """The cells of each sample."""
-        return tuple(source.tube for source in self._sources)
+        return tuple(source.tube for source in self.samples)
 
     @property
     def pools(self) -> tuple[str, ...]:
         """The pool of each sample, or "" for none."""
-        return tuple(source.pool for source in self._sources)
+        return tuple(source.pool for source in self.samples)
 
     def open_files(self, paths: list[Path]) -> None:
         """Read files in a worker, asking which sheet to take from a workbook that has several."""
@@ -109,8 +111,8 @@ class Sources(Column):
                 return
             runner.start(
                 lambda progress: read_tubes(paths, sheet, progress),
-                lambda tubes: self._add(
-                    [_Source(t, origin=(p, sheet)) for t, p in zip(tubes, paths, strict=True)]
+                lambda tubes: self.add_samples(
+                    [Source(t, origin=(p, sheet)) for t, p in zip(tubes, paths, strict=True)]
                 ),
             )
 
@@ -121,19 +123,17 @@ class Sources(Column):
 
     def add_layer(self, layer: Any) -> None:
         """Take a layer's features as a sample, and follow their changes."""
-        if any(source.layer() is layer for source in self._sources):
+        if any(source.layer() is layer for source in self.samples):
             self.catch_up()
             return
         features = layer.features.copy()
-        source = _Source(
+        source = Source(
             Tube.from_table(features, layer.name),
             layer=weakref.ref(layer),
             features=features,
             simulated=layer.metadata.get(sample.MARK, False),
         )
-        for name in {"features", "properties", "data"} & set(layer.events):
-            self._panel.listen(getattr(layer.events, name), self._edits.request)
-        self._add([source])
+        self.add_samples([source])
 
     def use_sample(self) -> None:
         """Take the simulated cells, opening them if they are not in the viewer."""
@@ -143,17 +143,17 @@ class Sources(Column):
 
     def set_pool(self, row: int, name: str) -> None:
         """Make a sample one of the replicates that are pooled under ``name``."""
-        self._sources[row].pool = name.strip()
+        self.samples[row].pool = name.strip()
         self._on_changed()
 
     def remove(self, rows: list[int]) -> None:
         """Take samples off the list."""
-        self._sources = [source for row, source in enumerate(self._sources) if row not in rows]
+        self.samples = [source for row, source in enumerate(self.samples) if row not in rows]
         self._on_changed()
 
     def catch_up(self) -> None:
         """Take in changed features. Edits in napari's features table send no event."""
-        for source in list(self._sources):
+        for source in list(self.samples):
             layer = source.layer()
             if layer is None or layer.features.equals(source.features):
                 continue
@@ -161,23 +161,27 @@ class Sources(Column):
             try:
                 source.tube = Tube.from_table(source.features, source.tube.name)
             except InputError:
-                self._sources.remove(source)
+                self.samples.remove(source)
                 raise
             finally:
                 self._on_changed()
 
-    def _add(self, new: list[_Source]) -> None:
-        if self._sources and all(source.simulated for source in self._sources):
-            self._sources.clear()
+    def add_samples(self, new: list[Source]) -> None:
+        """List these samples, and follow the layers among them."""
+        if self.samples and all(source.simulated for source in self.samples):
+            self.samples.clear()
             self.sample_dropped.emit()
         for source in new:
-            same = (s for s in self._sources if source.origin and s.origin == source.origin)
+            if (layer := source.layer()) is not None:
+                for name in {"features", "properties", "data"} & set(layer.events):
+                    self._panel.listen(getattr(layer.events, name), self._edits.request)
+            same = (s for s in self.samples if source.origin and s.origin == source.origin)
             # Opening a file again reads it afresh, since twice in a pool would count it twice.
             if old := next(same, None):
                 old.tube = dataclasses.replace(source.tube, name=old.tube.name)
             else:
                 source.tube = named_apart(source.tube, self.tubes)
-                self._sources.append(source)
+                self.samples.append(source)
         self._on_changed()
 
     def _on_changed(self) -> None:
@@ -185,7 +189,7 @@ class Sources(Column):
         self.changed.emit()
 
     def _show(self) -> None:
-        rows = [(s.tube.name, f"{s.tube.n_cells:,}", s.pool) for s in self._sources]
+        rows = [(s.tube.name, f"{s.tube.n_cells:,}", s.pool) for s in self.samples]
         self.table.show_table(pd.DataFrame(rows, columns=["Sample", "Cells", POOL_COLUMN]))
         fit_rows(self.table)
         self._remove_button.setVisible(bool(rows))

@@ -63,7 +63,9 @@ class Analyses:
         self.range = SettingsForm(SweepSettings)
         self.sweeps.add(self.range.widget())
         self.sweeps.row(*buttons[5:])
-        self.results = panel.add_results()
+        self._result_step = panel.step("Result of the comparison or sweep")
+        self._result_step.hide()
+        self.results = panel.add_results(self._result_step)
 
     def run(self, name: str) -> None:
         """Start an analysis of the scenario in the controls."""
@@ -88,5 +90,7 @@ class Analyses:
     def _show(self, output: Output) -> None:
         # Each analysis opens on its own first plot, not on the one that the last left showing.
         self.results.show_output(output)
+        self._result_step.show()
+        self._result_step.set_folded(False)
         self.results.picker.setCurrentIndex(0)
         self._panel.reveal(self.results)

@@ -51,13 +51,14 @@ class ScenarioEditor(QObject):
 
     def show(self, scenario: Scenario) -> None:
         """Put a scenario in the controls, without ``changed``."""
+        if self.parameters.table.empty or scenario.parameters != self._shown.parameters:
+            self.parameters.show_table(parameter_table(scenario.parameters))
         self._shown = scenario
         self.treatment.set_value(Treatment.from_dict(scenario.to_dict()))
         for slot, box in self.boxes.items():
             level = level_at(scenario, slot)
             box.setText(_text(scenario, slot))
             box.setPlaceholderText(f"{np.size(level):,} cells" if np.ndim(level) else "")
-        self.parameters.show_table(parameter_table(scenario.parameters))
 
     def value(self) -> Scenario:
         """Return the scenario, or raise ``InputError`` that names the number at fault."""

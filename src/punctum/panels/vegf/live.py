@@ -1,21 +1,59 @@
 """The plot that follows the scenario, with the kept scenarios under it."""
 
+from qtpy.QtCore import QTimer
+
 from punctum.base.progress import Progress
 from punctum.jobs.output import Output
 from punctum.jobs.vegf import overlay
 from punctum.panels.kit import Debounced, Panel, ResultView, Runner
+from punctum.plots.vegf import fold_curves, free_vegf_curves, move_curves, occupancy_curves
 from punctum.vegf.results import Simulation
 from punctum.vegf.scenario import Scenario
 from punctum.vegf.simulation import simulate
 
 WAIT_MS = 10
 MOST_QUICK_DOSES = 10
+REST_MS = 300
+CURVES = {
+    "free_VEGF": free_vegf_curves,
+    "fold_change": fold_curves,
+    "receptor_occupancy": occupancy_curves,
+}
+
+
+class CourseView(ResultView):
+    """While only the values change, moves the lines in place of drawing the plot afresh."""
+
+    def __init__(self, panel: Panel) -> None:
+        super().__init__(panel)
+        self._simulations: list[Simulation] = []
+        self._drawn: object = None
+        # Tick labels may have grown, so the plot is laid out again once the values rest.
+        self._rest = QTimer(self, interval=REST_MS, singleShot=True)
+        self._rest.timeout.connect(lambda: self.plot.show_drawing(self.plot.drawing))
+
+    def show_courses(self, simulations: list[Simulation], output: Output) -> None:
+        """Show the overlay of these simulations."""
+        self._simulations = simulations
+        self.show_output(output)
+
+    def _show_view(self) -> None:
+        kind, name = self.current
+        drawn = kind, name, [(s.scenario.name, s.compartments) for s in self._simulations]
+        if self.output is not None and kind == "Plot" and drawn == self._drawn:
+            self.plot.drawing = self.output.figures[name]
+            move_curves(self.plot.figure, CURVES[name](self._simulations))
+            self.plot.draw_idle()
+            self._rest.start()
+        else:
+            self._drawn = drawn
+            super()._show_view()
 
 
 class LivePlot:
     """Simulates the latest scenario whenever the one before is done, so a drag never starves it."""
 
-    def __init__(self, panel: Panel, view: ResultView) -> None:
+    def __init__(self, panel: Panel, view: CourseView) -> None:
         self.simulation: Simulation | None = None
         self.kept: list[Simulation] = []
         self._view = view
@@ -51,18 +89,19 @@ class LivePlot:
             return
         scenario, kept, self._wanted = self._wanted, tuple(self.kept), None
 
-        def work(progress: Progress) -> tuple[Simulation, Output]:
+        def work(progress: Progress) -> tuple[list[Simulation], Output]:
             latest = next((k for k in kept if k.scenario == scenario), None)
             latest = latest or simulate(scenario, progress)
-            return latest, overlay([*(k for k in kept if k is not latest), latest])
+            simulations = [*(k for k in kept if k is not latest), latest]
+            return simulations, overlay(simulations)
 
         has_cells = any(cells.n_cells > 1 for cells in scenario.cells.values())
         slow = has_cells or len(scenario.dose_days) > MOST_QUICK_DOSES
         (self._slow if slow else self._quick).start(work, self._show)
 
-    def _show(self, done: tuple[Simulation, Output]) -> None:
-        self.simulation, output = done
-        self._view.show_output(output)
+    def _show(self, done: tuple[list[Simulation], Output]) -> None:
+        self.simulation = done[0][-1]
+        self._view.show_courses(*done)
 
     def _on_failed(self) -> None:
         """Take the curves away, since they belong to other numbers."""

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from punctum.jobs.vegf_data import (
 from punctum.panels.kit import Panel, SettingsForm, choice, dialogs, sentence
 from punctum.panels.vegf.analyses import Analyses
 from punctum.panels.vegf.editor import ScenarioEditor, marked_edited
-from punctum.panels.vegf.live import LivePlot
+from punctum.panels.vegf.live import CourseView, LivePlot
 from punctum.panels.vegf.slider import ValueSlider
 from punctum.vegf.presets import preset, preset_names
 from punctum.vegf.quantities import with_value
@@ -38,6 +39,18 @@ MOST_KEPT = 9
 RECEIVED = "From Receptors"
 
 
+class _Work(NamedTuple):
+    """What a closed panel leaves to the next one that opens in its window."""
+
+    scenario: Scenario
+    received: dict[Slot, Measurement]
+    kept: list[Simulation]
+    pairing: Pairing
+
+
+_left: WeakKeyDictionary[object, _Work] = WeakKeyDictionary()
+
+
 class VegfPanel(Panel):
     """Edit a scenario, watch its curves, and compare it with others."""
 
@@ -46,6 +59,7 @@ class VegfPanel(Panel):
         self.received: dict[Slot, Measurement] = {}
         self.editor, self.slider = ScenarioEditor(), ValueSlider()
         self.pairing = SettingsForm(Pairing)
+        self._paired_by = Pairing()
         self._loader = self.add_runner()
         self._add_scenario_step()
         self._add_response_step()
@@ -57,7 +71,10 @@ class VegfPanel(Panel):
         self.slider.moved.connect(self.guarded(self._on_slid))
         self.slider.chosen.connect(lambda: self.slider.follow(self._scenario))
         self.pairing.changed.connect(self.guarded(self._pair_again))
-        self.use_preset("Control")
+        if work := _left.pop(self.workspace, None):
+            self._resume(work)
+        else:
+            self.use_preset("Control")
 
     def _add_scenario_step(self) -> None:
         step = self.step("1. Receptor levels and treatment")
@@ -86,7 +103,7 @@ class VegfPanel(Panel):
     def _add_response_step(self) -> None:
         step = self.step("2. Response")
         step.add(self.slider)
-        self.results = self.add_results(step)
+        self.results = step.add(CourseView(self))
         self.live = LivePlot(self, self.results)
         step.row(
             self.button(
@@ -132,6 +149,7 @@ class VegfPanel(Panel):
         )
         idle = "" if slot[0] in scenario.cells else " It has no effect while the tumour size is 0."
         self.say(f"{slot_name(slot)} now uses {measurement.use} of {measurement.sample}.{idle}")
+        self.reveal(self.results.plot)
 
     def use_received(self) -> None:
         """Put every received measurement back in the scenario, as after trying a preset."""
@@ -204,6 +222,19 @@ class VegfPanel(Panel):
         super().cancel()
         self.live.mark_unless(self._scenario)
 
+    def on_closed(self) -> None:
+        """Leave the work for when the panel is opened again."""
+        super().on_closed()
+        _left[self.workspace] = _Work(
+            self._scenario, self.received, self.live.kept, self._paired_by
+        )
+
+    def _resume(self, work: _Work) -> None:
+        self.received, self.live.kept, self._paired_by = work.received, work.kept, work.pairing
+        self.pairing.set_value(work.pairing)
+        self._show_received()
+        self.set_scenario(work.scenario)
+
     def _take(self, scenario: Scenario) -> None:
         if scenario.changed(name=self._scenario.name) != self._scenario:
             self._drop_analysis()
@@ -237,6 +268,7 @@ class VegfPanel(Panel):
 
     def _pair_again(self) -> None:
         self._drop_analysis()
+        self._paired_by = self.pairing.value()
         self.set_scenario(paired_again(self.scenario(), self.seed()))
 
     def _show_received(self) -> None:

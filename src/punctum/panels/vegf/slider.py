@@ -36,7 +36,9 @@ class ValueSlider(Column):
         self.bar = QSlider(Qt.Orientation.Horizontal, maximum=STEPS)
         self.bar.setToolTip("Drag, and the plot follows.")
         self.bar.valueChanged.connect(self.moved)
-        self.row(self.picker, self.bar)
+        line = self.row(self.picker, self.bar).layout()
+        line.setStretch(0, 4)
+        line.setStretch(1, 3)
 
     @property
     def name(self) -> str:
