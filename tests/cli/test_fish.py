@@ -178,9 +178,19 @@ def test_a_study_is_compared_by_either_command(tmp_path):
         made = simulate_larva(seed, [(95, x + seed), (105, x + 30)], shape=(200, 480), glow=0)
         save(source / group / f"f{seed}", made.brightfield, made.fluorescence)
     run(source, "--out", out, "--statistics")
-    run(out, "--out", tmp_path / "compared", command="compare")
+    run(out / "study.json", "--out", tmp_path / "compared", command="compare")
     run(out / "foci.csv", "--out", tmp_path / "from_table", command="compare")
     tables = [pd.read_csv(tmp_path / n / "measures.csv") for n in ("out", "compared", "from_table")]
     for other in tables[1:]:
         assert other["value"].to_numpy() == pytest.approx(tables[0]["value"].to_numpy())
     assert tables[0].query("measure == 'emd'")["value"].item() == pytest.approx(160, abs=12)
+
+    study, again = Study.open(out), (out, "--out", tmp_path / "again")
+    details = study.entry("near/f10").details
+    flipped = fish.set_by_hand(details, fish.registration_of(details).flipped_head_tail())
+    study.update("near/f10", details=flipped)
+    assert "sought in near/f10." in run(*again, command="compare", status=1)
+    study.update("near/f10", details=fish.set_by_hand(flipped, None))
+    run(*again, command="compare")
+    study.update_settings(injection_region="none")
+    assert "Detect all" in run(*again, command="compare", status=1)

@@ -68,6 +68,7 @@ def _read(
 ) -> "Source":
     from punctum.jobs.compare_inputs import Source, read_mask, read_tables
 
+    inputs = [path.parent if path.name == "study.json" else path for path in inputs]
     if not any(path.is_dir() for path in inputs):
         source = Source.from_tables(read_tables(inputs), columns)
         return source.placed(None if mask is None else read_mask(mask), ends)

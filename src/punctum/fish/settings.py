@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from punctum.base.settings import Settings, setting
 
 NO_INJECTION = "none"
+BY_HAND = "by_hand"
+"""The entry of a larva's details with the user's landmarks, which are work like any correction."""
 
 
 @dataclass(frozen=True)

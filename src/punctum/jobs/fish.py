@@ -17,7 +17,7 @@ from punctum.base.errors import InputError
 from punctum.base.progress import Progress, no_progress
 from punctum.fish.foci import find_candidates, measure_focus, snap_to_focus
 from punctum.fish.registration import Registration, register
-from punctum.fish.settings import FishSettings
+from punctum.fish.settings import BY_HAND, FishSettings
 from punctum.fish.spread import measure_spread
 from punctum.fish.template import OUTSIDE, UNNAMED, Template, default_template
 from punctum.jobs.fish_channels import BRIGHTFIELD, FLUORESCENCE, Images
@@ -26,7 +26,7 @@ from punctum.jobs.specimen import Specimen
 from punctum.spatial.corrections import is_corrected, score_threshold
 from punctum.spatial.points import as_yx
 
-AUTOMATIC, BY_HAND, SEARCHED, REMAPPED = "registration", "by_hand", "searched", "remapped"
+AUTOMATIC, SEARCHED, REMAPPED = "registration", "searched", "remapped"
 """Entries of ``details``. ``SEARCHED`` is where the larva lay when its foci were sought, and
 ``REMAPPED`` counts the edits that have since put it elsewhere."""
 FOCUS, MASS = "focus", "mass"

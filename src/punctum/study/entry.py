@@ -11,6 +11,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from punctum.base.errors import InputError
+from punctum.fish.settings import BY_HAND as BY_HAND
 
 State = Literal["new", "detected", "reviewed", "excluded"]
 STATES: tuple[State, ...] = get_args(State)
@@ -18,8 +19,6 @@ Vertices = list[list[float]]
 
 IMAGE, MARKED, OUTLINES = "image", "marked", "outlines"
 """The roles of a micrograph, and of files whose points or regions were copied into the study."""
-BY_HAND = "by_hand"
-"""The key in an entry's details for what the user set, which is work like any correction."""
 CHUNK_BYTES = 1 << 20
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from punctum.base.errors import InputError, TooFewError
 from punctum.base.progress import Progress, no_progress, part_of
 from punctum.base.text import count_of
-from punctum.fish.settings import FishSettings
+from punctum.fish.settings import BY_HAND, FishSettings
 from punctum.jobs import fish, fish_output
 from punctum.jobs.fish import Larva
 from punctum.jobs.fish_channels import BRIGHTFIELD, FLUORESCENCE, ROLES, Images, read_larva
@@ -47,9 +47,9 @@ def _read_images(entry: Entry, record: dict[str, Any]) -> Images:
 def _detect(entry: Entry, record: dict[str, Any]) -> Detection:
     images = _read_images(entry, record)
     accepted: dict[str, Any] = {LOOSE: False}
-    if _is_reviewed(entry) and not entry.details.get(fish.BY_HAND):
+    if _is_reviewed(entry) and not entry.details.get(BY_HAND):
         # Detection takes the mark away, but the registration has been looked at all the same.
-        accepted |= {fish.BY_HAND: entry.details.get(fish.AUTOMATIC)}
+        accepted |= {BY_HAND: entry.details.get(fish.AUTOMATIC)}
     found = fish.search(images, entry.details | accepted, FishSettings.from_dict(record))
     thumbnail = as_jpeg(_backdrop(images, entry))
     return Detection(found.candidates, found.radius, found.details | accepted, thumbnail)
@@ -64,6 +64,16 @@ def _inputs(entry: Entry, record: dict[str, Any]) -> Any:
 
 
 DETECTOR = Detector(_detect, _inputs)
+
+
+def needs_detection(entry: Entry, record: dict[str, Any]) -> bool:
+    """Say whether an entry's foci were sought under other settings, or far other landmarks."""
+    if not entry.stamp or fish.is_outdated(entry.details):
+        return fish.is_outdated(entry.details)
+    # Landmarks that were moved and then put back need no new search.
+    edits = range(entry.details.get(fish.REMAPPED, 0) + 1)
+    versions = (replace(entry, details={fish.REMAPPED: count}) for count in edits)
+    return all(DETECTOR.stamp(version, record) != entry.stamp for version in versions)
 
 
 def larva_of(entry: Entry, specimen: Specimen, settings: FishSettings) -> Larva:

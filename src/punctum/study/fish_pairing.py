@@ -8,9 +8,8 @@ from pathlib import Path, PurePosixPath
 
 from punctum.base.errors import InputError
 from punctum.base.progress import Progress, no_progress, part_of
-from punctum.fish.settings import FishSettings
+from punctum.fish.settings import BY_HAND, FishSettings
 from punctum.io.images import IMAGE_SUFFIXES, read_image_info
-from punctum.jobs.fish import BY_HAND
 from punctum.jobs.fish_channels import (
     BRIGHTFIELD,
     ROLE_WORDS,

@@ -18,6 +18,8 @@ Mask = NDArray[np.bool_]
 _WORKING_LENGTH = 900
 _SHARP_BELOW = 400  # In a shorter larva, a real cell may light little more than one pixel.
 _EIGHT_TO_SIXTEEN_BITS = 257
+_LEVELS_IN_A_JUMP = 100
+_MOST_FLICKER = 0.25
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,8 @@ class Patch:
         if stack.dtype == np.uint8:
             plane *= _EIGHT_TO_SIXTEEN_BITS
         light, pixel = shrink(plane, min(1, _WORKING_LENGTH / registration.length))
-        return cls(light, first, pixel, registration.length / pixel.mean(), _step(plane))
+        step = _step(plane) / (_LEVELS_IN_A_JUMP if _is_flat_shapes(pixels) else 1)
+        return cls(light, first, pixel, registration.length / pixel.mean(), step)
 
     @cached_property
     def black(self) -> float:
@@ -87,6 +90,16 @@ def piece_at(mask: Mask, y: int, x: int) -> Mask:
     canvas[y, x] = 1
     cv2.floodFill(canvas, None, (int(x), int(y)), 2, flags=8)
     return np.asarray(canvas == 2)
+
+
+def _is_flat_shapes(pixels: NDArray[np.generic]) -> bool:
+    """Tell a mask or a drawing, whose smallest jump is signal, from a dim and coarse recording."""
+    gaps = np.abs(np.diff(pixels[::2].astype(np.float32), axis=1))
+    edges = gaps > 0
+    # Noise changes again at the very next pixel.
+    if (edges[:, 1:] & edges[:, :-1]).sum() >= _MOST_FLICKER * edges.sum():
+        return False
+    return bool(pixels.dtype.kind not in "iu" or gaps[edges].min() > 1)
 
 
 def _step(plane: Plane) -> float:

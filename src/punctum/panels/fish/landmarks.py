@@ -10,6 +10,7 @@ from qtpy.QtWidgets import QApplication
 
 from punctum.base.errors import InputError
 from punctum.fish.registration import Registration
+from punctum.fish.settings import BY_HAND
 from punctum.jobs import fish
 from punctum.panels.editing.document import Document
 from punctum.panels.fish.scenes import LARVA
@@ -57,7 +58,7 @@ class Landmarks(QObject):
     def set(self, registration: Registration) -> None:
         """Make a registration the user's own. Whoever does so has looked at it."""
         document = self._bench.corrector.document
-        record = document.specimen.details.get(fish.BY_HAND)
+        record = document.specimen.details.get(BY_HAND)
         self._past[document].append(record and Registration.from_dict(record))
         self._store(registration)
 
