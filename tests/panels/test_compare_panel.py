@@ -58,6 +58,19 @@ def test_the_sample_its_layers_and_the_reference_point(viewer, panel, click):
     assert not panel.message.text()
 
 
+def test_a_simulation_after_a_larva_is_framed_and_alone(viewer, panel, click, settle):
+    click(panel, "Try the sample")
+    a, b = panel.analysis.pairs[0].pair.names
+    assert f"blue is denser in {a} and red in {b}" in panel.key.text()
+    zoom = viewer.scene.camera.zoom
+    click(open_panel(viewer, "Fish metastases"), "Try the sample")
+    click(open_panel(viewer, "Pattern simulator"), "Simulate")
+    assert not panel.layers.get("Difference map").visible
+    assert viewer.scene.camera.zoom == pytest.approx(zoom, rel=0.2)
+    click(panel, "Compare")
+    assert panel.layers.get("Difference map").visible
+
+
 def test_layers_as_groups_go_out_of_date_when_edited(viewer, panel, click, settle, tmp_path):
     for name, foci in GROUPS.items():
         viewer.add_points(foci[["y", "x"]].to_numpy(), name=name, features=foci[["fish"]])

@@ -17,6 +17,8 @@ from punctum.spatial.points import as_yx
 PICTURE = "Template"
 # Entries of a layer's metadata: who laid it on the template, and whether another owner hid it.
 OWNER, SET_ASIDE = "punctum_on_template", "punctum_set_aside"
+OFF_SCENE = "punctum_off_scene"
+"""Marks a layer that is hidden for as long as a larva or the pooled groups are on view."""
 FOCUS_SIZE = 0.006
 """In body lengths."""
 
@@ -40,8 +42,8 @@ class TemplateLayers(OwnLayers):
 
     def show_template(self, template: Template, over: Any = None) -> None:
         """Show the template, laid ``over`` the layer that it was made from, if there is one."""
-        is_new = self.picture is None
-        if is_new or self.template is not template:
+        was_unseen = self.picture is None or not self.picture.visible
+        if self.picture is None or self.template is not template:
             first = {"rgb": True, "interpolation2d": "linear"}
             self._shared.show(
                 PICTURE, "image", template.picture(), first, metadata={"template": template}
@@ -49,7 +51,7 @@ class TemplateLayers(OwnLayers):
         self.picture.visible = True
         for layer in (self.picture, *map(self.get, self.keys())):
             align(layer, over)
-        if is_new:
+        if was_unseen:
             self.frame()
 
     def frame(self) -> None:
@@ -102,7 +104,9 @@ class TemplateLayers(OwnLayers):
     def hide_others(self) -> None:
         """Hide what other owners have laid on the template, until they show it again."""
         for layer in self._viewer.layers:
-            if layer.visible and layer.metadata.get(OWNER, self._owner) != self._owner:
+            if layer.metadata.get(OWNER, self._owner) == self._owner:
+                continue
+            if layer.metadata.pop(OFF_SCENE, False) or layer.visible:
                 layer.visible, layer.metadata[SET_ASIDE] = False, True
 
 

@@ -43,7 +43,10 @@ def draw_nulls(figure: Figure, comparison: Comparison) -> None:
         axes.axvline(row["tested"], color="C3")
         axes.set_yticks([])
         small_axes(axes, f"{name}\n{row['value']:.3g}, {p_text(row['p_value'])}")
-    figure.supxlabel(f"Blue: shuffled {comparison.permuted}. Red: as tested.", fontsize="small")
+    key = f"Blue: shuffled {comparison.permuted}. Red: as tested."
+    if (names := comparison.pair.names) != ("A", "B"):
+        key += "\nA: {}. B: {}.".format(*names)
+    figure.supxlabel(plain(key), fontsize="small")
 
 
 def draw_matrix(figure: Figure, analysis: Analysis, measure: str) -> None:

@@ -101,3 +101,11 @@ def test_identical_and_collinear_foci_give_no_difference(x):
     result = fish.analyse(Cohort.from_groups({"a": foci, "b": foci}), QUICK).pairs[0]
     assert (result.comparison.p_value, result.map.p_value, result.map.outlines) == (1, 1, [])
     assert (result.peaks.differences["p_adjusted"].dropna() == 1).all()
+
+
+def test_larvae_with_no_foci_are_accounted_for():
+    foci = fish.Pattern().with_larvae(8).simulate(0).assign(group="a")
+    foci.loc[foci["fish"].isin(foci["fish"].unique()[:4]), "group"] = "b"
+    cohort = fish.Cohort.from_table(foci, pd.DataFrame({"group": ["a"], "fish": ["clear"]}))
+    notes = fish.analyse(cohort, fish.CompareSettings(n_permutations=19)).notes
+    assert any("1 larva with no foci" in note for note in notes)

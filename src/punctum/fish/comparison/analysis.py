@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from punctum.base.errors import InputError
 from punctum.base.progress import Progress, no_progress, part_of
+from punctum.base.text import count_of
 from punctum.fish.comparison.cohort import Cohort
 from punctum.fish.comparison.difference import DifferenceMap, difference_map
 from punctum.fish.comparison.distances import DistancePeaks, distance_peaks
@@ -80,6 +81,11 @@ def analyse(
     measures["p_adjusted"] = measures.groupby("measure")["p_value"].transform(holm)
 
     notes = [*cohort.notes, *notes, *(note for r in results for note in r.comparison.notes)]
+    if empty := int((cohort.larvae["foci"] == 0).sum()):
+        notes.append(
+            "In the counts, but not in the tests of where foci lie: "
+            f"{count_of(empty, 'larva', 'larvae')} with no foci."
+        )
     least = min(pair.least_p_value for pair in pairs)
     if least <= LEVEL < least * len(pairs):
         notes.append(

@@ -168,7 +168,7 @@ class Pair:
         if self.least_p_value > LEVEL:
             notes.append(
                 f"With so few {'larvae' if self.by_larva else 'foci'} or permutations, no test of "
-                f"{both} can give a p-value below {self.least_p_value:.2g}."
+                f"where the foci of {both} lie can give p much below {self.least_p_value:.2g}."
             )
         return notes
 

@@ -16,7 +16,7 @@ from punctum.jobs.compare_inputs import Source
 from punctum.jobs.output import Output
 from punctum.panels.compare.inputs import GroupInputs
 from punctum.panels.compare.layers import analysis_steps, show_reference
-from punctum.panels.kit import Debounced, Panel, SettingsForm, choice
+from punctum.panels.kit import Debounced, Panel, SettingsForm, choice, sentence
 from punctum.panels.template_layers import InTurn, TemplateLayers
 
 Place = tuple[float, float]
@@ -57,6 +57,7 @@ class ComparePanel(Panel):
         self._pair_line = step.field("Show the pair", self.pairs)
         self._pair_line.hide()
         self.results = self.add_results()
+        self.key = self.body.add(sentence())
         advanced = self.step("Advanced", folded=True)
         advanced.add(self.form.widget())
         advanced.add(self.inputs.columns.widget())
@@ -136,6 +137,11 @@ class ComparePanel(Panel):
         self.show_output(self._outputs[shown])
         if out_of_date:
             self.results.mark_out_of_date()
+        a, b = self.analysis.pairs[shown].pair.names
+        self.key.setText(
+            f"On the template, blue is denser in {a} and red in {b}. Green outlines the areas "
+            "that differ, and rings are hotspots."
+        )
         steps = analysis_steps(self.layers, self.analysis, shown, self.inputs.frame)
         self._in_turn.start(*steps, self._show_reference)
 

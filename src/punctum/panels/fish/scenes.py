@@ -8,11 +8,10 @@ from qtpy.QtCore import QObject
 
 from punctum.panels.kit.layers import KEY
 from punctum.panels.kit.worker import Debounced
-from punctum.panels.template_layers import OWNER
+from punctum.panels.template_layers import OFF_SCENE, OWNER
 
 LARVA, POOLED, TEMPLATE = "fish", "fish pooled", "template"
 """The owners of each scene's layers."""
-ASIDE = "punctum_off_scene"
 
 
 class Scenes:
@@ -38,10 +37,10 @@ class Scenes:
         try:
             for layer in self._viewer.layers:
                 own = self._scene_of(layer)
-                if own == scene and layer.metadata.pop(ASIDE, False):
+                if own == scene and layer.metadata.pop(OFF_SCENE, False):
                     layer.visible = True
                 elif own not in (scene, None) and layer.visible:
-                    layer.visible, layer.metadata[ASIDE] = False, True
+                    layer.visible, layer.metadata[OFF_SCENE] = False, True
         finally:
             self._switching = False
         if scene != before:
