@@ -85,7 +85,7 @@ def read_tubes(
     """Read each file once. Files of one name are told apart by their folders."""
     paths = list({path.resolve(): path for path in paths}.values())
     names = Counter(path.name for path in paths)
-    tubes = []
+    tubes: list[Tube] = []
     for done, path in enumerate(paths):
         progress(done / len(paths), f"Reading {path.name}")
         tube = read_cells(path, sheet=sheet)

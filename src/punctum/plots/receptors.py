@@ -180,8 +180,8 @@ def _cell_axes(axes: Axes, cells: SortedCells, label: str) -> tuple[Axis, Floats
 
 def _curve_points(axis: Axis, edges: Floats, n_cells: int) -> tuple[Floats, Floats]:
     """Return positive places along the axis, and the factor there from density to cells a bin."""
-    ends = axis.place(edges[[0, -1]])
-    fine = axis.value_at(np.linspace(*ends, CURVE_POINTS_PER_BIN * N_BINS + 1))
+    low, high = axis.place(edges[[0, -1]])
+    fine = axis.value_at(np.linspace(low, high, CURVE_POINTS_PER_BIN * N_BINS + 1))
     fine = fine[fine > 0]
     return (fine[:-1] + fine[1:]) / 2, n_cells * CURVE_POINTS_PER_BIN * np.diff(fine)
 

@@ -33,8 +33,8 @@ def draw_calibration(figure: Figure, calibration: BeadCalibration) -> None:
     grid["residuals"].set_ylabel("Residual (%)")
     for name, column in (("line", "signal"), ("residuals", "residual_percent")):
         for used, rows in levels.groupby("used"):
-            style = {"color": "C0", "marker": "o"} if used else {"color": "C3", "marker": "x"}
-            grid[name].plot(rows["molecules"], rows[column], ls="", ms=4, **style)
+            style = "C0o" if used else "C3x"
+            grid[name].plot(rows["molecules"], rows[column], style, ms=4)
         set_axis(grid[name], "x", log, ends, "Molecules per bead")
 
 

@@ -171,4 +171,5 @@ def _moved(state: Floats, change: Floats) -> Floats:
 
 @functools.cache
 def _patterns(n_components: int) -> tuple[Floats, Floats]:
-    return np.eye(3 * n_components), np.kron(np.eye(n_components), np.ones((3, 3)))
+    blocks = np.kron(np.eye(n_components), np.ones((3, 3)))
+    return np.eye(3 * n_components), blocks.astype(float)

@@ -131,6 +131,8 @@ def test_a_closed_panel_opens_again_with_its_work(viewer, panel, settle):
     panel.pairing.edit(seed=5)
     panel.receive(tube("vegfr1", 300))
     settle()
+    plot = panel.results.plot
+    assert plot.visibleRegion().boundingRect().height() == pytest.approx(plot.height(), abs=1)
     scenario = panel.scenario()
     viewer.window.remove_dock_widget(panel)
     again = open_panel(viewer, "VEGF simulation")

@@ -28,6 +28,7 @@ class CourseView(ResultView):
         super().__init__(panel)
         self._simulations: list[Simulation] = []
         self._drawn: object = None
+        self.scroll_to_next = False
         # Tick labels may have grown, so the plot is laid out again once the values rest.
         self._rest = QTimer(self, interval=REST_MS, singleShot=True)
         self._rest.timeout.connect(lambda: self.plot.show_drawing(self.plot.drawing))
@@ -36,6 +37,9 @@ class CourseView(ResultView):
         """Show the overlay of these simulations."""
         self._simulations = simulations
         self.show_output(output)
+        if self.scroll_to_next:
+            self.scroll_to_next = False
+            self._panel.reveal(self.plot)
 
     def _show_view(self) -> None:
         kind, name = self.current

@@ -149,7 +149,7 @@ class VegfPanel(Panel):
         )
         idle = "" if slot[0] in scenario.cells else " It has no effect while the tumour size is 0."
         self.say(f"{slot_name(slot)} now uses {measurement.use} of {measurement.sample}.{idle}")
-        self.reveal(self.results.plot)
+        self.results.scroll_to_next = True
 
     def use_received(self) -> None:
         """Put every received measurement back in the scenario, as after trying a preset."""

@@ -37,8 +37,8 @@ class ValueSlider(Column):
         self.bar.setToolTip("Drag, and the plot follows.")
         self.bar.valueChanged.connect(self.moved)
         line = self.row(self.picker, self.bar).layout()
-        line.setStretch(0, 4)
-        line.setStretch(1, 3)
+        line.setStretch(0, 2)
+        line.setStretch(1, 1)
 
     @property
     def name(self) -> str:
