@@ -30,3 +30,9 @@ def test_a_heatmap_holds_every_point_and_nothing_in_a_hole():
     result = heatmap(window.random_points(500, np.random.default_rng(1)), window, 30)
     assert result.density.sum() * result.step**2 == pytest.approx(500)
     assert result.density[tuple(((300 - np.array(result.origin)) / result.step).astype(int))] == 0
+
+
+@pytest.mark.parametrize("shape", [(0, 5), (5,), (5, 5, 3), (5.5, 5)])
+def test_a_shape_that_is_no_image_is_refused(shape):
+    with pytest.raises(ValueError, match="height and a width"):
+        kde([[1, 1]], shape)

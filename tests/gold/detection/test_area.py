@@ -47,3 +47,18 @@ def test_real_data_bars(data_dir):
     for lab, image, *_ in micrographs(data_dir):
         corners = imaged_area(image)
         assert (None if corners is None else shapely.Polygon(corners).area) == cameras[lab]
+
+
+@pytest.mark.parametrize(
+    "ground",
+    [
+        lambda y, x: np.minimum(100 + 0.4 * x, 255),
+        lambda y, x: np.where(x < 200, 90, 180),
+        lambda y, x: 100 + 80 * np.tanh((x - 450) / 20),
+        lambda y, x: 100 + 80 * np.tanh((x + y - 1000) / 20),
+    ],
+)
+@pytest.mark.parametrize("noise", [0, 0.3, 5])
+def test_the_lightest_or_darkest_part_of_a_specimen_is_not_cut_off(ground, noise):
+    grain = np.random.default_rng(0).normal(0, noise, (600, 600))
+    assert imaged_area(np.minimum(ground(*np.indices(grain.shape)) + grain, 255)) is None

@@ -17,6 +17,9 @@ STRIP_EDGE = 3  # lines in which a strip must give way to specimen
 MIN_PADDING, MIN_SPECIMEN = 0.01, 0.25  # of the frame
 MAX_BLANK_INSIDE = 0.05
 MAX_CORNERS = 8
+RIM = (7, 7)  # samples around what is cut off
+MIN_STEP = 0.25  # the rim's distance from blank, over that of the whole specimen
+MAX_GRAIN = 0.5  # of what is cut off, over that of the specimen
 
 
 def imaged_area(image: ArrayLike) -> NDArray[np.float64] | None:
@@ -31,7 +34,7 @@ def imaged_area(image: ArrayLike) -> NDArray[np.float64] | None:
         return None
     step = max(1, max(height, width) // SAMPLES)
     sample = to_grey(picture[::step, ::step])
-    limits = _blank_limits(sample)
+    limits = blank_limits(sample)
     if limits is None:
         return None
     top, bottom = _between_strips(_is_blank(to_grey(picture[:, ::step]), limits).mean(axis=1))
@@ -45,10 +48,23 @@ def imaged_area(image: ArrayLike) -> NDArray[np.float64] | None:
         frame = frame.intersection(outline.buffer(step, join_style="mitre"))
     elif (bottom - top, right - left) == (height, width) or blank.mean() > SPECIMEN_LINE:
         return None
-    return shapely.get_coordinates(frame)[:-1, ::-1]
+    xy = shapely.get_coordinates(frame)[:-1]
+    kept = np.zeros(sample.shape, np.uint8)
+    cv2.fillConvexPoly(kept, np.ceil(xy / step - (xy > xy.mean(axis=0))).astype(np.int32), 1)
+    return xy[:, ::-1] if _is_drawn(kept == 0, sample, limits) else None
 
 
-def _blank_limits(sample: NDArray) -> tuple[float, float] | None:
+def _is_drawn(cut: NDArray[np.bool_], sample: NDArray, limits: tuple[float, float]) -> bool:
+    """Tell whether a blank part is free of grain and ends in a step, as no specimen does."""
+    from_blank = np.fmax(np.minimum(sample - limits[0], limits[1] - sample), 0)
+    rim = cv2.dilate(cut.view(np.uint8), np.ones(RIM)).view(bool) & ~cut
+    if not rim.any() or np.median(from_blank[rim]) < MIN_STEP * np.median(from_blank[~cut]):
+        return False
+    grain = np.abs(np.diff(np.where(np.isfinite(sample), sample, 0), prepend=0))
+    return bool(np.median(grain[cut]) < MAX_GRAIN * np.median(grain[~cut]))
+
+
+def blank_limits(sample: NDArray) -> tuple[float, float] | None:
     """Return the greys beyond which a pixel is pure black or white, or None if all are."""
     values = sample[np.isfinite(sample)]
     low, high = values.min(initial=np.inf), values.max(initial=-np.inf)

@@ -28,7 +28,7 @@ MIN_EDGE, EDGE_PER_SOFTNESS = 0.1, 1.2
 MIN_TRANSMISSION = 0.05
 
 HANDICAP = 1.2
-DARKEST_GOLD = 1.2
+DARKEST_GOLD, THICKEST_RAFT = 1.2, 1.7
 WAIST_SHARE, WAIST_SIGNAL = 0.15, 3.0
 RAFT_CONTACTS, ENCLOSED = 3, 4  # neighbours; a bead on a ridge has two
 WITNESS = 0.7  # the likeness that a neighbour needs to count
@@ -142,7 +142,10 @@ class _Canvas:
         """
         spots, reference = self.spots, self._reference
         too_dark = np.maximum(spots["contrast"] / (DARKEST_GOLD * reference.contrast), 1)
-        alone = likeness(spots, reference) / (HANDICAP * too_dark)
+        # A raft is one particle thick, and so hardly darker than one. A larger ball is.
+        thickness = np.log(spots["ground"] / self.bare["core"]) / reference.contrast
+        too_thick = np.maximum(thickness / THICKEST_RAFT, 1) ** 2
+        alone = likeness(spots, reference) / (HANDICAP * too_dark * too_thick)
         strength = np.maximum(spots["response"], reference.response)
         waist = np.clip(self.bare["pinch"] / (WAIST_SHARE * strength + WAIST_SIGNAL * jitter), 0, 1)
         return np.where(self.contacts(alone > WITNESS) >= ENCLOSED, alone, alone * waist)

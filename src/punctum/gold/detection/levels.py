@@ -61,10 +61,11 @@ class Levels:
         return np.argwhere(inside[::step, ::step]) * (step * CELL)
 
 
-def find_levels(plane: Plane, imaged: NDArray | None = None) -> Levels:
+def find_levels(plane: Plane, imaged: NDArray | None = None, ink: NDArray | None = None) -> Levels:
     """Find the drawn areas, and the range of grey in the rest.
 
-    ``imaged`` holds the corners of the specimen in the picture, if it does not fill the frame.
+    ``imaged`` holds the corners of the specimen in the picture, if it does not fill the frame,
+    and ``ink`` the pixels of a scale bar and its lettering.
     """
     originals = plane.unaveraged(CELL)  # averaging would turn thin lettering grey
     known = np.isfinite(originals)
@@ -80,6 +81,14 @@ def find_levels(plane: Plane, imaged: NDArray | None = None) -> Levels:
         corners = np.rint(imaged[:, ::-1] / (CELL * plane.factor)).astype(np.int32)
         inside = cv2.fillConvexPoly(np.zeros_like(in_panel), corners, 1)
         in_panel[inside == 0] = 1
+    if ink is not None and len(ink):
+        inked = np.zeros_like(in_panel)
+        inked[
+            *np.minimum(ink / (CELL * plane.factor) + 0.5, np.array(inked.shape) - 1).astype(int).T
+        ] = 1
+        inked = cv2.dilate(inked, np.ones((3, 3)))
+        in_panel |= inked
+        specimen &= inked == 0
     _, panels = cv2.connectedComponents(in_panel)
     values = averages[specimen & known if (specimen & known).any() else known]
     dim, light = np.percentile(values[:: max(1, len(values) // LEVEL_SAMPLE)], [10, 90])

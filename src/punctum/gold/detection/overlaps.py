@@ -8,14 +8,16 @@ from .reference import log_ratio
 
 CONCENTRIC = 0.25  # in sizes
 MAX_SPREAD = 1.3  # of one kind's sizes
-PART_WEIGHT = 0.45  # under a half, because an oval particle is also a fair pair of smaller ones
+# The weight of the parts' mean score, by their number. An oval particle is also a fair pair of
+# smaller ones, and a large disc can be carved into a raft. A trio is seldom anything else.
+PART_WEIGHTS = {2: 0.9, 3: 1.7, 4: 1.15}
 
 
 def one_per_place(found: pd.DataFrame) -> pd.DataFrame:
     """Drop the worse of any two spots that overlap.
 
     A particle that is accepted as two sizes goes to the nearer. Small particles that make up a
-    larger spot stand against it together, and three or more always win.
+    larger spot stand against it together.
     """
     yx = found[["y", "x"]].to_numpy()
     score, measured, typical = found[["score", "measured_px", "typical_px"]].to_numpy().T
@@ -29,10 +31,9 @@ def one_per_place(found: pd.DataFrame) -> pd.DataFrame:
 
     rivals = (typical[small] < typical[large]) & (np.minimum(score[small], score[large]) >= 1)
     parts = np.bincount(large, rivals)[large]
-    together = PART_WEIGHT * np.bincount(large, rivals * score[small])[large]
-    small_loses = np.where(
-        rivals & (parts > 1), (parts == 2) & (together < score[large]), small_loses
-    )
+    mean = np.bincount(large, rivals * score[small])[large] / np.maximum(parts, 1)
+    together = mean * np.interp(parts, list(PART_WEIGHTS), list(PART_WEIGHTS.values()))
+    small_loses = np.where(rivals & (parts > 1), together < score[large], small_loses)
 
     size = measured[pairs].max(axis=1, initial=0)  # rays that are too short measure too little
     same_particle = rivals & (parts == 1) & (distance < CONCENTRIC * size)

@@ -15,7 +15,7 @@ SHADED_RAYS = slice(1, 3)
 USUAL_SOFTNESS = 0.17  # the blur of a particle's edge, in diameters
 MAD_TO_SD = 1.4826
 FLAT = 1e-5
-MIN_NOISE = 1e-3
+MIN_NOISE = 2e-4
 TINY = 1e-4
 CHUNK = 512  # spots measured at once, which keeps their samples in the processor's cache
 

@@ -12,6 +12,7 @@ CERTAIN = 400.0  # beyond this quality, being better is no reason to be chosen
 ROUND = 0.12  # the asymmetry beyond which a spot proves less and less
 BEYOND_NOISE = 7.5  # the signal under which it does so too
 SHAPELESS = 0.4
+MIN_PINCH = 0.7  # of the response: with less, a spot is part of a line, such as a scale bar
 USUAL_SIZE = 0.92  # the size at half depth, over the diameter: a ball is thin at its rim
 SIZE_LIMITS = (0.58, 1.5)  # of the given diameter
 SIZE_DOUBT = 0.3  # how far off the given diameters may be, in logs
@@ -21,6 +22,7 @@ KIN_SIZE = 0.18  # how far the sizes of one kind of gold spread, in logs
 KIN_QUALITY = 0.5
 MIN_CROWD, MIN_CROWD_SIGNAL, CROWDED_SHARE = 6, 5.5, 0.6
 SETTLED_SIZE, SETTLED_PINCH, MAX_SHRINKING = 1.04, 1.15, 0.93
+GRAIN_SIGNAL, GRAIN_ASYMMETRY = 4.0, 0.15
 CLUTTER_RANK = 30
 CLUTTER_RANGE = (25.0, 60.0)
 COUNT_POWER, ENOUGH_KIN = 0.15, 10
@@ -41,6 +43,11 @@ class Reference:
     proof: float
     """The best of their qualities, as a share of what proves that there is gold."""
 
+    @property
+    def is_grain(self) -> bool:
+        """Whether even the surest spots are noise. Crowded gold seems as weak, but is round."""
+        return self.signal < GRAIN_SIGNAL and self.asymmetry > GRAIN_ASYMMETRY
+
     @classmethod
     def of(cls, kin: NDArray) -> "Reference":
         """Return the reference that these spots make."""
@@ -52,8 +59,9 @@ class Reference:
 def quality(spots: NDArray) -> NDArray:
     """Return how strong, round and sharp each spot is, with no reference to go by."""
     edge = np.maximum(spots["edge"] / np.maximum(spots["size"], 1e-3), SHARPEST_EDGE)
-    is_spot = (spots["pinch"] > 0) & (spots["asymmetry"] < SHAPELESS)
-    return is_spot * spots["signal"] / (spots["asymmetry"] + ASYMMETRY_FLOOR) * USUAL_EDGE / edge
+    closed = np.clip(spots["pinch"] / np.maximum(MIN_PINCH * spots["response"], 1e-9), 0, 1)
+    shape = closed**2 * (spots["asymmetry"] < SHAPELESS)
+    return shape * spots["signal"] / (spots["asymmetry"] + ASYMMETRY_FLOOR) * USUAL_EDGE / edge
 
 
 def log_ratio(sizes: NDArray, size: float | NDArray) -> NDArray:

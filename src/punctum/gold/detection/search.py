@@ -13,6 +13,7 @@ from punctum.base.progress import Progress, no_progress, part_of
 
 from .area import imaged_area
 from .crowds import judge
+from .ink import scale_bar_ink
 from .inputs import Diameters, Polarity, as_diameters, as_picture, brightness_choices
 from .levels import Levels, find_levels
 from .overlaps import one_per_place
@@ -75,14 +76,18 @@ def find_candidates(
     diameters = as_diameters(diameter_px, picture)
     choices = brightness_choices(polarity)
     progress(0, "Reading the grey levels")
-    imaged = imaged_area(picture)
-    views = [_View.of(picture, diameter, imaged) for diameter in diameters]
+    imaged, ink = imaged_area(picture), scale_bar_ink(picture)
+    planes = [Plane(picture, diameter) for diameter in diameters]
+    views = [
+        _View(diameter, plane, find_levels(plane, imaged, ink))
+        for diameter, plane in zip(diameters, planes, strict=True)
+    ]
     views, references = _learn(views, choices, part_of(progress, 0, SURVEY_SHARE))
     stages = np.linspace(SURVEY_SHARE, 1, len(views) + 1)
     tables = [
         _search(view, reference, part_of(progress, *stages[index : index + 2]))
         for index, (view, reference) in enumerate(zip(views, references, strict=True))
-        if reference is not None
+        if reference is not None and not reference.is_grain
     ]
     if not tables:
         return pd.DataFrame(columns=COLUMNS, dtype=float)
@@ -100,11 +105,6 @@ class _View:
     diameter_px: float
     plane: Plane
     levels: Levels
-
-    @classmethod
-    def of(cls, picture: NDArray, diameter_px: float, imaged: NDArray | None) -> "_View":
-        plane = Plane(picture, diameter_px)
-        return cls(diameter_px, plane, find_levels(plane, imaged))
 
     def with_levels(self, **changes: Any) -> "_View":
         return replace(self, levels=replace(self.levels, **changes))
