@@ -41,7 +41,10 @@ def test_the_sample_its_layers_and_the_reference_point(viewer, panel, click):
     result, layers = panel.analysis.pairs[0], list(viewer.layers)
     assert np.allclose(panel.layers.get("Difference map").data, np.nan_to_num(result.map.image))
     assert len(panel.layers.get("Areas that differ").data) > 0
-    assert panel.layers.get("Hotspots").features["size"].sum() == len(panel.layers.get("Foci").data)
+    assert (
+        panel.layers.get("Hotspots").features["size"].tolist()
+        == result.hotspots.table["size"].tolist()
+    )
 
     click(panel, "Place reference point")
     viewer.layers.selection.active.add([100, 10])

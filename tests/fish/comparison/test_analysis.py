@@ -40,7 +40,9 @@ def test_the_map_outlines_the_planted_shift_and_nothing_else(shifted):
 def test_matched_hotspots_recover_the_planted_differences(shifted):
     hotspots = shifted.pairs[0].hotspots
     assert hotspots.table["x"].tolist() == pytest.approx([120, 120, 260, 290], abs=4)
-    assert hotspots.table["size"].sum() == len(shifted.cohort.foci)
+    x, y = (shifted.cohort.foci[axis].to_numpy()[:, None] for axis in "xy")
+    near = np.hypot(x - [120, 275], y - hotspots.table["y"].to_numpy()[::2]).min(axis=1) <= 45
+    assert hotspots.table["size"].sum() == pytest.approx(near.sum(), rel=0.01)
     rows = hotspots.differences.set_index(["hotspot", "quantity"])
     assert rows.loc[(2, "x"), "low"] < 30 < rows.loc[(2, "x"), "high"]
     assert rows.loc[(2, "spread"), "difference"] == pytest.approx(3, abs=2.5)
@@ -109,3 +111,11 @@ def test_larvae_with_no_foci_are_accounted_for():
     cohort = fish.Cohort.from_table(foci, pd.DataFrame({"group": ["a"], "fish": ["clear"]}))
     notes = fish.analyse(cohort, fish.CompareSettings(n_permutations=19)).notes
     assert any("1 larva with no foci" in note for note in notes)
+
+
+def test_far_foci_are_no_part_of_a_hotspot():
+    crowd = np.random.default_rng(0).normal((110, 120), 5, (30, 2))
+    cohort = fish.Cohort.from_groups({"a": crowd, "b": [(100, x) for x in (250, 330, 410, 490)]})
+    table = fish.analyse(cohort, fish.CompareSettings(n_permutations=19)).pairs[0].hotspots.table
+    assert table["size"].tolist() == [30, 0]
+    assert table["share"].tolist() == pytest.approx([1, 0])

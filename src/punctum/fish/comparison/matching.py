@@ -36,8 +36,9 @@ def match_hotspots(pair: Pair, progress: Progress = no_progress) -> MatchedHotsp
     n = len(found.table)
     if n == 0:
         return MatchedHotspots(pd.DataFrame(columns=TABLE_COLUMNS), pd.DataFrame())
-    inside = contrasts.membership(found.labels, n)
-    y, x = (np.where(inside & found.core[:, None], axis[:, None], np.nan) for axis in pair.yx.T)
+    # Or foci in the tail would swell a hotspot in the yolk, for want of a nearer one.
+    inside = contrasts.membership(found.labels, n) & found.core[:, None]
+    y, x = (np.where(inside, axis[:, None], np.nan) for axis in pair.yx.T)
     tested = contrasts.contrast(pair, np.hstack([inside, y, x]), progress, "Comparing hotspots")
 
     side = np.where(pair.in_a[pair.larva], 0, 1)
