@@ -13,7 +13,7 @@ MIN_ASPECT, MIN_FILL = 4, 0.9
 MAX_LENGTH = 0.6  # of the image's width
 MAX_INK_BESIDE = 0.3  # in the rows above and below a bar
 MAX_BARS = 4  # more are a pattern of the specimen
-LABEL_REACH = 0.5  # in bar lengths
+LABEL_REACH, MAX_REACH = 0.5, 600  # in bar lengths, and in pixels
 
 
 def scale_bar_ink(picture: NDArray) -> NDArray[np.int_]:
@@ -25,7 +25,7 @@ def scale_bar_ink(picture: NDArray) -> NDArray[np.int_]:
     found = [np.empty((0, 2), int)]
     for is_ink, limit in zip((np.less_equal, np.greater_equal), limits or (), strict=False):
         for top, bottom, left, right in _bars(is_ink(columns, limit), step):
-            reach = round(LABEL_REACH * (right - left))
+            reach = min(round(LABEL_REACH * (right - left)), MAX_REACH)
             y, x = max(top - reach, 0), max(left - reach, 0)
             near = to_grey(picture[y : bottom + reach, x : right + reach])
             found.append(np.argwhere(is_ink(near, limit)) + np.array([y, x]))
