@@ -12,7 +12,6 @@ from punctum.base.text import count_of
 from punctum.gold.domains.settings import DomainSettings
 from punctum.jobs.output import Output
 from punctum.panels.kit import Debounced, Panel, SettingsForm, choice, sentence
-from punctum.panels.workspace import workspace_of
 
 if TYPE_CHECKING:
     from punctum.jobs.gold import GoldResult
@@ -31,7 +30,6 @@ class DomainPanel(Panel):
 
     def __init__(self, napari_viewer: Any) -> None:
         super().__init__(napari_viewer)
-        self.workspace = workspace_of(self.viewer)
         self.form = SettingsForm(DomainSettings)
         self._sample: list[GoldResult] = []
         self._edits = 0

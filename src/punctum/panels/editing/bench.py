@@ -16,6 +16,7 @@ from punctum.panels.editing.document import Document
 from punctum.panels.kit.layers import OwnLayers, is_own, keeping_selection
 from punctum.panels.kit.worker import Debounced, explain
 from punctum.spatial.history import History
+from punctum.study.entry import Entry
 from punctum.study.loose import mark_detected
 from punctum.study.store import Change, Study
 
@@ -143,10 +144,21 @@ class Bench(QObject):
 
     def update(self, document: Document, **changes: Any) -> None:
         """Change a specimen's pixel size, regions, lines or details."""
-        document.specimen = replace(document.specimen, **changes)
+        before = document.specimen
+        document.specimen = replace(before, **changes)
         document.edited |= changes.keys() != {"pixel_size_nm"}
+        details = document.specimen.details
+        edited = {key: new for key, new in details.items() if new is not before.details.get(key)}
+
+        def onto(entry: Entry) -> dict[str, Any]:
+            """Keep the details that a batch has stored meanwhile."""
+            kept = {
+                k: v for k, v in entry.details.items() if k in details or k not in before.details
+            }
+            return changes | {"details": kept | edited}
+
         if (study := document.study) is not None:
-            self.safely(lambda: study.update(document.specimen.name, **changes))
+            self.safely(lambda: study.update_all([before.name], onto))
         self._announce()
 
     def edit(self, document: Document, change: Change) -> None:

@@ -12,6 +12,7 @@ from punctum.io.images import IMAGE_SUFFIXES, Image, read_image, read_image_info
 from punctum.io.points import POINT_SUFFIXES
 from punctum.io.regions import ROI_SUFFIXES, read_rois
 from punctum.io.settings import ImportSettings
+from punctum.jobs.gold import frame_details
 from punctum.jobs.specimen import Specimen
 from punctum.panels.editing.document import Document
 from punctum.panels.editing.documents import DocumentChoice, is_users_image
@@ -87,6 +88,9 @@ class SourceControls(Column):
             return
         bench.open(document)
         bench.edit(document, lambda _: from_marked(points))
+        if document.images:
+            frame = frame_details(document.images[IMAGE])
+            bench.update(document, details=document.specimen.details | frame)
         if document.specimen.pixel_size_nm is None and points.attrs.get("pixel_size_nm"):
             bench.update(document, pixel_size_nm=points.attrs["pixel_size_nm"])
         self._panel.say(f"Imported {count_of(len(points), 'point')} from {path.name}.")
