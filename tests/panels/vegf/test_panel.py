@@ -147,7 +147,8 @@ def test_a_closed_panel_opens_again_with_its_work(viewer, panel, settle):
 def test_lines_moved_by_the_slider_equal_a_fresh_drawing(panel, settle, name):
     def drawn(figure):
         lines = [line.get_xydata().tolist() for axes in figure.axes for line in axes.lines]
-        return lines, [(axes.get_xlim(), axes.get_ylim()) for axes in figure.axes]
+        # Limits pass through screen coordinates, which may change their last digit.
+        return lines, np.round([axes.axis() for axes in figure.axes], 9).tolist()
 
     panel.keep("Mine")
     panel.results.select(name)
@@ -156,5 +157,5 @@ def test_lines_moved_by_the_slider_equal_a_fresh_drawing(panel, settle, name):
         settle()
         moved = drawn(panel.results.plot.figure)
         assert moved == drawn(paper_figure(panel.results.output.figures[name]))
-        assert [low for _, (low, _) in moved[1]] == [0, 0, 0]
+        assert [bottom for _, _, bottom, _ in moved[1]] == [0, 0, 0]
     assert panel.results.output.settings["Mine: dose_mg_kg"] == 10
