@@ -62,7 +62,9 @@ def test_the_sample_its_layers_and_the_reference_point(viewer, panel, click):
 
 
 def test_a_simulation_after_a_larva_is_framed_and_alone(viewer, panel, click, settle):
+    panel.try_sample()
     click(panel, "Try the sample")
+    assert not panel.message.text()
     a, b = panel.analysis.pairs[0].pair.names
     assert f"blue is denser in {a} and red in {b}" in panel.key.text()
     zoom = viewer.scene.camera.zoom

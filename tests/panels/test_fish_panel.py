@@ -93,6 +93,15 @@ def test_two_layers_are_corrected_with_the_mouse(viewer, panel, settle, larva, t
     assert kept[["y", "x"]].to_numpy() == pytest.approx(places(foci(panel), "template_"))
 
 
+def test_deleted_images_return_and_all_layers_can_be_saved(viewer, panel, tmp_path):
+    mouse.press(panel, "Try the sample")
+    viewer.layers.clear()
+    mouse.press(panel, "Drag")
+    assert panel.bench.document.layer in viewer.layers
+    assert viewer.layers.selection.active is panel.bench.landmarks.layer
+    assert len(viewer.layers.save(str(tmp_path / "all"))) == len(viewer.layers) == 6
+
+
 def test_with_no_brightfield_the_user_clicks(viewer, panel, settle, larva, tmp_path):
     tifffile.imwrite(tmp_path / "cells.tif", larva.fluorescence)
     panel.source.open_files([tmp_path / "cells.tif"])
@@ -163,6 +172,10 @@ def test_the_sample_study_is_pooled_opened_and_compared(viewer, settle):
     assert (treated.name, treated.visible) == ("Foci: treated (5 larvae)", True)
 
     compare = open_panel(viewer, "Compare groups")
+    settle()
+    mouse.press(compare, "Compare")
+    assert "sought in control/simulated_1." in compare.message.text()
+    panel.detect_all()
     settle()
     mouse.press(compare, "Compare")
     assert len(compare.analysis.cohort.larvae) == 11

@@ -77,6 +77,7 @@ class ComparePanel(Panel):
 
     def compare(self) -> None:
         """Run every test on the chosen groups."""
+        self.say("")
         self._compared = self.inputs.fingerprint()
         load, settings, placed = self.inputs.loader(), self.form.value(), self._reference
 

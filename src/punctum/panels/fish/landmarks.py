@@ -32,6 +32,8 @@ LOOK = {
     "border_color": SURE,
     "canvas_size_limits": (7, 10),
 }
+OUTLINE_LOOK = {"name": "Outline", "canvas_size_limits": (2, 4)}
+DOTS_A_SIDE = 4
 # In lengths of the image's longer side.
 MARKER_SIZE, LINE_WIDTH = 0.012, 0.002
 
@@ -96,6 +98,7 @@ class Landmarks(QObject):
     def start_dragging(self) -> None:
         """Hand the user napari's tool for moving the landmarks."""
         self._present()
+        self._bench.restore_images()
         self._bench.scenes.show(LARVA)
         self.stop_clicking()
         self._use_tool("select")
@@ -103,6 +106,7 @@ class Landmarks(QObject):
     def start_clicking(self) -> None:
         """Place the landmarks afresh, by three clicks."""
         self.sync()
+        self._bench.restore_images()
         self._bench.scenes.show(LARVA)
         self._draw({}, None)
         self.clicking = True
@@ -226,14 +230,19 @@ class Landmarks(QObject):
         bench, document = self._bench, self._bench.corrector.document
         self._drawn = None
         corners = np.empty((0, 2)) if registration is None else registration.outline
+        colour = UNSURE if bench.larva.verdict == fish.DOUBTFUL else SURE
+        # Dots, since shapes are slow to draw and one Vectors layer stops napari saving all layers.
+        dots = np.linspace(corners, np.roll(corners, -1, axis=0), DOTS_A_SIDE, endpoint=False)
         layer = bench.layers.show(
             "outline",
-            "vectors",
-            np.stack([corners, np.roll(corners, -1, axis=0) - corners], axis=1),
-            {"name": "Outline", "vector_style": "line"} | placement(document.layer),
-            edge_color=UNSURE if bench.larva.verdict == fish.DOUBTFUL else SURE,
-            edge_width=LINE_WIDTH * max(document.specimen.shape),
+            "points",
+            dots.reshape(-1, 2),
+            OUTLINE_LOOK | placement(document.layer),
+            face_color=colour,
+            border_color=colour,
+            size=LINE_WIDTH * max(document.specimen.shape),
         )
+        layer.editable = False
         align(layer, document.layer)
 
     def _on_data(self, event: Any) -> None:
