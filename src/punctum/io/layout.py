@@ -28,6 +28,11 @@ _COMMA_DECIMAL = re.compile(r"[-+−]?\d[\d.'’\s]*,\d+(?:[eE][-+]?\d+)?")
 _POINT_DECIMAL = re.compile(r"[-+−]?[\d,'’\s]*\.\d+(?:[eE][-+]?\d+)?")
 _EITHER = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: decimals, or thousands?
 _PLAIN_COMMA_NUMBER = re.compile(r"[-+]?\d+(?:,\d+)?(?:[eE][-+]?\d+)?")
+_STAND_IN = re.compile(
+    r"\A(?:(?:[<>≤≥~≈]=?|about|approx\.?|ca\.|over|under)\s*[\d.,]+|\W+|n[./]?[ad]\.?|not \w+"
+    r"|none|missing|lost|error|failed|saturated|(?:too )?(?:low|high))\Z",
+    re.IGNORECASE,
+)
 ZERO_PADDED = re.compile(r"0\d+")
 
 Rows = list[list[str]]
@@ -162,8 +167,14 @@ def _header_and_start(rows: Rows, numeric: list[int]) -> tuple[int | None, int]:
     ]
     if not headings:
         return None, next(n for n in range(len(rows)) if numbers[n] and numbers[n] >= words[n])
-    header = max(headings)[-1]
+    # "about 17" or "n.d." under the header is a first value, not a heading under a title.
+    names = [h for h in headings if not all(map(_STAND_IN.search, _words(cells[h[-1]])))]
+    header = max(names or headings[:1])[-1]
     return header, header + 1 + _is_unit_row(rows[header + 1])
+
+
+def _words(cells: list[str]) -> list[str]:
+    return [cell for cell in cells if not is_number(cell)]
 
 
 def _is_unit_row(row: list[str]) -> bool:

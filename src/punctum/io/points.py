@@ -24,7 +24,6 @@ from punctum.io.tables import numbers_in, read_table, sheet_names
 POINT_SUFFIXES = (".csv", ".tsv", ".txt", ".xls", ".xlsx", *ROI_SUFFIXES)
 NAME_COLUMNS = ("image", "group", "fish", "larva", "label")
 POINT_SHEETS = ("particles", "foci", "points")
-SUMMARY_ROWS = ("mean", "sd", "min", "max", "total", "sum", "average", "median")
 LEAST_SPAN = 0.01
 EDGE_ALLOWANCE_PX = 1.0
 
@@ -87,18 +86,11 @@ def _recorded_pixel_sizes(table: pd.DataFrame) -> pd.Series | None:
 
 
 def _point_rows(path: Path) -> pd.DataFrame:
-    """Read the table, from the sheet of points if there is one, without a closing summary."""
+    """Read the table, from the sheet of points if there is one."""
     sheet = next((name for name in sheet_names(path) if name.lower() in POINT_SHEETS), None)
     table = read_table(path, sheet=sheet, text=NAME_COLUMNS)
     if path.suffix.lower() != ".xlsx":
         table = unguard_formulas(table).infer_objects()
-    last_rows = table.iloc[1:, :2].tail(len(SUMMARY_ROWS))
-    for row, cells in last_rows[::-1].iterrows():
-        # A label that many rows share, such as a group named Max, is not a summary's.
-        named = [n for n, cell in cells.items() if str(cell).strip(" :").lower() in SUMMARY_ROWS]
-        if not any((table[name] == cells[name]).sum() == 1 for name in named):
-            break
-        table = table.drop(index=row)
     return table
 
 

@@ -19,6 +19,7 @@ from punctum.io.layout import MISSING, Layout, decimal_mark, find_layout, is_num
 MAX_MEGABYTES = 1000
 MAX_COLUMNS = 20_000
 SAMPLE_LINES = 200
+SUMMARY_ROWS = ("mean", "sd", "sem", "min", "max", "total", "sum", "average", "median")
 TRUTH = {"True": True, "TRUE": True, "False": False, "FALSE": False}
 OLD_EXCEL_SIGNATURE = b"\xd0\xcf\x11\xe0"
 XLSX_SIGNATURE = b"PK\x03\x04"
@@ -52,7 +53,21 @@ def read_table(
         if len(layout.names) > MAX_COLUMNS:
             raise InputError(f"{path.name} has more than {MAX_COLUMNS:,} columns.")
         table = _parse(data, layout, {name.casefold() for name in text}, keep_blank_rows)
-    return _named(table, layout, path)
+    return _without_summary(_named(table, layout, path))
+
+
+def _without_summary(table: pd.DataFrame) -> pd.DataFrame:
+    """Drop the closing rows, such as Mean and SD, that ImageJ or a user put under the data."""
+    end = len(table)
+    for row in range(len(table) - 1, 0, -1):
+        cells = table.iloc[row, :2]
+        named = [n for n, cell in cells.items() if str(cell).strip(" :").lower() in SUMMARY_ROWS]
+        # A label that many rows share, such as a group named Max, is not a summary's.
+        is_summary = any((table[name] == cells[name]).sum() == 1 for name in named)
+        if not (is_summary or (end < len(table) and table.iloc[row].isna().all())):
+            break
+        end = row
+    return table.iloc[:end]
 
 
 def sheet_names(path: str | Path) -> list[str]:
