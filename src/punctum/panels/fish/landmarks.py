@@ -32,7 +32,7 @@ LOOK = {
     "border_color": SURE,
     "canvas_size_limits": (7, 10),
 }
-OUTLINE_LOOK = {"name": "Outline", "canvas_size_limits": (1, 2)}
+OUTLINE_LOOK = {"name": "Outline", "canvas_size_limits": (2, 4)}
 DOTS_A_SIDE = 4
 # In lengths of the image's longer side.
 MARKER_SIZE, LINE_WIDTH = 0.012, 0.002
