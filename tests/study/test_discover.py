@@ -13,6 +13,7 @@ from punctum.io.points import UnitError
 from punctum.jobs.output import Output, write_output
 from punctum.spatial import corrections
 from punctum.study import configure, refresh, study_for
+from punctum.study.store import Study
 
 POINTS = "X,Y\n10,20\n50,60\n"
 
@@ -199,3 +200,10 @@ def test_a_deleted_table_of_points_is_reported(source):
     shutil.rmtree(refreshed(source)[0].folder / "points")
     study, findings = refreshed(source)
     assert "had been deleted" in findings.notes[0] and len(study.points("a.tif")) == 2
+
+
+def test_a_larvas_pixel_size_in_micrometres_is_not_taken_for_nanometres(tmp_path):
+    study = Study.create(tmp_path, "fish")
+    with pytest.raises(ValueError, match="give 2500"):
+        configure(study, pixel_size=2.5)
+    assert "pixel_size" not in study.settings

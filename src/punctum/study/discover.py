@@ -7,12 +7,14 @@ from typing import Any
 
 from punctum.base.errors import InputError
 from punctum.base.progress import Progress, no_progress, part_of
+from punctum.fish.settings import BY_HAND
 from punctum.io.images import IMAGE_SUFFIXES, read_image_info
 from punctum.io.points import POINT_SUFFIXES
 from punctum.io.settings import ImportSettings
 from punctum.spatial.corrections import empty_table, is_corrected
-from punctum.study.entry import BY_HAND, IMAGE, Entry, Fingerprint, absolute, link_problems
+from punctum.study.entry import IMAGE, Entry, Fingerprint, absolute, link_problems
 from punctum.study.findings import Findings, listed, problem_of
+from punctum.study.kinds import kind_named
 from punctum.study.listing import group_after_move, list_files, name_and_group, unused_name
 from punctum.study.marked import import_point_files
 from punctum.study.record import POINTS_FOLDER, points_file
@@ -59,6 +61,8 @@ def configure(study: Study, **changes: Any) -> None:
     """Change settings. A new ``pixel_size`` is every entry's; None gives each its file's again."""
     before = study.settings.get("pixel_size")
     if (size := changes.get("pixel_size", before)) != before:
+        if size is not None:
+            kind_named(study.kind).check_pixel_size(size)
         sizes = {entry.name: size or _recorded_pixel_size(entry) for entry in study.entries}
         study.update_all(sizes, lambda entry: {"pixel_size_nm": sizes[entry.name]})
     study.update_settings(**changes)

@@ -11,7 +11,6 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from punctum.base.errors import InputError
-from punctum.fish.settings import BY_HAND as BY_HAND
 
 State = Literal["new", "detected", "reviewed", "excluded"]
 STATES: tuple[State, ...] = get_args(State)

@@ -214,5 +214,14 @@ def _row(entry: Entry, specimen: Specimen, record: dict[str, Any]) -> dict[str, 
 
 
 KIND = Kind(
-    "fish", "focus", refresh, DETECTOR, _read_images, _row, study_output, write_sample, LABELS
+    "fish",
+    "focus",
+    refresh,
+    DETECTOR,
+    _read_images,
+    _row,
+    study_output,
+    write_sample,
+    LABELS,
+    smallest_pixel_nm=50,
 )

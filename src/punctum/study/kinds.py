@@ -38,6 +38,15 @@ class Kind:
     write_sample: Callable[[Path], dict[str, Any]]
     """Writes simulated images to a folder, and returns the settings that suit them."""
     labels: tuple[str, ...] = ()
+    smallest_pixel_nm: float = 0.0
+
+    def check_pixel_size(self, size_nm: float) -> None:
+        """Refuse a pixel size so small that it must have been meant in µm."""
+        if 0 < size_nm < self.smallest_pixel_nm:
+            raise InputError(
+                f"A pixel of {size_nm:g} nm is too small for these images. "
+                f"For {size_nm:g} µm, give {1000 * size_nm:g}."
+            )
 
 
 def kind_named(name: str) -> Kind:

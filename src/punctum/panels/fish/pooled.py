@@ -12,8 +12,8 @@ from punctum.base.errors import InputError
 from punctum.base.progress import Progress
 from punctum.jobs.fish_output import MOST_MAPS, Group
 from punctum.panels.fish.scenes import POOLED
-from punctum.panels.kit.layers import GLOW
 from punctum.panels.kit import Debounced, OwnLayers, Runner
+from punctum.panels.kit.layers import GLOW
 from punctum.panels.template_layers import FOCUS_SIZE
 from punctum.plots.fish import DENSITY_LABEL
 from punctum.spatial.points import as_yx

@@ -77,6 +77,7 @@ class Roster(QObject):
             changes = {"group": text}
         elif column == PIXEL_SIZE:
             changes = {"pixel_size_nm": parse_number(text, "The pixel size") if text else None}
+            kind_named(self.study.kind).check_pixel_size(changes["pixel_size_nm"] or 0)
         try:
             self.study.update(entry.name, **changes)
             # Points that were imported in nm lie on other pixels at another scale.
