@@ -27,7 +27,7 @@ PANEL_BUTTONS = {
     "Fish metastases": [SAMPLE, "Flip belly"],
     "Compare groups": [SAMPLE, "Compare"],
     "Pattern simulator": ["Simulate"],
-    "Receptors": [SAMPLE, "Analyse"],
+    "Receptors": ["Analyse"],
     "VEGF simulation": ["Reset parameters"],
 }
 
@@ -85,7 +85,11 @@ def gold_rows(viewer) -> Iterator[Row]:
         yield block_row(f"{what}, edit", add, count <= 2000)
         limit = 0.2 if count <= 2000 else None
         yield Row(
-            f"{what}: overlays follow an edit", delay, "s", at_most=limit, method="median of 5"
+            f"{what}: overlays follow an edit",
+            delay,
+            "s",
+            at_most=limit,
+            method="Median of 5, with napari's layer updates",
         )
     viewer.window.remove_dock_widget(panel)
     viewer.layers.clear()
@@ -120,6 +124,8 @@ def sample_rows(viewer) -> Iterator[Row]:
 
     for name, buttons in PANEL_BUTTONS.items():
         panel = open_panel(viewer, name)
+        if SAMPLE not in buttons and (sample := panel.findChild(QPushButton, SAMPLE)):
+            timed(sample.click)
         for text in buttons:
             yield block_row(f"{name}, {text}", panel.findChild(QPushButton, text).click)
         viewer.window.remove_dock_widget(panel)

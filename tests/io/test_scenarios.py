@@ -42,7 +42,7 @@ def test_version_1_opens(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("", "not JSON"),
+        ("", "is empty"),
         ([1], "not a scenario"),
         (HEAD | {"version": 2}, "version is 2"),
         (HEAD | {"dose": 5}, "'dose' has no meaning"),
@@ -61,7 +61,7 @@ def test_bad_files_name_the_file_and_the_cause(tmp_path, content, cause):
 
 
 def test_a_file_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(scenarios, "LARGEST_FILE_BYTES", 10)
+    monkeypatch.setattr(scenarios, "MAX_MEGABYTES", 0)
     (tmp_path / "a.json").write_text(VERSION_1)
-    with pytest.raises(ValueError, match="at most"):
+    with pytest.raises(ValueError, match="limit"):
         read_scenario(tmp_path / "a.json")

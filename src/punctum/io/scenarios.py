@@ -9,12 +9,13 @@ import numpy as np
 
 from punctum.base.errors import InputError
 from punctum.io.export import write_text
+from punctum.io.files import reading
 from punctum.vegf.scenario import Receptors, Scenario
 from punctum.vegf.settings import CELL_TYPES, RECEPTORS, Parameters
 
 FORMAT = "punctum-vegf-scenario"
 VERSION = 1
-LARGEST_FILE_BYTES = 800_000_000
+MAX_MEGABYTES = 800
 CELL_KEYS = ("origin", *RECEPTORS, "weights")
 
 
@@ -38,14 +39,8 @@ def _as_json(value: Any, indent: str = "") -> str:
 def read_scenario(path: str | Path) -> Scenario:
     """Load a scenario. What the file leaves out takes the control's value."""
     path = Path(path)
-    if path.stat().st_size > LARGEST_FILE_BYTES:
-        raise InputError(
-            f"{path.name}: a scenario may be {LARGEST_FILE_BYTES // 10**6} MB at most."
-        )
-    try:
+    with reading(path, "a scenario in JSON", MAX_MEGABYTES):
         record = json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path.name} is not a scenario: it is not JSON ({error}).") from error
     try:
         return _scenario(record, path.stem)
     except (InputError, OverflowError) as error:

@@ -5,10 +5,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from .threads import for_each_band
+
 SIGMA = 0.27  # of the Hessian, in diameters: any less and a flat disc gives a ring of peaks
 RIDGE_PENALTY = 0.5
 SAME_PLACE = 0.6  # in diameters: two particles do not come closer
-BAND_ROWS = 96
+BAND_ROWS = 96  # so that a band stays in the processor's cache
 
 _MEAN = np.array([[0, 1, 0], [1, -4, 1], [0, 1, 0]], np.float32) / 2
 _STRETCH = np.array([[0, -1, 0], [1, 0, 1], [0, -1, 0]], np.float32) * (RIDGE_PENALTY / 2)
@@ -25,8 +27,8 @@ def dark_places(beam: NDArray, diameter: float, floor: float) -> tuple[NDArray, 
     sigma = SIGMA * diameter
     reach = round(3 * sigma)
     margin = reach + 2
-    places, heights = [], []
-    for start in range(0, len(beam), BAND_ROWS):  # a band stays in the processor's cache
+
+    def in_band(start: int) -> tuple[NDArray, NDArray]:
         top = max(start - margin, 0)
         density = cv2.log(beam[top : start + BAND_ROWS + margin])
         smooth = cv2.GaussianBlur(density, (2 * reach + 1,) * 2, sigma)
@@ -34,8 +36,9 @@ def dark_places(beam: NDArray, diameter: float, floor: float) -> tuple[NDArray, 
         response -= cv2.magnitude(stretch, shear, stretch)
         rows = range(max(start, 1) - top, min(start + BAND_ROWS, len(beam) - 1) - top)
         yx, height = _maxima(response, floor / sigma**2, rows)
-        places.append(yx + np.array([top, 0]))
-        heights.append(height * sigma**2)
+        return yx + np.array([top, 0]), height * sigma**2
+
+    places, heights = zip(*for_each_band(in_band, range(0, len(beam), BAND_ROWS)), strict=True)
     return np.concatenate(places), np.concatenate(heights)
 
 

@@ -8,6 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from .threads import for_each_band
+
 WORKING_DIAMETER = 6.0  # fewer pixels would lose the gaps between touching particles
 BLOCK = 12  # the plane is cut in blocks of this many pixels, each a whole number of image pixels
 TILE_SIDE = 170  # in blocks
@@ -66,11 +68,15 @@ class Plane:
         pixels = np.empty((height, width), np.float32)
         # Strips that fit the processor's cache are faster, and need no full-size copy.
         blocks = max(1, STRIP_PIXELS // (self._image_block * (right - left)))
-        for row in range(0, height, blocks * BLOCK):
-            bottom = top + blocks * self._image_block
-            strip = _average(self._picture[top:bottom, left:right], self.factor)
-            pixels[row : row + blocks * BLOCK] = strip[: height - row, :width]
-            top = bottom
+
+        def shrink(row: int) -> None:
+            upper = top + row // BLOCK * self._image_block
+            strip = self._picture[upper : upper + blocks * self._image_block, left:right]
+            pixels[row : row + blocks * BLOCK] = _average(strip, self.factor)[
+                : height - row, :width
+            ]
+
+        for_each_band(shrink, range(0, height, blocks * BLOCK))
         if np.isnan(pixels.min()):
             _fill_gaps(pixels)
         return Tile(pixels, first * BLOCK, start * BLOCK, stop * BLOCK)

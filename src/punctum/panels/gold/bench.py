@@ -59,7 +59,7 @@ class GoldBench(Bench):
         )
         self._analysis = Runner(self)
         self._analysis.failed.connect(self._on_analysis_failed)
-        self.changed.connect(self._forget_result)
+        self.changed.connect(self._analyse_again)
 
     @property
     def specimen(self) -> Specimen:
@@ -123,9 +123,8 @@ class GoldBench(Bench):
         """Show the points now, and their overlays when they are ready."""
         if self.document is None:
             return
-        specimen, settings = self.specimen, self.settings
-        if not self.document.untouched or self.layers.get("footprints") is not None:
-            self._analysis.start(lambda _: _analyse(specimen, settings), self._on_analysed)
+        if self.result is not None:  # The image was moved, and the overlays must go with it.
+            self._analyse_again()
         self._show_drawn()
         if not self.document.untouched or self.corrector.points.layer is not None:
             self.corrector.show()
@@ -145,9 +144,14 @@ class GoldBench(Bench):
         for drawn, shapes in ((self.regions, specimen.regions), (self.lines, specimen.lines)):
             drawn.show(shapes, image, max(specimen.shape) / 400, drawn is always)
 
-    def _forget_result(self) -> None:
+    def _analyse_again(self) -> None:
         self.result = None
         self._analysis.cancel()
+        if (document := self.document) is None:
+            return
+        specimen, settings = document.specimen, self.settings
+        if not document.untouched or self.layers.get("footprints") is not None:
+            self._analysis.start(lambda _: _analyse(specimen, settings), self._on_analysed)
 
     def _on_analysed(self, analysis: tuple[gold.GoldResult, Heatmap]) -> None:
         self.result, self.heatmap = analysis

@@ -15,7 +15,7 @@ from punctum.base.progress import Progress
 from punctum.base.text import error_text
 
 T = TypeVar("T")
-POLL_MS = 15
+POLL_MS = 8
 
 _threads = ThreadPoolExecutor(max_workers=12, thread_name_prefix="punctum")
 _pending: set[object] = set()
