@@ -127,3 +127,14 @@ def test_a_spur_that_continues_inside_a_ring_is_kept():
     ring = 50 * np.column_stack([np.sin(angles), np.cos(angles)])
     (shape,) = outline([*ring, [0, 60], [0, 40], [0, 30], [0, 20]], 11)["geometry"]
     assert shape.contains(shapely.Point(64, 0))
+
+
+def test_reusing_earlier_outlines_after_an_edit_changes_nothing():
+    rng = np.random.default_rng(3)
+    points = rng.uniform(0, 300, (400, 2))
+    earlier = footprints(points, cluster(points, 12))
+    edited = np.vstack([points[20:], points[:20] + rng.normal(0, 4, (20, 2))])
+    clusters = cluster(edited, 13)
+    reused, fresh = footprints(edited, clusters, earlier), footprints(edited, clusters)
+    assert reused["area"].to_numpy() == pytest.approx(fresh["area"].to_numpy())
+    assert shapely.hausdorff_distance(reused["geometry"], fresh["geometry"]).max() < 1e-3

@@ -24,13 +24,16 @@ SNAPPING_BITS = 32
 ONE_PLACE_STEPS = 16
 
 
-def footprints(points: Points, clusters: Clusters) -> pd.DataFrame:
+def footprints(
+    points: Points, clusters: Clusters, earlier: pd.DataFrame | None = None
+) -> pd.DataFrame:
     """Return a row per cluster, singletons included, in pixels.
 
     A footprint is all that the links of up to ``min_length`` enclose, padded by half that length.
     A singleton, or a cluster of points in one place, is a circle with the diameter L. The
     columns are cluster, size, y, x (the points' mean), area, perimeter, min_length (empty for a
-    singleton), density and geometry (a shapely polygon in x, y).
+    singleton), density and geometry (a shapely polygon in x, y). ``earlier`` is the result from
+    before an edit, whose outlines are used again for the clusters that have not changed.
     """
     yx = as_yx(points)
     centroids, sizes, reach = clusters.centroids(yx), clusters.sizes, clusters.min_lengths
@@ -43,6 +46,11 @@ def footprints(points: Points, clusters: Clusters) -> pd.DataFrame:
     geometry = np.empty(len(sizes), dtype=object)
     geometry[dots] = _stamped(_capsule(0), centres[dots], np.array([[clusters.length / 2, 0]]))
     geometry[pairs] = _stamped(_capsule(1), centres[pairs], (a_member - centres)[pairs])
+    if earlier is not None:
+        keys = ["size", "y", "x", "min_length"]
+        known = dict(zip(map(tuple, earlier[keys].to_numpy()), earlier["geometry"], strict=True))
+        geometry[larger] = [known.get(tuple(row)) for row in np.c_[sizes, centroids, reach][larger]]
+        larger &= shapely.is_missing(geometry)
     if larger.any():
         members = larger[clusters.labels]
         labels = (np.cumsum(larger) - 1)[clusters.labels[members]]

@@ -163,14 +163,16 @@ def marked_particle(
     return row
 
 
-def analyse(specimen: Specimen, settings: GoldSettings) -> GoldResult:
-    """Cluster the particles that count and lie in the region."""
+def analyse(
+    specimen: Specimen, settings: GoldSettings, earlier: GoldResult | None = None
+) -> GoldResult:
+    """Cluster the particles that count and lie in the region. ``earlier`` only saves time."""
     window = specimen.window()
     points = with_sizes(specimen.counted(settings.sensitivity), specimen, settings)
     points = points[is_analysed(points, specimen, settings)].reset_index(drop=True)
     yx = specimen.onto_frame(points)
     clusters = cluster(yx, in_pixels(settings.length, specimen.pixel_size_nm), settings.rule)
-    outlines = footprints(yx, clusters)
+    outlines = footprints(yx, clusters, earlier.footprints if earlier else None)
     nearest = KDTree(yx).query(yx, k=[2])[0][:, 0]
     particles = points.assign(
         y=yx[:, 0],

@@ -13,6 +13,7 @@ Indices = NDArray[np.intp]
 TURN = 2 * np.pi
 # As in spatstat: a circle that barely enters the window must not swamp the rest.
 MAX_WEIGHT = 100.0
+WARM_UP_BYTES = 8_000_000
 LOOKUP_SIZE = 8192
 # Up to here, a whole envelope takes about as long in numpy as loading the compiled loop does.
 FEW_PAIRS = 500**2
@@ -23,6 +24,9 @@ class PairCounter:
     """Counts pairs in one window at rising radii, for any number of patterns."""
 
     def __init__(self, window: Window, radii: Floats) -> None:
+        # Until glibc has seen one large block freed, it hands each pattern's arrays back to the
+        # system and faults them in again, which takes longer than the counting.
+        np.empty(WARM_UP_BYTES, np.uint8)
         self._window = window
         self._tolerance = 2 * EDGE_TOLERANCE * max(window.sides)
         self._limits = np.maximum(radii * TIE, self._tolerance)

@@ -145,13 +145,13 @@ class GoldBench(Bench):
             drawn.show(shapes, image, max(specimen.shape) / 400, drawn is always)
 
     def _analyse_again(self) -> None:
-        self.result = None
+        earlier, self.result = self.result, None
         self._analysis.cancel()
         if (document := self.document) is None:
             return
         specimen, settings = document.specimen, self.settings
         if not document.untouched or self.layers.get("footprints") is not None:
-            self._analysis.start(lambda _: _analyse(specimen, settings), self._on_analysed)
+            self._analysis.start(lambda _: _analyse(specimen, settings, earlier), self._on_analysed)
 
     def _on_analysed(self, analysis: tuple[gold.GoldResult, Heatmap]) -> None:
         self.result, self.heatmap = analysis
@@ -170,6 +170,8 @@ class GoldBench(Bench):
         self.failed.emit(message)
 
 
-def _analyse(specimen: Specimen, settings: GoldSettings) -> tuple[gold.GoldResult, Heatmap]:
-    result = gold.analyse(specimen, settings)
+def _analyse(
+    specimen: Specimen, settings: GoldSettings, earlier: gold.GoldResult | None
+) -> tuple[gold.GoldResult, Heatmap]:
+    result = gold.analyse(specimen, settings, earlier)
     return result, result.heatmap()
