@@ -67,8 +67,9 @@ def _read(
     inputs: list[Path], mask: Path | None, ends: AlignSettings, columns: ColumnSettings
 ) -> "Source":
     from punctum.jobs.compare_inputs import Source, read_mask, read_tables
+    from punctum.study.record import study_folder
 
-    inputs = [path.parent if path.name == "study.json" else path for path in inputs]
+    inputs = [study_folder(path) for path in inputs]
     if not any(path.is_dir() for path in inputs):
         source = Source.from_tables(read_tables(inputs), columns)
         return source.placed(None if mask is None else read_mask(mask), ends)

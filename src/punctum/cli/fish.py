@@ -38,11 +38,12 @@ def command(
     from punctum.io.settings import ImportSettings
     from punctum.jobs.fish_template import injection_region
     from punctum.study.fish import KIND
+    from punctum.study.record import study_folder
     from punctum.study.run import Run
     from punctum.study.store import Study
     from punctum.study.workers import Workers
 
-    source = source.parent if source.name == "study.json" else source
+    source = study_folder(source)
     given = given_options(context, settings)
     for name in ("template", "regions"):
         if given.get(name):

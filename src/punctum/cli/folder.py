@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from punctum.base.errors import InputError
-from punctum.cli.options import progress_bar
+from punctum.cli.options import announce, progress_bar
 
 if TYPE_CHECKING:
     from punctum.study.kinds import Kind
@@ -23,14 +23,12 @@ Scheduler = Annotated[
 
 def run_folder(kind: "Kind", run: "Run", write: "Writer | None" = None) -> None:
     """Run a study with a progress bar, and fail at the end if any file could not be used."""
-    from punctum.jobs.output import REPORT_FILE
     from punctum.study.findings import listed
     from punctum.study.run import run_study
 
     with progress_bar() as progress:
         output, findings = run_study(kind, run, progress, write)
-    for line in (output.summary, *output.notes, f"See {run.out / REPORT_FILE}"):
-        typer.echo(line)
+    announce(output, run.out)
     if findings.problems:
         names = listed([problem.name for problem in findings.problems])
         raise InputError(f"These could not be used, for the reasons above: {names}.")

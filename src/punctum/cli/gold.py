@@ -35,7 +35,9 @@ def command(
     A folder becomes a study in the --out folder. Running again skips finished work, and keeps the
     study's corrections and any settings that are not given again.
     """
-    source = source.parent if source.name == "study.json" else source
+    from punctum.study.record import study_folder
+
+    source = study_folder(source)
     if not source.is_dir():
         _one_file(source, out, settings, imports, domains if statistics else None)
         return

@@ -100,8 +100,15 @@ def progress_bar() -> Iterator[Progress]:
 
 def finish(output: "Output", folder: Path) -> None:
     """Write a job's output, and print its sentence and notes."""
-    from punctum.jobs.output import REPORT_FILE, write_output
+    from punctum.jobs.output import write_output
 
     write_output(output, folder)
+    announce(output, folder)
+
+
+def announce(output: "Output", folder: Path) -> None:
+    """Print the sentence and notes of an output that has been written to a folder."""
+    from punctum.jobs.output import REPORT_FILE
+
     for line in (output.summary, *output.notes, f"See {folder / REPORT_FILE}"):
         typer.echo(line)

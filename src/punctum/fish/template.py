@@ -101,6 +101,11 @@ class Template:
         y, x = np.indices(self.shape)
         return np.asarray(shapely.intersects_xy(_geometry(self.outline), x, y))
 
+    def middle_of(self, region: str) -> Array:
+        """Return the ``(y, x)`` centre of a region's bounding box."""
+        corners = self.regions[region]
+        return np.asarray((corners.min(axis=0) + corners.max(axis=0)) / 2)
+
     def region_of(self, points: Points) -> NDArray[np.object_]:
         """Name each point's region. Where regions overlap, the smallest one wins."""
         y, x = as_yx(points).T

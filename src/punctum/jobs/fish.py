@@ -24,7 +24,6 @@ from punctum.jobs.fish_channels import BRIGHTFIELD, FLUORESCENCE, Images
 from punctum.jobs.fish_template import injection_region, template_of
 from punctum.jobs.specimen import Specimen
 from punctum.spatial.corrections import is_corrected, score_threshold
-from punctum.spatial.points import as_yx
 
 AUTOMATIC, SEARCHED, REMAPPED = "registration", "searched", "remapped"
 """Entries of ``details``. ``SEARCHED`` is where the larva lay when its foci were sought, and
@@ -248,8 +247,7 @@ def injection_site(settings: FishSettings) -> NDArray[np.float64]:
     """Return the middle of the injection region on the template. It is NaN if there is none."""
     if (name := injection_region(settings)) is None:
         return np.full(2, np.nan)
-    corners = as_yx(template_of(settings).regions[name])
-    return np.asarray((corners.min(axis=0) + corners.max(axis=0)) / 2)
+    return template_of(settings).middle_of(name)
 
 
 def _whereabouts(registration: Registration) -> NDArray[np.float64]:

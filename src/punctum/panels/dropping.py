@@ -7,7 +7,7 @@ from qtpy.QtCore import QEvent, QObject
 from qtpy.QtWidgets import QWidget
 
 from punctum.jobs.output import RECORD_FILE, REPORT_FILE
-from punctum.study.record import STUDY_FILE
+from punctum.study.record import STUDY_FILE, study_folder
 
 
 class FolderDrops(QObject):
@@ -31,7 +31,7 @@ class FolderDrops(QObject):
         from punctum.panels.kit import open_panel
         from punctum.study.discover import DEFAULT_FOLDER
 
-        folder = path.parent if path.name == STUDY_FILE else path
+        folder = study_folder(path)
         if any((place / STUDY_FILE).is_file() for place in (folder, folder / DEFAULT_FOLDER)):
             panel = open_panel(self._viewer, "Study")
             panel.guarded(lambda: panel.open_folder(folder))()

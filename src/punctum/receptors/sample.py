@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from punctum.base.errors import InputError, TooFewError
+from punctum.stats.robust import SD_PER_MAD
 
 Floats = NDArray[np.float64]
 
 MIN_CELLS = 100
 # Values that agree to this many parts differ by rounding alone.
 CONSTANT_WITHIN = 1e-6
-SD_PER_MAD = 1.4826
 
 
 def as_values(values: ArrayLike) -> Floats:

@@ -153,3 +153,8 @@ def _entry(plain: dict[str, Any], homes: tuple[Path, Path]) -> Entry:
     fields: dict[str, Any] = {key: plain[key] for key in known}
     fields.update(files=files, fingerprints=fingerprints)
     return Entry(**fields)
+
+
+def study_folder(path: Path) -> Path:
+    """Return the folder of a ``study.json``, which users may give instead. Other paths stay."""
+    return path.parent if path.name == STUDY_FILE else path

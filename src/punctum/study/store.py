@@ -23,6 +23,7 @@ from punctum.study.record import (
     points_file,
     points_text,
     record_text,
+    study_folder,
 )
 
 Change = Callable[[pd.DataFrame], pd.DataFrame]
@@ -57,8 +58,7 @@ class Study:
     @classmethod
     def open(cls, folder: str | Path) -> Self:
         """Open a study, given its folder or its ``study.json``. Opening writes nothing."""
-        folder = Path(folder).resolve()
-        folder = folder.parent if folder.name == STUDY_FILE else folder
+        folder = study_folder(Path(folder).resolve())
         return cls(folder, load_record(folder))
 
     @staticmethod

@@ -45,8 +45,10 @@ class DistancePeaks:
 
 def injection_site(template: Template) -> tuple[float, float]:
     """Return the default reference point: the middle of the yolk, or else the snout."""
-    corners = template.regions.get(INJECTION_REGION, template.from_body([(0.5, 0)]))
-    y, x = (corners.min(axis=0) + corners.max(axis=0)) / 2
+    if INJECTION_REGION in template.regions:
+        y, x = template.middle_of(INJECTION_REGION)
+    else:
+        y, x = template.from_body([(0.5, 0)])[0]
     return float(y), float(x)
 
 

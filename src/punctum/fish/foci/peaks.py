@@ -7,6 +7,7 @@ import numpy as np
 
 from punctum.fish.foci.patch import Array, Mask, Patch
 from punctum.fish.planes import Plane, blur, sample, shrink
+from punctum.stats.robust import SD_PER_MAD
 
 NEAR_MISS = 0.25
 """The lowest score that is reported. A score of 1 is accepted."""
@@ -25,7 +26,6 @@ _GAIN = (_RATIO + 1) / (_RATIO - 1)
 _TURNS = np.linspace(0, 2 * np.pi, 24, endpoint=False)
 _CIRCLE = np.column_stack([np.sin(_TURNS), np.cos(_TURNS)])
 _SURROUNDINGS = np.vstack([radius * _CIRCLE for radius in (3.5, 4.5, 5.5, 7)])
-_MAD_TO_SD = 1.4826
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def find_peaks(patch: Patch, allowed: Mask, widest: float) -> list[Peak]:
     peaks = []
     for level, sigma in enumerate(sigmas):
         response = responses[level]
-        typical = _MAD_TO_SD * float(np.median(np.abs(response[::3, ::3])))
+        typical = SD_PER_MAD * float(np.median(np.abs(response[::3, ::3])))
         noise = max(typical, patch.step / 2)
         tops = allowed & (response > _CHANCE * noise)
         tops &= response == cv2.dilate(response, np.ones((3, 3), dtype=np.uint8))

@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from punctum.stats.robust import SD_PER_MAD
+
 from .peaks import RIDGE_PENALTY, SIGMA
 
 N_RAYS = 16
@@ -13,7 +15,6 @@ CORE, RIM, SURROUND = slice(0, 3), slice(2, 8), slice(6, 10)
 CLEAR_RAY = 3 * N_RAYS // 4 - 1  # counting from the darkest
 SHADED_RAYS = slice(1, 3)
 USUAL_SOFTNESS = 0.17  # the blur of a particle's edge, in diameters
-MAD_TO_SD = 1.4826
 FLAT = 1e-5
 MIN_NOISE = 2e-4
 TINY = 1e-4
@@ -98,7 +99,7 @@ def background_noise(beam: NDArray, yx: NDArray, diameter: float) -> float:
         samples = sample_rays(beam, yx[rows], diameter).reshape(-1, len(_FILTERS))
         curvatures[:, rows] = samples @ _FILTERS[:, 0], np.log(samples) @ _FILTERS[:, 0]
     sizes = np.abs(curvatures[:, np.abs(curvatures[0]) > FLAT])
-    spread = MAD_TO_SD * np.sqrt(np.median(sizes, axis=1).prod()) if sizes.size else 0.0
+    spread = SD_PER_MAD * np.sqrt(np.median(sizes, axis=1).prod()) if sizes.size else 0.0
     return max(float(spread), MIN_NOISE)
 
 

@@ -20,7 +20,6 @@ from punctum.panels.fish.sample import open_sample_study
 from punctum.panels.fish.source import SourceControls
 from punctum.panels.fish.templates import TemplateControls
 from punctum.panels.kit import Debounced, Panel, SettingsForm, choice
-from punctum.panels.workspace import workspace_of
 
 SETTLE_MS = 150
 
@@ -30,7 +29,7 @@ class FishPanel(Panel):
 
     def __init__(self, napari_viewer: Any) -> None:
         super().__init__(napari_viewer)
-        self.bench: FishBench = workspace_of(self.viewer).bench("fish")
+        self.bench: FishBench = self.workspace.bench("fish")
         self.form = SettingsForm(FishSettings, sliders=["sensitivity"])
         self._form_settings: FishSettings | None = None
         self._add_image_step()

@@ -39,7 +39,6 @@ class GoldBench(Bench):
     def __init__(self, viewer: Any, workspace: Any) -> None:
         super().__init__(viewer, workspace)
         self.result: gold.GoldResult | None = None
-        self.heatmap: Heatmap | None = None
         self._footprints = Footprints(self.layers)
         self.regions = DrawnShapes(
             self,
@@ -135,9 +134,10 @@ class GoldBench(Bench):
         return self.result or gold.analyse(self.specimen, self.settings)
 
     def _diameters(self) -> list[float]:
+        if given := gold.given_diameters(self.specimen, self.settings):
+            return given
         stored = self.specimen.points.get("diameter_px", pd.Series()).dropna().unique()
-        given = gold.given_diameters(self.specimen, self.settings)
-        return given or sorted(stored[: len(CLASS_COLOURS)])
+        return sorted(stored[: len(CLASS_COLOURS)])
 
     def _show_drawn(self, always: DrawnShapes | None = None) -> None:
         specimen, image = self.specimen, self.corrector.document.layer
@@ -154,9 +154,9 @@ class GoldBench(Bench):
             self._analysis.start(lambda _: _analyse(specimen, settings, earlier), self._on_analysed)
 
     def _on_analysed(self, analysis: tuple[gold.GoldResult, Heatmap]) -> None:
-        self.result, self.heatmap = analysis
+        self.result, heatmap = analysis
         image, first = self.corrector.document.layer, self.layers.get("footprints") is None
-        show_heatmap(self.layers, self.heatmap, self.specimen.pixel_size_nm, image)
+        show_heatmap(self.layers, heatmap, self.specimen.pixel_size_nm, image)
         self._footprints.show(self.result, image)
         self.corrector.show_soon.request()  # For the clusters in their features.
         if first:
