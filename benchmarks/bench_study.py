@@ -21,7 +21,8 @@ from skimage.feature import blob_log
 
 from punctum.gold.micrographs import simulate_micrograph
 from punctum.spatial import corrections
-from punctum.study import Study, gold
+from punctum.study import Study
+from punctum.study.gold import pipeline as gold
 
 PAPER_IMAGES, PAPER_SHAPE, PAPER_PIXEL_NM = 81, (2650, 2650), 1 / 1.448
 DIAMETER_PX = 10 / PAPER_PIXEL_NM

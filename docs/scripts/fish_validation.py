@@ -14,9 +14,9 @@ from punctum.fish.comparison.distances import distance_peaks
 from punctum.fish.comparison.pair import Pair
 from punctum.fish.comparison.settings import SweepSettings
 from punctum.fish.comparison.sweeps import N_PERMUTATIONS, Sweep
-from punctum.jobs.output import write_figure
-from punctum.plots.compare import draw_distances
-from punctum.plots.compare_simulations import draw_sweep
+from punctum.study.fish.plots.simulations import draw_sweep
+from punctum.study.fish.plots.tests import draw_distances
+from punctum.study.output import write_figure
 
 DOCS = Path(__file__).parents[1]
 N_POINTS, N_UNIFORM, SIGMA = 200, 10, 10

@@ -9,9 +9,9 @@ from typer.testing import CliRunner
 from punctum import fish
 from punctum.cli import app
 from punctum.fish import Hotspot, Pattern, PatternSettings
-from punctum.jobs import output
-from punctum.jobs.fish_sample import write_sample
-from punctum.study.store import Study
+from punctum.store.study import Study
+from punctum.study import output
+from punctum.study.fish.sample import write_sample
 
 # The paper's hotspots of fibroblasts and TC32 cells, on a template whose tail rises.
 REAL = {
@@ -100,7 +100,7 @@ def test_mistakes_are_named(tables, tmp_path):
 
 @pytest.mark.usefixtures("no_figures")
 def test_a_study_and_its_exported_foci_give_the_same_measures(tmp_path, monkeypatch):
-    monkeypatch.setattr("punctum.jobs.fish_sample.LARVAE_IN_A_GROUP", 3)
+    monkeypatch.setattr("punctum.study.fish.sample.LARVAE_IN_A_GROUP", 3)
     write_sample(tmp_path / "images")
     folder = tmp_path / "study"
     CliRunner().invoke(

@@ -8,10 +8,10 @@ from typer.testing import CliRunner
 
 from punctum.cli import app
 from punctum.fish.larvae import simulate_larva
-from punctum.jobs import fish
 from punctum.spatial import corrections
 from punctum.study import Study
-from punctum.study.fish import pooled
+from punctum.study.fish import larva as fish
+from punctum.study.fish.pipeline import pooled
 
 PLANTED = np.array([(80, 70), (88, 240), (108, 340), (106, 390), (92, 440)])
 REGIONS = ["head", "trunk", *["caudal haematopoietic tissue"] * 2, "tail"]

@@ -9,7 +9,8 @@ from punctum.cli import app
 from punctum.gold.micrographs import simulate_micrograph
 from punctum.io import read_points
 from punctum.spatial import corrections
-from punctum.study import Study, Workers, gold
+from punctum.study import Study, Workers
+from punctum.study.gold import pipeline as gold
 from punctum.study.run import Run, run_study
 
 NAMES = ["control/a.tif", "control/b.tif", "=drug/<b>c.tif", "=drug/d.tif"]

@@ -5,9 +5,9 @@ from typer.testing import CliRunner
 
 from punctum import receptors
 from punctum.cli import app
-from punctum.jobs import output
-from punctum.jobs.receptors_protocol import Protocol
 from punctum.receptors.settings import SearchSettings
+from punctum.study import output
+from punctum.study.receptors.protocol import Protocol
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import tifffile
 
 from punctum.fish.settings import FishSettings
 from punctum.fish.template import default_template
-from punctum.jobs.fish_template import injection_region, template_of
+from punctum.study.fish.template import injection_region, template_of
 
 FRONT = np.array([[0, 0], [250, 0], [250, 200], [0, 200]])
 BACK = np.add(FRONT, (250, 0))

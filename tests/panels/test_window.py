@@ -19,7 +19,7 @@ from qtpy.QtWidgets import (
 
 from punctum.panels.kit import open_panel
 from punctum.panels.window import PANELS, build_window
-from punctum.study.store import Study
+from punctum.store.study import Study
 
 
 def has_tooltip(control, panel):

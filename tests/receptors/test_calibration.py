@@ -4,10 +4,10 @@ import pytest
 from flow_files import BEAD_LEVELS, bead_signal
 
 from punctum import io, receptors
-from punctum.plots.receptors_beads import draw_calibration
-from punctum.plots.style import paper_figure
 from punctum.receptors.beads import parse_levels
 from punctum.receptors.gates import Axis, Gate, Polygon, Range
+from punctum.study.receptors.plots.beads import draw_calibration
+from punctum.study.style import paper_figure
 
 CYTEK_LEVELS = [0, 792, 2079, 6588, 16471, 47497, 137049, 271647]
 LSRII_LEVELS = [0, 207, 750, 2198, 6063, 12887, 51686, 170219]

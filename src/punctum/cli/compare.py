@@ -11,7 +11,7 @@ from punctum.cli.options import Out, finish, progress_bar
 from punctum.fish.comparison.settings import AlignSettings, ColumnSettings, CompareSettings
 
 if TYPE_CHECKING:
-    from punctum.jobs.compare_inputs import Source
+    from punctum.study.fish.compare.inputs import Source
 
 
 def command(
@@ -41,8 +41,8 @@ def command(
 ) -> None:
     """Test whether groups of larvae differ in where their foci settle, and find where."""
     from punctum.fish.comparison.analysis import analyse
-    from punctum.jobs.compare import compare_output
-    from punctum.jobs.compare_inputs import aligned
+    from punctum.study.fish.compare.inputs import aligned
+    from punctum.study.fish.compare.output import compare_output
 
     _protect(inputs, out)
     source = _read(inputs, mask, ends, columns)
@@ -56,7 +56,7 @@ def command(
 
 
 def _protect(inputs: list[Path], out: Path) -> None:
-    from punctum.jobs.compare import TABLE_NAMES
+    from punctum.study.fish.compare.output import TABLE_NAMES
 
     for path in inputs:
         if path.resolve() in {(out / f"{name}.csv").resolve() for name in TABLE_NAMES}:
@@ -66,8 +66,8 @@ def _protect(inputs: list[Path], out: Path) -> None:
 def _read(
     inputs: list[Path], mask: Path | None, ends: AlignSettings, columns: ColumnSettings
 ) -> "Source":
-    from punctum.jobs.compare_inputs import Source, read_mask, read_tables
-    from punctum.study.record import study_folder
+    from punctum.store.record import study_folder
+    from punctum.study.fish.compare.inputs import Source, read_mask, read_tables
 
     inputs = [study_folder(path) for path in inputs]
     if not any(path.is_dir() for path in inputs):
@@ -76,7 +76,7 @@ def _read(
     if len(inputs) > 1 or mask is not None or ends != AlignSettings():
         raise InputError("A study is compared alone, and on its own template.")
 
-    from punctum.study.compare import source_of
-    from punctum.study.store import Study
+    from punctum.store.study import Study
+    from punctum.study.fish.compare.source import source_of
 
     return source_of(Study.open(inputs[0]))

@@ -36,12 +36,12 @@ def command(
     study's corrections and any settings that are not given again.
     """
     from punctum.io.settings import ImportSettings
-    from punctum.jobs.fish_template import injection_region
-    from punctum.study.fish import KIND
-    from punctum.study.record import study_folder
+    from punctum.store.record import study_folder
+    from punctum.store.study import Study
+    from punctum.store.workers import Workers
+    from punctum.study.fish.pipeline import KIND
+    from punctum.study.fish.template import injection_region
     from punctum.study.run import Run
-    from punctum.study.store import Study
-    from punctum.study.workers import Workers
 
     source = study_folder(source)
     given = given_options(context, settings)

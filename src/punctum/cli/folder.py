@@ -8,7 +8,7 @@ from punctum.base.errors import InputError
 from punctum.cli.options import announce, progress_bar
 
 if TYPE_CHECKING:
-    from punctum.study.kinds import Kind
+    from punctum.study.registry import Kind
     from punctum.study.run import Run, Writer
 
 AcceptChanged = Annotated[
@@ -23,7 +23,7 @@ Scheduler = Annotated[
 
 def run_folder(kind: "Kind", run: "Run", write: "Writer | None" = None) -> None:
     """Run a study with a progress bar, and fail at the end if any file could not be used."""
-    from punctum.study.findings import listed
+    from punctum.store.findings import listed
     from punctum.study.run import run_study
 
     with progress_bar() as progress:

@@ -35,15 +35,15 @@ def command(
     A folder becomes a study in the --out folder. Running again skips finished work, and keeps the
     study's corrections and any settings that are not given again.
     """
-    from punctum.study.record import study_folder
+    from punctum.store.record import study_folder
 
     source = study_folder(source)
     if not source.is_dir():
         _one_file(source, out, settings, imports, domains if statistics else None)
         return
-    from punctum.study.gold import KIND, write_report
+    from punctum.store.workers import Workers
+    from punctum.study.gold.pipeline import KIND, write_report
     from punctum.study.run import Run
-    from punctum.study.workers import Workers
 
     given: dict[str, Any] = {}
     for part in (settings, imports, domains):
@@ -59,7 +59,7 @@ def _one_file(
     imports: ImportSettings,
     statistics: DomainSettings | None,
 ) -> None:
-    from punctum.jobs.gold_file import file_output
+    from punctum.study.gold.file import file_output
 
     with progress_bar() as progress:
         output = file_output(path, settings, imports, statistics, progress)

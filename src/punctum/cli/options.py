@@ -22,7 +22,7 @@ from punctum.base.settings import Setting, Settings, describe
 from punctum.base.text import error_text
 
 if TYPE_CHECKING:
-    from punctum.jobs.output import Output
+    from punctum.study.output import Output
 
 Out = Annotated[Path, typer.Option("--out", help="Folder for the results.", file_okay=False)]
 
@@ -100,7 +100,7 @@ def progress_bar() -> Iterator[Progress]:
 
 def finish(output: "Output", folder: Path) -> None:
     """Write a job's output, and print its sentence and notes."""
-    from punctum.jobs.output import write_output
+    from punctum.study.output import write_output
 
     write_output(output, folder)
     announce(output, folder)
@@ -108,7 +108,7 @@ def finish(output: "Output", folder: Path) -> None:
 
 def announce(output: "Output", folder: Path) -> None:
     """Print the sentence and notes of an output that has been written to a folder."""
-    from punctum.jobs.output import REPORT_FILE
+    from punctum.study.output import REPORT_FILE
 
     for line in (output.summary, *output.notes, f"See {folder / REPORT_FILE}"):
         typer.echo(line)

@@ -50,10 +50,10 @@ def command(
     """Clean receptor counts from flow cytometry, by low bin search."""
     from punctum.base.progress import part_of
     from punctum.io.values import read_cells
-    from punctum.jobs.receptors import analyse_receptors, with_bootstraps
-    from punctum.jobs.receptors_cells import Experiment, read_tubes
-    from punctum.jobs.receptors_output import receptor_output
-    from punctum.jobs.receptors_protocol import Protocol
+    from punctum.study.receptors.analysis import analyse_receptors, with_bootstraps
+    from punctum.study.receptors.cells import Experiment, read_tubes
+    from punctum.study.receptors.output import receptor_output
+    from punctum.study.receptors.protocol import Protocol
 
     record = (Protocol.load(protocol) if protocol else Protocol()).to_dict()
     for settings in (signal, search, mixture, bootstrap):

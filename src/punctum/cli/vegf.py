@@ -12,7 +12,7 @@ from punctum.cli.options import Out, finish, given_options, progress_bar
 from punctum.vegf.settings import SweepSettings, Treatment
 
 if TYPE_CHECKING:
-    from punctum.jobs.output import Output
+    from punctum.study.output import Output
     from punctum.vegf.scenario import Scenario
 
 SBML_FILE = "model.xml"
@@ -66,8 +66,8 @@ def command(
     """
     from punctum.io.export import write_text
     from punctum.io.scenarios import write_scenario
-    from punctum.jobs.output import write_output
-    from punctum.jobs.vegf import overlay
+    from punctum.study.output import write_output
+    from punctum.study.vegf.courses import overlay
     from punctum.vegf.sbml import to_sbml
     from punctum.vegf.simulation import simulate_many
 
@@ -115,7 +115,9 @@ def _changed(scenario: "Scenario", changes: list[str]) -> "Scenario":
 def _analyse(
     kind: Analysis, scenario: "Scenario", vary: str, swept: SweepSettings, progress: Progress
 ) -> "Output":
-    from punctum.jobs import vegf_cells, vegf_comparisons, vegf_sweeps
+    from punctum.study.vegf import cells as vegf_cells
+    from punctum.study.vegf import comparisons as vegf_comparisons
+    from punctum.study.vegf import sweeps as vegf_sweeps
 
     return {
         Analysis.UPDATES: lambda: vegf_comparisons.updates_job(scenario, progress),

@@ -22,7 +22,7 @@ def start(sample: bool) -> None:
 
         open_window(sample)
     elif sample:
-        from punctum.jobs.gold_sample import sample_output
+        from punctum.study.gold.sample import sample_output
 
         typer.echo("There is no display, so the simulated micrograph is analysed without one.")
         finish(sample_output(), SAMPLE_FOLDER)

@@ -6,8 +6,8 @@ from typing import Any
 from qtpy.QtCore import QEvent, QObject
 from qtpy.QtWidgets import QWidget
 
-from punctum.jobs.output import RECORD_FILE, REPORT_FILE
-from punctum.study.record import STUDY_FILE, study_folder
+from punctum.store.record import STUDY_FILE, study_folder
+from punctum.study.output import RECORD_FILE, REPORT_FILE
 
 
 class FolderDrops(QObject):
@@ -29,7 +29,7 @@ class FolderDrops(QObject):
     def open(self, path: Path) -> bool:
         """Open a study or explain an export, and say whether ``path`` was either."""
         from punctum.panels.kit import open_panel
-        from punctum.study.discover import DEFAULT_FOLDER
+        from punctum.store.discover import DEFAULT_FOLDER
 
         folder = study_folder(path)
         if any((place / STUDY_FILE).is_file() for place in (folder, folder / DEFAULT_FOLDER)):

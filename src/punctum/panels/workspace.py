@@ -8,9 +8,9 @@ from qtpy.QtCore import QEvent, QObject, Signal
 from punctum.panels.dropping import FolderDrops
 
 if TYPE_CHECKING:
-    from punctum.jobs.gold import GoldResult
     from punctum.panels.editing.bench import Bench
-    from punctum.study.store import Study
+    from punctum.store.study import Study
+    from punctum.study.gold.analysis import GoldResult
 
 # Named, so that a window loads only the kinds that it uses.
 BENCHES = {"gold": "GoldBench", "fish": "FishBench"}

@@ -1,5 +1,18 @@
-"""Many images: storage and batch runs."""
+"""From a study's files to its tables, figures and words."""
 
-import lazy_loader
+from punctum.store.batch import detect_all
+from punctum.store.discover import configure, refresh, study_for
+from punctum.store.disk import ConflictError, SaveError
+from punctum.store.study import Study
+from punctum.store.workers import Workers
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "ConflictError",
+    "SaveError",
+    "Study",
+    "Workers",
+    "configure",
+    "detect_all",
+    "refresh",
+    "study_for",
+]

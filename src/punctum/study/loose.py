@@ -8,12 +8,12 @@ import numpy as np
 import tifffile
 
 from punctum.io.export import replacing
-from punctum.jobs.specimen import SENSITIVITY, Specimen
-from punctum.study.entry import Entry
-from punctum.study.kinds import kind_named
-from punctum.study.listing import unused_name
-from punctum.study.record import points_file
-from punctum.study.store import Study
+from punctum.store.entry import Entry
+from punctum.store.listing import unused_name
+from punctum.store.record import points_file
+from punctum.store.specimen import SENSITIVITY, Specimen
+from punctum.store.study import Study
+from punctum.study.registry import kind_named
 
 IMAGE_FOLDER = "images"
 

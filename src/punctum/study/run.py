@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from punctum.base.progress import Progress, no_progress, part_of
-from punctum.jobs.output import Output, write_output
-from punctum.study.batch import detect_all
-from punctum.study.discover import accept_changed_images, configure, study_for
-from punctum.study.findings import Findings
-from punctum.study.kinds import Kind
-from punctum.study.marked import reimport
-from punctum.study.store import Study
-from punctum.study.workers import ALL_CORES, Workers
+from punctum.store.batch import detect_all
+from punctum.store.discover import accept_changed_images, configure, study_for
+from punctum.store.findings import Findings
+from punctum.store.marked import reimport
+from punctum.store.study import Study
+from punctum.store.workers import ALL_CORES, Workers
+from punctum.study.output import Output, write_output
+from punctum.study.registry import Kind
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ import pytest
 from qtpy.QtWidgets import QComboBox, QLineEdit, QPushButton
 
 from punctum.gold.domains import PAPER_GROUPS, fit_domains, simulate_points
-from punctum.jobs import domains_sample
-from punctum.jobs.domains_sample import simulated_study
 from punctum.panels.kit import open_panel
 from punctum.spatial import corrections
-from punctum.study.store import Study
+from punctum.store.study import Study
+from punctum.study.gold.domains import sample as domains_sample
+from punctum.study.gold.domains.sample import simulated_study
 
 GROUPS = ["a", "a", "b", "b", "b"]
 

@@ -5,9 +5,9 @@ from qtpy.QtWidgets import QPushButton
 
 from punctum import vegf
 from punctum.io.scenarios import read_scenario
-from punctum.jobs.measured import REPRESENTATIVES, Measurement
 from punctum.panels.kit import open_panel
-from punctum.plots.style import paper_figure
+from punctum.study.receptors.measured import REPRESENTATIVES, Measurement
+from punctum.study.style import paper_figure
 
 
 @pytest.fixture

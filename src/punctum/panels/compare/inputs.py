@@ -15,10 +15,10 @@ from punctum.base.errors import InputError
 from punctum.base.progress import Progress
 from punctum.fish.comparison.settings import AlignSettings, ColumnSettings
 from punctum.fish.template import default_template
-from punctum.jobs.compare_inputs import Source, mask_from, read_mask, read_tables
 from punctum.panels.kit import LayerChoice, Panel, SettingsForm, choice, dialogs, sentence
 from punctum.panels.kit.layers import is_own
 from punctum.panels.template_layers import TemplateLayers, points_in
+from punctum.study.fish.compare.inputs import Source, mask_from, read_mask, read_tables
 
 STUDY, LAYERS, TABLES, SIMULATION = "The open study", "Points layers", "Tables", "A simulation"
 OURS, MASK, ENDS = "Punctum's template", "My own mask", "Another: align by snout and tail"
@@ -182,7 +182,9 @@ class GroupInputs(QObject):
             raise InputError("No fish study is open. Open one in the Study panel.")
 
         def load(progress: Progress) -> Source:
-            from punctum.study.compare import source_of  # It loads all of the image analysis.
+            from punctum.study.fish.compare.source import (
+                source_of,  # It loads all of the image analysis.
+            )
 
             return source_of(study, progress)
 

@@ -8,8 +8,8 @@ from napari.utils import Colormap
 
 from punctum.fish.comparison.analysis import Analysis, PairAnalysis
 from punctum.panels.template_layers import TemplateLayers, group_colours
-from punctum.plots.compare_maps import colour_limit
 from punctum.spatial.points import as_yx
+from punctum.study.fish.plots.maps import colour_limit
 
 REFERENCE = "Reference point"
 # Clear where the groups agree, so that the anatomy shows through.

@@ -11,13 +11,13 @@ from punctum.fish.comparison.distances import injection_site
 from punctum.fish.comparison.settings import CompareSettings
 from punctum.fish.patterns import sample_groups
 from punctum.fish.template import Template, default_template
-from punctum.jobs.compare import compare_output
-from punctum.jobs.compare_inputs import Source
-from punctum.jobs.output import Output
 from punctum.panels.compare.inputs import GroupInputs
 from punctum.panels.compare.layers import analysis_steps, show_reference
 from punctum.panels.kit import Debounced, Panel, SettingsForm, choice, sentence
 from punctum.panels.template_layers import InTurn, TemplateLayers
+from punctum.study.fish.compare.inputs import Source
+from punctum.study.fish.compare.output import compare_output
+from punctum.study.output import Output
 
 Place = tuple[float, float]
 

@@ -10,11 +10,11 @@ from punctum.base.errors import InputError
 from punctum.base.progress import Progress, part_of
 from punctum.base.text import count_of
 from punctum.gold.domains.settings import DomainSettings
-from punctum.jobs.output import Output
 from punctum.panels.kit import Debounced, Panel, SettingsForm, choice, sentence
+from punctum.study.output import Output
 
 if TYPE_CHECKING:
-    from punctum.jobs.gold import GoldResult
+    from punctum.study.gold.analysis import GoldResult
 
 ON_VIEW = "Image on view"
 WHOLE_STUDY = "Whole study"
@@ -59,7 +59,7 @@ class DomainPanel(Panel):
         """Simulate a study, and fit its first image."""
 
         def simulate(progress: Progress) -> "list[GoldResult]":
-            from punctum.jobs.domains_sample import simulated_study
+            from punctum.study.gold.domains.sample import simulated_study
 
             return simulated_study(progress=progress)
 

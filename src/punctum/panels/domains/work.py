@@ -5,15 +5,15 @@ from collections.abc import Callable, Collection, Sequence
 from punctum.base.errors import InputError
 from punctum.base.progress import Progress
 from punctum.gold.domains.settings import DomainSettings
-from punctum.jobs.domains import fit_together, sample_ranges
-from punctum.jobs.domains_comparison import compare_experimental_groups
-from punctum.jobs.domains_groups import regroup
-from punctum.jobs.domains_study import domain_statistics
-from punctum.jobs.gold import GoldResult
-from punctum.jobs.output import Output
+from punctum.store.selection import select
+from punctum.store.study import Study
 from punctum.study import gold
-from punctum.study.selection import select
-from punctum.study.store import Study
+from punctum.study.gold.analysis import GoldResult
+from punctum.study.gold.comparison import compare_experimental_groups
+from punctum.study.gold.domains.fits import fit_together, sample_ranges
+from punctum.study.gold.domains.groups import regroup
+from punctum.study.gold.domains.images import domain_statistics
+from punctum.study.output import Output
 
 JOBS: dict[str, Callable[[Sequence[GoldResult], DomainSettings, Progress], Output]] = {
     "fit": fit_together,

@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 from qtpy.QtCore import QObject, Signal
 
 from punctum.base.settings import Settings
-from punctum.jobs.specimen import SENSITIVITY
 from punctum.panels.editing.corrector import Corrector
 from punctum.panels.editing.document import Document
 from punctum.panels.kit.layers import OwnLayers, is_own, keeping_selection
 from punctum.panels.kit.worker import Debounced, explain
 from punctum.spatial.history import History
-from punctum.study.entry import Entry
+from punctum.store.entry import Entry
+from punctum.store.specimen import SENSITIVITY
+from punctum.store.study import Change, Study
 from punctum.study.loose import mark_detected
-from punctum.study.store import Change, Study
 
 PLACEMENT_EVENTS = ("scale", "translate", "rotate", "shear", "affine", "units")
 

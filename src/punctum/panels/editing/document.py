@@ -4,10 +4,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from punctum.jobs.specimen import Specimen
 from punctum.spatial.history import History
+from punctum.store.specimen import Specimen
+from punctum.store.study import Study
 from punctum.study.loose import was_searched
-from punctum.study.store import Study
 
 
 @dataclass(eq=False)

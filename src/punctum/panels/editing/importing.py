@@ -10,8 +10,8 @@ from qtpy.QtWidgets import QWidget
 from punctum.io.columns import AmbiguousColumnsError
 from punctum.io.points import UnitError, read_points
 from punctum.io.settings import ImportSettings
-from punctum.jobs.specimen import Specimen
 from punctum.panels.kit import dialogs
+from punctum.store.specimen import Specimen
 
 UNITS = ["px", "nm", "um", "mm"]
 

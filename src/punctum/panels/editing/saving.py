@@ -9,8 +9,8 @@ from qtpy.QtWidgets import QWidget
 
 from punctum.panels.kit import dialogs
 from punctum.panels.kit.worker import explain
+from punctum.store.study import Study
 from punctum.study.loose import add_specimen
-from punctum.study.store import Study
 
 if TYPE_CHECKING:
     from punctum.panels.editing.bench import Bench

@@ -13,10 +13,6 @@ from qtpy.QtWidgets import QWidget
 
 from punctum.base.errors import InputError
 from punctum.fish.settings import FishSettings
-from punctum.jobs import fish
-from punctum.jobs.fish import FOCUS, MASS, Larva
-from punctum.jobs.fish_channels import BRIGHTFIELD, FLUORESCENCE
-from punctum.jobs.fish_output import named_units
 from punctum.panels.editing.bench import Bench
 from punctum.panels.editing.document import Document
 from punctum.panels.fish.controls import LarvaControls
@@ -25,9 +21,13 @@ from punctum.panels.fish.pooled import PooledLayers
 from punctum.panels.fish.scenes import LARVA, Scenes
 from punctum.panels.kit import Debounced, Panel, Runner
 from punctum.panels.kit.layers import align, is_own, keeping_selection, placement
-from punctum.plots.fish import STRAIGHTENED_WIDTH, ring_radii, straightened_picture
 from punctum.spatial import corrections
-from punctum.study.fish import LOOSE, larva_of
+from punctum.study.fish import larva as fish
+from punctum.study.fish.channels import BRIGHTFIELD, FLUORESCENCE
+from punctum.study.fish.larva import FOCUS, MASS, Larva
+from punctum.study.fish.output import named_units
+from punctum.study.fish.pipeline import LOOSE, larva_of
+from punctum.study.fish.plots.larvae import STRAIGHTENED_WIDTH, ring_radii, straightened_picture
 
 COLOURS = {FOCUS: "#00e5ff", MASS: "#ff5ce1"}
 # Never white, so that the fluorescence shows on it.

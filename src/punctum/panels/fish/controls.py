@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from punctum.jobs import fish
-from punctum.jobs.fish_output import OUTDATED
 from punctum.panels.kit import Panel, sentence
 from punctum.panels.kit.panel import ERROR_STYLE
 from punctum.panels.kit.widgets import Column
+from punctum.study.fish import larva as fish
+from punctum.study.fish.output import OUTDATED
 
 if TYPE_CHECKING:
     from punctum.panels.fish.bench import FishBench

@@ -11,11 +11,11 @@ from qtpy.QtWidgets import QApplication
 from punctum.base.errors import InputError
 from punctum.fish.registration import Registration
 from punctum.fish.settings import BY_HAND
-from punctum.jobs import fish
 from punctum.panels.editing.document import Document
 from punctum.panels.fish.scenes import LARVA
 from punctum.panels.kit.layers import align, placement
 from punctum.panels.kit.worker import Debounced
+from punctum.study.fish import larva as fish
 
 if TYPE_CHECKING:
     from punctum.panels.fish.bench import FishBench

@@ -7,11 +7,6 @@ import numpy as np
 import pandas as pd
 
 from punctum.fish.settings import NO_INJECTION, FishSettings
-from punctum.jobs.fish_channels import BRIGHTFIELD, FLUORESCENCE, Images, read_larva
-from punctum.jobs.fish_output import larva_output
-from punctum.jobs.fish_sample import SAMPLE_NAME, sample_larva
-from punctum.jobs.fish_template import template_of
-from punctum.jobs.specimen import Specimen
 from punctum.panels.editing.controls import CorrectionControls
 from punctum.panels.editing.document import Document
 from punctum.panels.fish.bench import FishBench
@@ -20,6 +15,11 @@ from punctum.panels.fish.sample import open_sample_study
 from punctum.panels.fish.source import SourceControls
 from punctum.panels.fish.templates import TemplateControls
 from punctum.panels.kit import Debounced, Panel, SettingsForm, choice
+from punctum.store.specimen import Specimen
+from punctum.study.fish.channels import BRIGHTFIELD, FLUORESCENCE, Images, read_larva
+from punctum.study.fish.output import larva_output
+from punctum.study.fish.sample import SAMPLE_NAME, sample_larva
+from punctum.study.fish.template import template_of
 
 SETTLE_MS = 150
 

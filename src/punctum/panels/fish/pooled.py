@@ -10,16 +10,16 @@ from qtpy.QtCore import QObject, Signal
 
 from punctum.base.errors import InputError
 from punctum.base.progress import Progress
-from punctum.jobs.fish_output import MOST_MAPS, Group
 from punctum.panels.fish.scenes import POOLED
 from punctum.panels.kit import Debounced, OwnLayers, Runner
 from punctum.panels.kit.layers import GLOW
 from punctum.panels.template_layers import FOCUS_SIZE
-from punctum.plots.fish import DENSITY_LABEL
 from punctum.spatial.points import as_yx
-from punctum.study.fish import pooled
-from punctum.study.kinds import load_images
-from punctum.study.store import Study
+from punctum.store.study import Study
+from punctum.study.fish.output import MOST_MAPS, Group
+from punctum.study.fish.pipeline import pooled
+from punctum.study.fish.plots.larvae import DENSITY_LABEL
+from punctum.study.registry import load_images
 
 if TYPE_CHECKING:
     from punctum.panels.fish.bench import FishBench

@@ -4,12 +4,12 @@ from typing import Any
 
 import napari
 
-from punctum.jobs.fish_channels import BRIGHTFIELD, FLUORESCENCE, Images
-from punctum.jobs.fish_sample import sample_study
 from punctum.panels.fish.bench import FishBench
 from punctum.panels.kit import Debounced, OwnLayers, open_panel
 from punctum.panels.kit.layers import KEY
 from punctum.panels.workspace import workspace_of
+from punctum.study.fish.channels import BRIGHTFIELD, FLUORESCENCE, Images
+from punctum.study.fish.sample import sample_study
 
 
 def simulated_larvae() -> list[Any]:

@@ -11,9 +11,6 @@ from punctum.base.units import NM_PER_UNIT
 from punctum.fish.settings import FishSettings
 from punctum.io.images import IMAGE_SUFFIXES, read_image_info
 from punctum.io.settings import ImportSettings
-from punctum.jobs import fish_channels as channels
-from punctum.jobs.fish_channels import BRIGHTFIELD, FLUORESCENCE, Images
-from punctum.jobs.specimen import Specimen
 from punctum.panels.editing.document import Document
 from punctum.panels.editing.documents import DocumentChoice, is_users_image
 from punctum.panels.editing.importing import file_filter
@@ -22,6 +19,9 @@ from punctum.panels.kit import Debounced, LayerChoice, Panel, dialogs, line_edit
 from punctum.panels.kit.form import parse_number
 from punctum.panels.kit.layers import pixel_size_of
 from punctum.panels.kit.widgets import Column
+from punctum.store.specimen import Specimen
+from punctum.study.fish import channels
+from punctum.study.fish.channels import BRIGHTFIELD, FLUORESCENCE, Images
 
 TOOLTIPS = {
     BRIGHTFIELD: "The layer that shows the larva's body. With none, you click the landmarks.",

@@ -10,11 +10,11 @@ from punctum.fish.settings import NO_INJECTION
 from punctum.io.export import replacing
 from punctum.io.images import IMAGE_SUFFIXES
 from punctum.io.points import POINT_SUFFIXES
-from punctum.jobs.fish_template import template_of
 from punctum.panels.editing.importing import file_filter
 from punctum.panels.fish.bench import FishBench
 from punctum.panels.kit import Panel, dialogs, sentence
 from punctum.panels.kit.widgets import Column
+from punctum.study.fish.template import template_of
 
 
 class TemplateControls(Column):

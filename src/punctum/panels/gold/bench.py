@@ -9,13 +9,13 @@ from qtpy.QtCore import Signal
 
 from punctum.base.units import with_units
 from punctum.gold.settings import GoldSettings
-from punctum.jobs import gold
-from punctum.jobs.specimen import Specimen
 from punctum.panels.editing.bench import Bench
 from punctum.panels.editing.drawn import DrawnShapes
 from punctum.panels.gold.overlays import Footprints, show_heatmap
 from punctum.panels.kit.worker import Runner
 from punctum.spatial.density import Heatmap
+from punctum.store.specimen import Specimen
+from punctum.study.gold import analysis as gold
 
 CLASS_COLOURS = ("#00e5ff", "#ff5ce1", "#7dff5c", "#ff8a3d")
 MARKER_DIAMETERS = 1.7

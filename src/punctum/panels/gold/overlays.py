@@ -7,10 +7,10 @@ import pandas as pd
 import shapely
 from numpy.typing import NDArray
 
-from punctum.jobs.gold import GoldResult
 from punctum.panels.kit.layers import GLOW, TABLE, OwnLayers, align, placement
-from punctum.plots.particles import density_unit
 from punctum.spatial.density import Heatmap
+from punctum.study.gold.analysis import GoldResult
+from punctum.study.gold.plots.particles import density_unit
 
 MAX_DRAWN_FOOTPRINTS = 1500
 """napari takes seconds to draw more, so only the largest clusters are shown. Tables have all."""

@@ -10,9 +10,6 @@ from punctum.base.progress import Progress
 from punctum.gold.detection import measure_particle
 from punctum.gold.settings import GoldSettings
 from punctum.io.settings import ImportSettings
-from punctum.jobs import gold
-from punctum.jobs.gold_output import measured_sizes
-from punctum.jobs.gold_sample import SAMPLE_NAME
 from punctum.panels.editing.controls import CorrectionControls
 from punctum.panels.gold.bench import GoldBench
 from punctum.panels.gold.results import GoldResults
@@ -20,6 +17,9 @@ from punctum.panels.gold.sample import simulated_micrograph
 from punctum.panels.gold.scale import ScaleControls
 from punctum.panels.gold.source import SourceControls
 from punctum.panels.kit import Panel, SettingsForm, sentence
+from punctum.study.gold import analysis as gold
+from punctum.study.gold.micrograph import measured_sizes
+from punctum.study.gold.sample import SAMPLE_NAME
 
 AUTOMATIC_TEST_UP_TO = 3000
 """With more particles the clustering test takes long enough that the user should ask for it."""

@@ -8,12 +8,12 @@ import pandas as pd
 from qtpy.QtCore import QObject, Signal
 
 from punctum.base.units import length_unit
-from punctum.jobs.gold import GoldResult
-from punctum.jobs.gold_output import gold_output, pattern_of
-from punctum.jobs.output import Output
 from punctum.panels.gold.bench import GoldBench
 from punctum.panels.kit import Debounced, Panel, ResultView, Runner
-from punctum.plots.clusters import LENGTH_LINE
+from punctum.study.gold.analysis import GoldResult
+from punctum.study.gold.micrograph import gold_output, pattern_of
+from punctum.study.gold.plots.clusters import LENGTH_LINE
+from punctum.study.output import Output
 
 SETTLE_MS = 250
 STALE_TEST = "The clustering test is out of date and left out. Press Test for clustering."

@@ -3,7 +3,7 @@
 from typing import Any
 
 from punctum.gold.micrographs import simulate_micrograph
-from punctum.jobs.gold_sample import SAMPLE_NAME, SAMPLE_SETTINGS
+from punctum.study.gold.sample import SAMPLE_NAME, SAMPLE_SETTINGS
 
 
 def simulated_micrograph() -> list[tuple[Any, dict[str, Any], str]]:

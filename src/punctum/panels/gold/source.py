@@ -12,8 +12,6 @@ from punctum.io.images import IMAGE_SUFFIXES, Image, read_image, read_image_info
 from punctum.io.points import POINT_SUFFIXES
 from punctum.io.regions import ROI_SUFFIXES, read_rois
 from punctum.io.settings import ImportSettings
-from punctum.jobs.gold import frame_details
-from punctum.jobs.specimen import Specimen
 from punctum.panels.editing.document import Document
 from punctum.panels.editing.documents import DocumentChoice, is_users_image
 from punctum.panels.editing.importing import ask_frame, file_filter, read_points_asking
@@ -22,7 +20,9 @@ from punctum.panels.kit import Debounced, Panel, SettingsForm, dialogs
 from punctum.panels.kit.layers import pixel_size_of
 from punctum.panels.kit.widgets import Column
 from punctum.spatial.corrections import from_marked
-from punctum.study.entry import IMAGE
+from punctum.store.entry import IMAGE
+from punctum.store.specimen import Specimen
+from punctum.study.gold.analysis import frame_details
 
 
 class SourceControls(Column):

@@ -19,12 +19,12 @@ from qtpy.QtWidgets import (
 )
 
 from punctum.base.progress import Progress
-from punctum.jobs.output import Output
 from punctum.panels.kit.opengl import guard_layer_removal
 from punctum.panels.kit.results import ResultView
 from punctum.panels.kit.widgets import Column, Step, sentence
 from punctum.panels.kit.worker import Debounced, Runner, explain
 from punctum.panels.workspace import workspace_of
+from punctum.study.output import Output
 
 T = TypeVar("T")
 PLUGIN = "napari-punctum"

@@ -10,7 +10,7 @@ from napari.utils.theme import get_theme
 from qtpy.QtWidgets import QSizePolicy
 
 from punctum.panels.kit.worker import Debounced
-from punctum.plots.style import Drawing, apply_style
+from punctum.study.style import Drawing, apply_style
 
 SCREEN_DPI = 78
 

@@ -8,11 +8,11 @@ from qtpy.QtWidgets import QStackedWidget
 
 from punctum.base.errors import InputError
 from punctum.io.export import write_table
-from punctum.jobs.output import REPORT_FILE, Output, heading, write_figure, write_output
 from punctum.panels.kit import dialogs
 from punctum.panels.kit.plot import PlotView
 from punctum.panels.kit.table import TableView
 from punctum.panels.kit.widgets import Column, choice, sentence
+from punctum.study.output import REPORT_FILE, Output, heading, write_figure, write_output
 
 if TYPE_CHECKING:
     from punctum.panels.kit.panel import Panel

@@ -6,15 +6,15 @@ from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from punctum.io.values import read_cells
-from punctum.jobs.receptors_cells import Experiment, calibration_of
-from punctum.jobs.receptors_protocol import Protocol
 from punctum.panels.kit import Panel, PlotView, SettingsForm, checkbox, dialogs, sentence
 from punctum.panels.kit.widgets import Column
 from punctum.panels.receptors.sources import FILE_PATTERNS
-from punctum.plots.receptors_beads import draw_calibration
 from punctum.receptors.beads import BeadCalibration, parse_levels
 from punctum.receptors.settings import SignalSettings
 from punctum.receptors.tubes import Tube
+from punctum.study.receptors.cells import Experiment, calibration_of
+from punctum.study.receptors.plots.beads import draw_calibration
+from punctum.study.receptors.protocol import Protocol
 
 LEVELS_PER_ROW = 4
 

@@ -9,17 +9,17 @@ from qtpy.QtWidgets import QComboBox
 
 from punctum.base.errors import InputError
 from punctum.base.progress import Progress
-from punctum.jobs.receptors_cells import as_measured
-from punctum.jobs.receptors_protocol import Protocol
 from punctum.panels.kit import Panel, TableView, choice, dialogs, sentence
 from punctum.panels.kit.form import parse_number
 from punctum.panels.kit.widgets import Column
 from punctum.panels.receptors.choices import fill, fit_rows, select, selected_rows
 from punctum.panels.receptors.pen import GatePlot
-from punctum.plots.receptors_gates import Scatter, count_cells
 from punctum.receptors.gates import SCALES, Axis, Gate, Polygon, Range
 from punctum.receptors.settings import SignalSettings
 from punctum.receptors.tubes import Tube
+from punctum.study.receptors.cells import as_measured
+from punctum.study.receptors.plots.gates import Scatter, count_cells
+from punctum.study.receptors.protocol import Protocol
 
 NAME_COLUMN = "Population"
 Shape = Range | Polygon

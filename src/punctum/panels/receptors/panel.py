@@ -9,19 +9,6 @@ import pandas as pd
 
 from punctum.base.errors import InputError
 from punctum.base.progress import Progress, part_of
-from punctum.jobs.measured import EVERY_CELL, REPRESENTATIVES, component_name
-from punctum.jobs.receptors import (
-    Analysis,
-    ReceptorRun,
-    analyse_receptors,
-    measurement_of,
-    receptor_named,
-    require_counts,
-    with_bootstraps,
-)
-from punctum.jobs.receptors_cells import Experiment
-from punctum.jobs.receptors_output import population_output, tables_of
-from punctum.jobs.receptors_protocol import Protocol
 from punctum.panels.kit import Panel, SettingsForm, choice, dialogs, open_panel, sentence
 from punctum.panels.receptors.calibration import BeadView, TubeSlot
 from punctum.panels.receptors.choices import fill, select
@@ -34,6 +21,19 @@ from punctum.receptors.settings import (
     SearchSettings,
     SignalSettings,
 )
+from punctum.study.receptors.analysis import (
+    Analysis,
+    ReceptorRun,
+    analyse_receptors,
+    measurement_of,
+    receptor_named,
+    require_counts,
+    with_bootstraps,
+)
+from punctum.study.receptors.cells import Experiment
+from punctum.study.receptors.measured import EVERY_CELL, REPRESENTATIVES, component_name
+from punctum.study.receptors.output import population_output, tables_of
+from punctum.study.receptors.protocol import Protocol
 from punctum.vegf.settings import CELL_TYPES, RECEPTORS
 
 Extra = Callable[[ReceptorRun, Progress], ReceptorRun]

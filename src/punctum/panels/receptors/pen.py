@@ -7,8 +7,8 @@ import numpy as np
 from qtpy.QtCore import Signal
 
 from punctum.panels.kit import PlotView
-from punctum.plots.receptors_gates import Scatter, draw_scatter
 from punctum.receptors.gates import Gate, Polygon, Range
+from punctum.study.receptors.plots.gates import Scatter, draw_scatter
 
 GRAB_PX = 7
 LEFT_BUTTON = 1

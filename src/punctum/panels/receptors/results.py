@@ -7,10 +7,10 @@ from typing import Any
 from qtpy.QtCore import Qt, Signal
 
 from punctum.base.progress import Progress
-from punctum.jobs.receptors import ReceptorRun
-from punctum.jobs.receptors_output import write_run
 from punctum.panels.kit import Panel, ResultView
-from punctum.plots.receptors import CUTOFF_ID
+from punctum.study.receptors.analysis import ReceptorRun
+from punctum.study.receptors.output import write_run
+from punctum.study.receptors.plots.counts import CUTOFF_ID
 
 GRAB_PX = 10
 LEFT_BUTTON = 1

@@ -14,12 +14,12 @@ from punctum.base.errors import InputError
 from punctum.base.progress import Progress
 from punctum.io.fcs import is_fcs
 from punctum.io.tables import sheet_names
-from punctum.jobs.receptors_cells import named_apart, read_tubes
 from punctum.panels.kit import Debounced, LayerChoice, Panel, TableView, dialogs
 from punctum.panels.kit.widgets import Column
 from punctum.panels.receptors import sample
 from punctum.panels.receptors.choices import fit_rows, selected_rows
 from punctum.receptors.tubes import Tube
+from punctum.study.receptors.cells import named_apart, read_tubes
 
 FILE_PATTERNS = "Cells (*.fcs *.FCS *.lmd *.LMD *.csv *.tsv *.txt *.xlsx)"
 POOL_COLUMN = "Pool as"

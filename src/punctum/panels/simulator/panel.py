@@ -20,14 +20,14 @@ from punctum.fish.comparison.sweeps import sweep
 from punctum.fish.patterns import Pattern, simulate_groups
 from punctum.fish.placement import template_for
 from punctum.fish.template import Template, default_template
-from punctum.jobs import simulator as jobs
-from punctum.jobs.compare_inputs import Source, mask_from
-from punctum.jobs.output import Output
 from punctum.panels.compare.inputs import fingerprint_of, is_mask, open_mask
 from punctum.panels.compare.panel import ComparePanel
 from punctum.panels.kit import LayerChoice, Panel, ResultView, SettingsForm, choice, open_panel
 from punctum.panels.simulator.hotspots import GROUPS, HotspotEditor
 from punctum.panels.template_layers import InTurn, TemplateLayers
+from punctum.study.fish.compare import simulator as jobs
+from punctum.study.fish.compare.inputs import Source, mask_from
+from punctum.study.output import Output
 
 
 class SimulatorPanel(Panel):

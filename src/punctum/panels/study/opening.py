@@ -16,14 +16,14 @@ from punctum.panels.editing.importing import ask_frame, clarified
 from punctum.panels.editing.saving import may_leave
 from punctum.panels.kit import Panel, dialogs
 from punctum.panels.workspace import Workspace
-from punctum.study.batch import detect_all
-from punctum.study.discover import DEFAULT_FOLDER, configure, study_for
-from punctum.study.disk import SaveError
-from punctum.study.findings import Findings
-from punctum.study.kinds import kind_named
-from punctum.study.marked import reimport
-from punctum.study.store import Study
-from punctum.study.workers import Workers
+from punctum.store.batch import detect_all
+from punctum.store.discover import DEFAULT_FOLDER, configure, study_for
+from punctum.store.disk import SaveError
+from punctum.store.findings import Findings
+from punctum.store.marked import reimport
+from punctum.store.study import Study
+from punctum.store.workers import Workers
+from punctum.study.registry import kind_named
 
 
 class Opener(QObject):

@@ -13,10 +13,10 @@ from punctum.panels.kit.widgets import Column
 from punctum.panels.study.opening import Opener
 from punctum.panels.study.rescue import Rescue
 from punctum.panels.study.review import Review
-from punctum.study.batch import BatchResult, detect_all
-from punctum.study.discover import configure
-from punctum.study.findings import Findings
-from punctum.study.kinds import KIND_NAMES, kind_named
+from punctum.store.batch import BatchResult, detect_all
+from punctum.store.discover import configure
+from punctum.store.findings import Findings
+from punctum.study.registry import KIND_NAMES, kind_named
 
 
 class StudyPanel(Panel):

@@ -6,7 +6,7 @@ from punctum.panels.kit import Panel, dialogs, sentence
 from punctum.panels.kit.panel import ERROR_STYLE
 from punctum.panels.kit.widgets import Column
 from punctum.panels.workspace import Workspace
-from punctum.study.disk import ConflictError
+from punctum.store.disk import ConflictError
 
 CHECK_MS = 1000
 KEEP = {"Keep my version": "mine", "Keep the other program's version": "theirs"}

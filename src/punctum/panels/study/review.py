@@ -17,9 +17,9 @@ from punctum.panels.kit import Panel, dialogs, open_panel
 from punctum.panels.kit.widgets import Column
 from punctum.panels.study.roster import Roster
 from punctum.panels.workspace import Workspace
-from punctum.study.entry import State
-from punctum.study.kinds import KIND_NAMES, kind_named, load_images
-from punctum.study.store import Study
+from punctum.store.entry import State
+from punctum.store.study import Study
+from punctum.study.registry import KIND_NAMES, kind_named, load_images
 
 
 class Review(Column):

@@ -12,10 +12,10 @@ from punctum.base.progress import Progress
 from punctum.base.text import error_text
 from punctum.panels.kit import Panel, Runner, TableView
 from punctum.panels.kit.form import parse_number
-from punctum.study.kinds import kind_named
+from punctum.store.marked import reimport
+from punctum.store.study import Study
 from punctum.study.loose import was_searched
-from punctum.study.marked import reimport
-from punctum.study.store import Study
+from punctum.study.registry import kind_named
 
 PIXEL_SIZE = "nm/px"
 EDITABLE = ("group", PIXEL_SIZE, "larva", "time_point", "experiment")

@@ -6,22 +6,22 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from punctum.jobs.output import Output
-from punctum.jobs.vegf_cells import cells_job
-from punctum.jobs.vegf_comparisons import (
+from punctum.panels.kit import SettingsForm, choice
+from punctum.study.output import Output
+from punctum.study.vegf.cells import cells_job
+from punctum.study.vegf.comparisons import (
     bootstraps_job,
     components_job,
     representatives_job,
     updates_job,
 )
-from punctum.jobs.vegf_sweeps import (
+from punctum.study.vegf.sweeps import (
     RESISTANCE,
     break_even_job,
     insertion_job,
     sensitivity_job,
     sweep_job,
 )
-from punctum.panels.kit import SettingsForm, choice
 from punctum.vegf.quantities import LEVELS, QUANTITIES
 from punctum.vegf.settings import SweepSettings
 

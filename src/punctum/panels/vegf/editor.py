@@ -8,10 +8,10 @@ from qtpy.QtCore import QObject, Signal
 from qtpy.QtWidgets import QLabel, QWidget
 
 from punctum.base.errors import InputError
-from punctum.jobs.vegf_data import Slot, level_at, slot_name, with_levels
 from punctum.panels.kit import SettingsForm, TableView, line_edit
 from punctum.panels.kit.form import parse_number
 from punctum.panels.kit.widgets import Column
+from punctum.study.vegf.data import Slot, level_at, slot_name, with_levels
 from punctum.vegf.quantities import parameter_table
 from punctum.vegf.scenario import Scenario
 from punctum.vegf.settings import CELL_TYPES, RECEPTORS, Treatment

@@ -3,10 +3,15 @@
 from qtpy.QtCore import QTimer
 
 from punctum.base.progress import Progress
-from punctum.jobs.output import Output
-from punctum.jobs.vegf import overlay
 from punctum.panels.kit import Debounced, Panel, ResultView, Runner
-from punctum.plots.vegf import fold_curves, free_vegf_curves, move_curves, occupancy_curves
+from punctum.study.output import Output
+from punctum.study.vegf.courses import overlay
+from punctum.study.vegf.plots.courses import (
+    fold_curves,
+    free_vegf_curves,
+    move_curves,
+    occupancy_curves,
+)
 from punctum.vegf.results import Simulation
 from punctum.vegf.scenario import Scenario
 from punctum.vegf.simulation import simulate

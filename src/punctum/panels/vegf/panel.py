@@ -11,8 +11,13 @@ import numpy as np
 from punctum.base.errors import InputError
 from punctum.io.export import write_text
 from punctum.io.scenarios import read_scenario, write_scenario
-from punctum.jobs.measured import Measurement
-from punctum.jobs.vegf_data import (
+from punctum.panels.kit import Panel, SettingsForm, choice, dialogs, sentence
+from punctum.panels.vegf.analyses import Analyses
+from punctum.panels.vegf.editor import ScenarioEditor, marked_edited
+from punctum.panels.vegf.live import CourseView, LivePlot
+from punctum.panels.vegf.slider import ValueSlider
+from punctum.study.receptors.measured import Measurement
+from punctum.study.vegf.data import (
     Slot,
     level_at,
     paired_again,
@@ -21,11 +26,6 @@ from punctum.jobs.vegf_data import (
     with_levels,
     with_origin,
 )
-from punctum.panels.kit import Panel, SettingsForm, choice, dialogs, sentence
-from punctum.panels.vegf.analyses import Analyses
-from punctum.panels.vegf.editor import ScenarioEditor, marked_edited
-from punctum.panels.vegf.live import CourseView, LivePlot
-from punctum.panels.vegf.slider import ValueSlider
 from punctum.vegf.presets import preset, preset_names
 from punctum.vegf.quantities import with_value
 from punctum.vegf.results import Simulation

@@ -1,1 +1,0 @@
-"""From inputs and settings to tables, figures and a report, for panels and commands alike."""

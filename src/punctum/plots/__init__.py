@@ -1,1 +1,0 @@
-"""One function per figure, shared by panels and reports."""

@@ -1,0 +1,69 @@
+"""The one rule for all that is derived: it carries the key of its inputs.
+
+Equal keys reuse a result, and unequal keys mean that it is out of date.
+"""
+
+import dataclasses
+import hashlib
+import numbers
+from collections.abc import Iterator, Mapping, Sequence, Set
+from enum import Enum
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+
+KEY_LENGTH = 16
+
+
+def digest(content: bytes | str) -> str:
+    """Return a short name for some content."""
+    data = content.encode() if isinstance(content, str) else content
+    return hashlib.sha256(data).hexdigest()[:KEY_LENGTH]
+
+
+def key_of(*inputs: object) -> str:
+    """Return a short name for some values, which is the same in every program and on every day.
+
+    They may be numbers, text, arrays, tables, and dataclasses or collections of those.
+    """
+    running = hashlib.sha256()
+    for piece in _pieces(inputs):
+        running.update(b"%d:" % len(piece))
+        running.update(piece)
+    return running.hexdigest()[:KEY_LENGTH]
+
+
+def _pieces(value: object) -> Iterator[bytes]:
+    if value is None or value is pd.NA or isinstance(value, bool | np.bool_ | Enum | PurePath):
+        yield f"word {value}".encode(errors="backslashreplace")
+    elif isinstance(value, str):
+        yield f"text {value}".encode(errors="backslashreplace")
+    elif isinstance(value, bytes):
+        yield from (b"bytes", value)
+    elif isinstance(value, numbers.Real):
+        yield f"number {float(value)!r}".encode()
+    elif isinstance(value, pd.DataFrame):
+        yield from _pieces({str(name): column for name, column in value.items()})
+    elif isinstance(value, np.ndarray | pd.Series | pd.Index):
+        yield from _array_pieces(np.asarray(value))
+    elif dataclasses.is_dataclass(value):
+        fields = (field.name for field in dataclasses.fields(value) if field.compare)
+        yield from _pieces({name: getattr(value, name) for name in fields})
+    elif isinstance(value, Mapping | Set):
+        items = value.items() if isinstance(value, Mapping) else value
+        yield from _pieces(["unordered", sorted(key_of(item) for item in items)])
+    elif isinstance(value, Sequence):
+        yield f"list {len(value)}".encode()
+        for item in value:
+            yield from _pieces(item)
+    else:
+        raise TypeError(f"A {type(value).__name__} cannot be part of a key.")
+
+
+def _array_pieces(array: np.ndarray) -> Iterator[bytes]:
+    if array.dtype.kind in "biuf":
+        yield f"array {array.shape} {array.dtype.str}".encode()
+        yield array.tobytes()
+    else:
+        yield from _pieces(array.tolist())

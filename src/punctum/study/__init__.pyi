@@ -1,9 +1,0 @@
-from .batch import detect_all as detect_all
-from .discover import configure as configure
-from .discover import refresh as refresh
-from .discover import study_for as study_for
-from .disk import ConflictError as ConflictError
-from .disk import SaveError as SaveError
-from .entry import Entry as Entry
-from .store import Study as Study
-from .workers import Workers as Workers

@@ -1,0 +1,1 @@
+"""Do groups of larvae spread differently?"""

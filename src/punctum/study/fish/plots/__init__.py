@@ -1,0 +1,1 @@
+"""The figures of larvae and their groups."""

@@ -1,0 +1,1 @@
+"""Domain fits of a study's images."""

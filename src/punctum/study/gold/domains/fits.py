@@ -1,0 +1,215 @@
+"""One set of domains for an image, a group or a whole study."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import pandas as pd
+
+from punctum.base.errors import TooFewError
+from punctum.base.progress import Progress, no_progress, part_of
+from punctum.base.text import count_of
+from punctum.base.units import NM_PER_UNIT
+from punctum.gold.domains.bootstrap import DomainAnalysis, bootstrap_domains
+from punctum.gold.domains.fitting import ClusterSizes, DomainFit, fit_domains, stated_area
+from punctum.gold.domains.sampler import sample_domains
+from punctum.gold.domains.settings import DomainSettings
+from punctum.study.gold.analysis import GoldResult
+from punctum.study.gold.domains import text
+from punctum.study.gold.domains.plots.fit import draw_counts, draw_samples
+from punctum.study.output import Output
+
+TITLE = "Domain fit"
+NO_PIXEL_SIZE = "Its pixel size is unknown, so its area cannot be compared with the others'."
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The images that can be fitted together, with areas in µm² or, if unknown, in px²."""
+
+    results: tuple[GoldResult, ...]
+    images: tuple[ClusterSizes, ...]
+    area: float
+    """The stated area."""
+    notes: tuple[str, ...]
+
+    @property
+    def calibrated(self) -> bool:
+        """Whether areas are in µm²."""
+        return self.results[0].pixel_size_nm is not None
+
+    @property
+    def area_cell(self) -> dict[str, float]:
+        """The stated area, as a table's column."""
+        return {f"stated_area_{'um2' if self.calibrated else 'px2'}": self.area}
+
+    @property
+    def area_text(self) -> str:
+        """The stated area, with its unit."""
+        return f"{self.area:.3g} µm²" if self.calibrated else f"{self.area:,.0f} px²"
+
+    @property
+    def all_notes(self) -> tuple[str, ...]:
+        """The notes, after one that gives the stated area."""
+        return (f"N_D and p_succ are stated for {self.area_text}.", *self.notes)
+
+    @property
+    def subject(self) -> str:
+        """The images in words."""
+        if len(self.results) == 1:
+            return self.results[0].name
+        groups = {result.group for result in self.results}
+        named = f" of {groups.pop()}" if len(groups) == 1 and "" not in groups else ""
+        return f"{count_of(len(self.results), 'image')}{named}"
+
+
+def pool_of(results: Sequence[GoldResult], settings: DomainSettings) -> Pool:
+    """Gather the images that can share a fit, and say why any other cannot."""
+    usable, reasons = [], []
+    for result in results:
+        try:
+            usable.append((result, cluster_sizes(result)))
+        except TooFewError as error:
+            reasons.append((result.name, str(error)))
+    if not usable:
+        raise TooFewError(text.left_out(reasons)[0] if reasons else "There are no images to fit.")
+    notes = []
+    if calibrated := [pair for pair in usable if pair[0].pixel_size_nm is not None]:
+        reasons += [(r.name, NO_PIXEL_SIZE) for r, _ in usable if r.pixel_size_nm is None]
+    elif len(usable) > 1:
+        notes.append("No pixel size is known, so the images are taken to share one magnification.")
+    if not calibrated and settings.reference_area_um2 is not None:
+        notes.append("The stated area in µm² cannot be used without a pixel size.")
+    kept, images = zip(*(calibrated or usable), strict=True)
+    area = stated_area(images, settings.reference_area_um2 if calibrated else None)
+    notes += [f"Left out {line}" for line in text.left_out(reasons)]
+    return Pool(kept, images, area, tuple(notes))
+
+
+def analyse(
+    pool: Pool, settings: DomainSettings, progress: Progress, two_types: DomainFit | None = None
+) -> DomainAnalysis:
+    """Fit both models to a pool, with their tests and intervals."""
+    return bootstrap_domains(
+        pool.images,
+        settings.n_resamples,
+        settings.seed,
+        reference_area=pool.area,
+        two_types=two_types,
+        progress=progress,
+    )
+
+
+def fit_together(
+    results: Sequence[GoldResult], settings: DomainSettings, progress: Progress = no_progress
+) -> Output:
+    """Fit one and two types of domain to the images together, and say which they need."""
+    pool = pool_of(results, settings)
+    return fit_output(pool, analyse(pool, settings, progress), settings)
+
+
+def sample_ranges(
+    results: Sequence[GoldResult], settings: DomainSettings, progress: Progress = no_progress
+) -> Output:
+    """Sample the parameters of both models that fit the images together."""
+    pool = pool_of(results, settings)
+    walks = {}
+    for n_types, name in ((2, "two_types"), (1, "one_type")):
+        part = part_of(progress, 1 - n_types / 2, 1.5 - n_types / 2)
+        fit = fit_domains(
+            pool.images,
+            n_types,
+            settings.seed,
+            reference_area=pool.area,
+            progress=part_of(part, 0, 0.2),
+        )
+        walks[name] = sample_domains(
+            fit, settings.sampler_steps, settings.seed, progress=part_of(part, 0.2, 1)
+        )
+    ranges = [
+        walk.ranges.assign(
+            n_types=walk.fit.model.n_types, acceptance=walk.acceptance, **pool.area_cell
+        )
+        for walk in walks.values()
+    ]
+    return Output(
+        TITLE,
+        f"{pool.subject}: each dot is a model that fits about as well as the best (star). "
+        "A long streak is a parameter that the counts cannot determine.",
+        {"ranges_that_fit": pd.concat(ranges, ignore_index=True)}
+        | {f"sampler_steps_{name}": walk.samples for name, walk in walks.items()},
+        {f"ranges_that_fit_{name}": partial(draw_samples, walk=w) for name, w in walks.items()},
+        record(settings),
+        text.sampler_methods(settings),
+        pool.all_notes,
+    )
+
+
+def fit_output(pool: Pool, analysis: DomainAnalysis, settings: DomainSettings) -> Output:
+    """Present one analysis."""
+    return Output(
+        TITLE,
+        f"{pool.subject}: {analysis.verdict}",
+        {
+            "domain_parameters": parameter_table(pool, analysis),
+            "domain_tests": pd.DataFrame([verdict_row(analysis)]),
+            "domain_counts": count_table(analysis),
+        },
+        {"observed_and_fitted_counts": partial(draw_counts, analysis=analysis)},
+        record(settings),
+        text.fit_methods(settings),
+        (*text.parameter_lines(analysis, pool.area_text), *pool.notes),
+    )
+
+
+def parameter_table(pool: Pool, analysis: DomainAnalysis) -> pd.DataFrame:
+    """Return both models' parameters, with those of the model that the counts need first."""
+    table = analysis.table.assign(chosen=analysis.table["n_types"] == analysis.n_types)
+    ordered = table.sort_values("chosen", ascending=False, kind="stable", ignore_index=True)
+    return ordered.assign(**pool.area_cell)
+
+
+def verdict_row(analysis: DomainAnalysis) -> dict[str, object]:
+    """Return the distances, p-values and verdict."""
+    return {
+        "types_needed": analysis.n_types if analysis.clustered else 0,
+        "p_second_type": analysis.p_second_type,
+        "delta_one_type": analysis.fits[1].distance,
+        "delta_two_types": analysis.fits[2].distance,
+        "p_fit_one_type": analysis.p_fit[1],
+        "p_fit_two_types": analysis.p_fit[2],
+        "verdict": analysis.verdict,
+    }
+
+
+def count_table(analysis: DomainAnalysis) -> pd.DataFrame:
+    """Return the observed and fitted particles by size range."""
+    one, two = analysis.fits[1].counts, analysis.fits[2].counts
+    table = one.rename(columns={"fitted": "one_type"}).assign(two_types=two["fitted"])
+    # Spreadsheets would read "3-5" as a date.
+    return table.assign(size_range=table["size_range"].str.replace("-", " to "))
+
+
+def stacked(column: str, keys: Sequence[object], tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Put tables one under another, with each one's key in a first column."""
+    table = pd.concat(tables, ignore_index=True)
+    table.insert(0, column, pd.Index(keys).repeat([len(part) for part in tables]))
+    return table
+
+
+def step_of(progress: Progress, index: int, count: int, name: str) -> Progress:
+    """Return a callback for one of ``count`` equal steps, which names what is being fitted."""
+    return lambda fraction, _: progress((index + fraction) / count, f"Fitting {name}")
+
+
+def record(settings: DomainSettings) -> dict[str, object]:
+    """Return the settings under names that cannot clash with those of the gold analysis."""
+    return {f"domain_{name}": value for name, value in settings.to_dict().items()}
+
+
+def cluster_sizes(result: GoldResult) -> ClusterSizes:
+    """Return what a fit needs of an image, in µm² if its pixel size is known."""
+    size_nm = result.pixel_size_nm
+    pixel_area = 1.0 if size_nm is None else (size_nm / NM_PER_UNIT["um"]) ** 2
+    sizes, areas = result.footprints["size"].to_numpy(), result.footprints["area"].to_numpy()
+    return ClusterSizes(sizes, result.window.area * pixel_area, areas[sizes > 1] * pixel_area)

@@ -1,0 +1,1 @@
+"""Is it clustered? The tests of a micrograph's particles."""

@@ -1,0 +1,159 @@
+"""Is it clustered? Every test of one image's particles, with a reason for any that cannot run."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from punctum.base.errors import InputError, TooFewError
+from punctum.base.progress import Progress, no_progress, part_of
+from punctum.gold.clusters import Clusters, cluster
+from punctum.spatial.distances import DistanceTest, line_test
+from punctum.spatial.labelling import LabellingTest, labelling_test
+from punctum.spatial.neighbours import (
+    MIN_POINTS,
+    Hopkins,
+    NeighbourTests,
+    clark_evans,
+    hopkins,
+    neighbour_tests,
+)
+from punctum.spatial.placement import as_diameters
+from punctum.spatial.points import Points, as_yx
+from punctum.spatial.ripley import RandomnessTest, randomness_test
+from punctum.spatial.window import Window
+from punctum.study.gold.pattern import output as gold_pattern_output
+
+if TYPE_CHECKING:
+    from punctum.study.output import Output
+
+Result = TypeVar("Result")
+
+# More diameters than this are measurements of each particle, and not labels.
+MAX_SIZES = 4
+
+
+@dataclass(frozen=True)
+class PatternResult:
+    """The tests of one image. One that could not run is None, and ``reasons`` says why.
+
+    ``particles`` holds those in the region, and ``sizes`` has a test for each pair of diameters.
+    ``lines_by_cluster`` takes one particle from each cluster, since those of one cluster are not
+    independent evidence of a preference for the lines.
+    """
+
+    particles: pd.DataFrame
+    n_outside: int
+    pixel_size_nm: float | None
+    n_simulations: int
+    seed: int
+    randomness: RandomnessTest | None
+    neighbours: NeighbourTests | None
+    clark_evans_donnelly: float | None
+    centroid_hopkins: Hopkins | None
+    sizes: dict[tuple[float, float], LabellingTest | None]
+    has_lines: bool
+    lines: DistanceTest | None
+    lines_by_cluster: DistanceTest | None
+    reasons: tuple[str, ...]
+
+    @property
+    def row(self) -> dict[str, Any]:
+        """The figures for a study's table, with units. ``pattern_note`` explains empty cells."""
+        return gold_pattern_output.row(self)
+
+    def output(self) -> Output:
+        """Return the sentence, tables and figures."""
+        return gold_pattern_output.output(self)
+
+
+def analyse_pattern(
+    particles: Points,
+    window: Window,
+    *,
+    pixel_size_nm: float | None = None,
+    lines: Sequence[Points] = (),
+    clusters: Clusters | None = None,
+    n_simulations: int = 199,
+    seed: int = 0,
+    progress: Progress = no_progress,
+) -> PatternResult:
+    """Run every test on the particles that lie in the window.
+
+    A ``diameter_px`` column keeps random particles from overlapping, and tells sizes apart.
+    ``lines`` are polylines of ``(y, x)``, and ``clusters`` gives the length for the centroids.
+    """
+    if n_simulations < 1:
+        raise InputError(f"The number of simulations must be 1 or more, not {n_simulations!r}.")
+    given = _as_table(particles)
+    table = given[window.contains(given)]
+    yx, diameters = as_yx(table), as_diameters(table["diameter_px"], len(table))
+    pairs, has_lines = _pairs_of_sizes(diameters), len(lines) > 0
+    clusters = cluster(yx, None if clusters is None else clusters.length)
+    central = yx[clusters.central_points(yx)]
+    reasons: list[str] = []
+    n_steps, steps = 2 + len(pairs) + 2 * has_lines, itertools.count()
+
+    def attempt(work: Callable[..., Result], *inputs: Any, **options: Any) -> Result | None:
+        try:
+            return work(*inputs, **options)
+        except InputError as error:
+            reasons.append(str(error))
+            return None
+
+    def simulate(
+        test: Callable[..., Result], *inputs: Any, cores: Any = diameters
+    ) -> Result | None:
+        step = next(steps)
+        report = part_of(progress, step / n_steps, (step + 1) / n_steps)
+        return attempt(test, *inputs, window, n_simulations, seed, diameters=cores, progress=report)
+
+    randomness, neighbours = simulate(randomness_test, yx), simulate(neighbour_tests, yx)
+    donnelly = neighbours is not None and window.is_rectangle
+    return PatternResult(
+        particles=table,
+        n_outside=len(given) - len(table),
+        pixel_size_nm=pixel_size_nm,
+        n_simulations=n_simulations,
+        seed=seed,
+        randomness=randomness,
+        neighbours=neighbours,
+        clark_evans_donnelly=clark_evans(yx, window, donnelly=True) if donnelly else None,
+        centroid_hopkins=attempt(_centroid_hopkins, clusters.centroids(yx), window, seed),
+        sizes={
+            (a, b): simulate(labelling_test, yx[diameters == a], yx[diameters == b], cores=b)
+            for a, b in pairs
+        },
+        has_lines=has_lines,
+        lines=simulate(line_test, yx, lines) if has_lines else None,
+        lines_by_cluster=simulate(line_test, central, lines, cores=0) if has_lines else None,
+        reasons=tuple(dict.fromkeys(reasons)),
+    )
+
+
+def _as_table(particles: Points) -> pd.DataFrame:
+    y, x = as_yx(particles).T
+    table = particles if isinstance(particles, pd.DataFrame) else pd.DataFrame()
+    known = {name: table[name].to_numpy() for name in ("id", "diameter_px") if name in table}
+    columns = [*(["id"] if "id" in known else []), "y", "x", "diameter_px"]
+    return pd.DataFrame({"y": y, "x": x} | known).reindex(columns=columns)
+
+
+def _pairs_of_sizes(diameters: NDArray[np.float64]) -> list[tuple[float, float]]:
+    sizes = np.unique(diameters[diameters > 0]).tolist()
+    return list(itertools.combinations(sizes, 2)) if len(sizes) <= MAX_SIZES else []
+
+
+def _centroid_hopkins(centroids: NDArray[np.float64], window: Window, seed: int) -> Hopkins:
+    if len(centroids) < MIN_POINTS:
+        raise TooFewError(
+            f"Hopkins's statistic of centroids needs at least {MIN_POINTS} clusters or "
+            f"singletons, and has {len(centroids)}."
+        )
+    return hopkins(centroids, window, seed)

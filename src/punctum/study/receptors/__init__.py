@@ -1,0 +1,1 @@
+"""Receptor counts, from tubes to tables and figures."""

@@ -1,0 +1,61 @@
+"""What the receptor plots share: cytometry axes, their bins, and how amounts are written."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+
+from punctum.receptors.gates import Axis
+from punctum.receptors.sample import Floats
+from punctum.study.style import plain
+
+MAX_TICKS = 7
+MARGIN = 0.02
+SMALL = 9
+"""The font size of legends and notes."""
+
+
+def amount(value: float) -> str:
+    """Write a level as 12,345 or 3.456."""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def short(value: float, _: object = None) -> str:
+    """Write a tick as 200, 10k or 1.5M."""
+    for size, letter in ((1e6, "M"), (1e3, "k")):
+        if abs(value) >= size:
+            return f"{value / size:g}{letter}"
+    return f"{value:g}"
+
+
+def even_edges(axis: Axis, values: Floats, n_bins: int) -> Floats:
+    """Return bin edges, evenly spaced along the axis, that take in every value it can show."""
+    places = axis.place(values)
+    places = places[np.isfinite(places)]
+    low, high = (places.min(), places.max()) if len(places) else (0.0, 1.0)
+    margin = MARGIN * (high - low) or 0.5
+    return axis.value_at(np.linspace(low - margin, high + margin, n_bins + 1))
+
+
+def set_axis(axes: Axes, which: str, axis: Axis, edges: Floats, label: str) -> None:
+    """Give the "x" or "y" side of a plot its scale, limits, ticks and label."""
+    options = {"linear_width": axis.cofactor} if axis.scale == "asinh" else {}
+    getattr(axes, f"set_{which}scale")(axis.scale, **options)
+    getattr(axes, f"set_{which}lim")(edges[0], edges[-1])
+    side = getattr(axes, f"{which}axis")
+    decades = _decades(axis, edges[0], edges[-1])
+    side.set_major_locator(FixedLocator(decades) if len(decades) > 1 else MaxNLocator(4))
+    side.set_minor_locator(NullLocator())
+    side.set_major_formatter(FuncFormatter(short))
+    side.set_label_text(plain(label))
+
+
+def _decades(axis: Axis, low: float, high: float) -> list[float]:
+    if axis.scale == "linear":
+        return []
+    least = low if axis.scale == "log" else axis.cofactor / 2
+    most = max(abs(low), abs(high))
+    powers = range(math.ceil(math.log10(least)), math.floor(math.log10(most)) + 1)
+    sizes = [10.0**power for power in powers[:: len(powers) // MAX_TICKS + 1]]
+    return [t for t in sorted([0, *sizes, *(-size for size in sizes)]) if low <= t <= high]

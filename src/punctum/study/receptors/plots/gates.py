@@ -1,0 +1,129 @@
+"""Cells on one or two channels, with the gates that are drawn on those channels."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from punctum.base.errors import InputError
+from punctum.receptors.gates import Axis, Gate, Polygon, Range
+from punctum.receptors.sample import Floats
+from punctum.receptors.tubes import Tube
+from punctum.study.receptors.plots.axes import SMALL, even_edges, set_axis
+from punctum.study.style import ink, plain
+
+N_BINS = 128
+POINTS_PER_SIDE = 12
+GATE_COLOURS = ("C1", "C3", "C6", "C9", "C2", "C5")
+
+
+@dataclass(frozen=True, eq=False)
+class Scatter:
+    """Cells counted on a grid of one axis or two. ``n_hidden`` lie where the axes cannot show."""
+
+    axes: tuple[Axis, ...]
+    labels: tuple[str, ...]
+    edges: tuple[Floats, ...]
+    counts: NDArray[np.intp]
+    n_hidden: int
+
+    def shows(self, part: Range | Polygon) -> bool:
+        """Whether a part of a gate is on these channels."""
+        channels = [axis.channel for axis in self.axes]
+        if isinstance(part, Range):
+            return part.channel in channels
+        return [part.x.channel, part.y.channel] == channels
+
+
+def count_cells(tube: Tube, axes: Sequence[Axis], within: Gate | None = None) -> Scatter:
+    """Count the cells of a tube, or of one of its populations. The axes span the whole tube."""
+    channels = [tube.channel(axis.channel) for axis in axes]
+    chosen = (within or Gate("")).contains(tube)
+    index, edges = np.zeros(tube.n_cells), []
+    for axis, channel in zip(axes, channels, strict=True):
+        edges.append(even_edges(axis, channel.values, N_BINS))
+        low, high = axis.place(edges[-1][[0, -1]])
+        index = N_BINS * index + np.floor(
+            (axis.place(channel.values) - low) * N_BINS / (high - low)
+        )
+    shown = index[chosen & np.isfinite(index)].astype(np.intp)
+    counts = np.bincount(shown, minlength=N_BINS ** len(axes)).reshape((N_BINS,) * len(axes))
+    labels = tuple(channel.label for channel in channels)
+    return Scatter(tuple(axes), labels, tuple(edges), counts, int(chosen.sum()) - len(shown))
+
+
+def draw_scatter(figure: Figure, scatter: Scatter, gates: Sequence[Gate]) -> None:
+    """Draw a scatter plot, or a histogram for one axis, with its gates."""
+    _draw(figure.subplots(), scatter, gates)
+
+
+def draw_gates(figure: Figure, tube: Tube, gates: Sequence[Gate]) -> None:
+    """Draw a plot for each channel, or pair of channels, that the gates use."""
+    scatters: list[Scatter] = []
+    for part in (part for gate in gates for part in gate.parts):
+        if any(scatter.shows(part) for scatter in scatters):
+            continue
+        try:
+            if isinstance(part, Polygon):
+                scatters.append(count_cells(tube, (part.x, part.y)))
+            else:
+                axis = Axis.suiting(part.channel, tube.channel(part.channel).values)
+                scatters.append(count_cells(tube, (axis,)))
+        except InputError:
+            continue  # The run reports a gate whose channel this tube lacks.
+    columns = math.ceil(math.sqrt(len(scatters)))
+    for number, scatter in enumerate(scatters, 1):
+        _draw(figure.add_subplot(-(-len(scatters) // columns), columns, number), scatter, gates)
+
+
+def _draw(axes: Axes, scatter: Scatter, gates: Sequence[Gate]) -> None:
+    if len(scatter.axes) == 1:
+        axes.stairs(scatter.counts, scatter.edges[0], fill=True, color="C0", alpha=0.7)
+        axes.set_ylabel("Cells")
+    else:
+        shades = np.ma.log(scatter.counts.T)
+        top = max(math.log1p(scatter.counts.max()), 1.0)
+        # The darkest shades are left out, so that single cells show on a dark theme.
+        axes.pcolormesh(*scatter.edges, shades, vmin=-0.4 * top, vmax=top, rasterized=True)
+    for side in zip("xy", scatter.axes, scatter.edges, scatter.labels, strict=False):
+        set_axis(axes, *side)
+    drawn: set[Range | Polygon] = set()
+    for number, gate in enumerate(gates):
+        colour = GATE_COLOURS[number % len(GATE_COLOURS)]
+        label = plain(gate.name)
+        for part in gate.parts:
+            if scatter.shows(part) and part not in drawn:
+                drawn.add(part)
+                _outline(axes, scatter, part, colour, label)
+                label = ""
+    if drawn:
+        axes.legend(fontsize=SMALL, loc="upper left", handlelength=1)
+    if scatter.n_hidden:
+        hidden = f"{scatter.n_hidden:,} cells are blank, or too low for a log axis"
+        axes.set_title(hidden, size=SMALL, color=ink())
+
+
+def _outline(axes: Axes, scatter: Scatter, part: Range | Polygon, colour: str, label: str) -> None:
+    if isinstance(part, Range):
+        side = [axis.channel for axis in scatter.axes].index(part.channel)
+        span = axes.axhspan if side else axes.axvspan
+        low, high = np.clip(part.limits, *scatter.edges[side][[0, -1]])
+        span(low, high, color=colour, alpha=0.2, label=label)
+        return
+    # The sides are straight only on the scales that the gate was drawn on.
+    ring = np.vstack([part.places, part.places[:1]])
+    sides = np.linspace(ring[:-1], ring[1:], POINTS_PER_SIDE, endpoint=False, axis=1)
+    x, y = np.vstack([*sides, ring[:1]]).T
+    axes.plot(
+        part.x.value_at(x),
+        part.y.value_at(y),
+        color=colour,
+        marker="s",
+        ms=3,
+        markevery=POINTS_PER_SIDE,
+        label=label,
+    )

@@ -1,0 +1,1 @@
+"""VEGF scenarios, from their numbers to tables and figures."""

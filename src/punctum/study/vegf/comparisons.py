@@ -1,0 +1,267 @@
+"""The comparisons of Weddell and Imoukhuede (2014), on the user's data or else on the paper's."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+
+import pandas as pd
+
+from punctum.base.errors import InputError
+from punctum.base.progress import Progress, no_progress, part_of
+from punctum.receptors.mixtures import fit_mixture
+from punctum.study.output import Output
+from punctum.study.receptors.measured import REPRESENTATIVES, Component, Measurement
+from punctum.study.style import Drawing
+from punctum.study.vegf.courses import METHODS, TITLE, named_endpoints, overlay, record_of, watched
+from punctum.study.vegf.data import Slot, level_at, own_data, slot_name, slot_of, with_levels
+from punctum.study.vegf.plots.comparisons import draw_bars
+from punctum.study.vegf.plots.courses import draw_free_vegf
+from punctum.vegf.presets import ENDOTHELIUM, TUMOUR_CM3, TUMOUR_ENDOTHELIUM, preset
+from punctum.vegf.results import Simulation
+from punctum.vegf.scenario import Receptors, Scenario
+from punctum.vegf.settings import CELL_TYPES, COMPARTMENTS, DISCLAIMER, RECEPTORS
+from punctum.vegf.simulation import simulate_many
+
+CONTROL = preset("Control")
+
+
+def against_first(simulations: Sequence[Simulation]) -> pd.DataFrame:
+    """Return each scenario's free VEGF as a percentage change from the first's, then in pM."""
+    table = named_endpoints(simulations)
+    changes = {
+        f"{name}_{when}_change_percent": 100 * (table[column] / table[column].iloc[0] - 1)
+        for name in COMPARTMENTS
+        for when in ("before", "after")
+        for column in [f"{name}_{when}_pM"]
+    }
+    return pd.concat([table[["scenario"]], pd.DataFrame(changes), table.iloc[:, 1:]], axis=1)
+
+
+def comparison(
+    simulations: Sequence[Simulation],
+    summary: str,
+    tables: dict[str, pd.DataFrame],
+    figures: dict[str, Drawing],
+    notes: tuple[str, ...] = (),
+) -> Output:
+    """Put a comparison's own tables and figures ahead of those of its overlaid scenarios."""
+    own = Output(TITLE, summary, tables, figures, notes=notes)
+    return own.joined(replace(overlay(simulations), summary=""))
+
+
+def largest_change(table: pd.DataFrame) -> pd.Series:
+    """Return each row's percentage change of the largest size, over compartments and times."""
+    changes = table.filter(like="_change_percent").fillna(0)
+    return changes.apply(lambda row: max(row, key=abs), axis=1)
+
+
+def _reset(scenario: Scenario, slots: Iterable[Slot], name: str = "Control") -> Scenario:
+    """Return the scenario with these levels as in the control, and all else the same."""
+    levels = {slot: level_at(CONTROL, slot) for slot in slots}
+    return with_levels(scenario, levels).changed(name=name)
+
+
+def updates_job(scenario: Scenario, progress: Progress = no_progress) -> Output:
+    """Overlay the control with VEGFR1 updated, VEGFR2 updated and both, as Figure 5 does."""
+    control, source = _reset(scenario, product(CELL_TYPES, RECEPTORS)), "this scenario's levels"
+    if scenario.cells == control.cells:
+        scenario = scenario.changed(normal_ec=preset("C57BL/6 geometric mean").normal_ec)
+        source = "the paper's C57BL/6 geometric means, since this scenario is the control"
+    singly = [
+        _reset(scenario, product(CELL_TYPES, [other]), f"{label} updated")
+        for label, other in zip(RECEPTORS.values(), reversed(RECEPTORS), strict=True)
+    ]
+    results = simulate_many([control, *singly, scenario.changed(name="Both updated")], progress)
+    table = against_first(results)
+    before = table[[f"{name}_before_change_percent" for name in COMPARTMENTS]].fillna(0)
+    name = before.abs().max().idxmax().split("_")[0]
+    _, first, second, both = table[f"{name}_before_change_percent"]
+    summary = (
+        f"With {source}, free VEGF before treatment changes most in the "
+        f"{COMPARTMENTS[name].lower()}: {first:+z.0f}% with VEGFR1 updated, {second:+z.0f}% with "
+        f"VEGFR2 and {both:+z.0f}% with both."
+    )
+    return comparison(results, summary, {"against_control": table}, {})
+
+
+def bootstraps_job(
+    scenario: Scenario, received: Iterable[Measurement], progress: Progress = no_progress
+) -> Output:
+    """Run each bootstrap's extreme means against the whole sample's mean, as Table 1 does."""
+    data = [m for m in received if m.extremes and m.cell_type in scenario.cells]
+    if not data:
+        raise InputError(
+            "No bootstraps have been received for this body's cells. Run them in the Receptors "
+            "panel, then send the sample again."
+        )
+    tables = [
+        _bootstrap_table(scenario, m, part_of(progress, i / len(data), (i + 1) / len(data)))
+        for i, m in enumerate(data)
+    ]
+    table = pd.concat(tables, ignore_index=True)
+    summary = (
+        "Against the whole sample's geometric mean, the bootstraps' extreme means change free "
+        f"VEGF by at most {largest_change(table).abs().max():.2f}% in any compartment."
+    )
+    settings = record_of(scenario)
+    return Output(TITLE, summary, {"bootstraps": table}, {}, settings, METHODS, (DISCLAIMER,))
+
+
+def _bootstrap_table(scenario: Scenario, measured: Measurement, progress: Progress) -> pd.DataFrame:
+    rows = [("whole sample", len(measured.cells), "", measured.representatives["geometric mean"])]
+    rows += [
+        (trials.method, trials.sample_size, extreme, getattr(trials, extreme))
+        for trials in measured.extremes
+        for extreme in ("smallest", "largest")
+    ]
+    table = pd.DataFrame(rows, columns=["bootstrap", "cells", "extreme", "geometric_mean"])
+    scenarios = [with_levels(scenario, {slot_of(measured): v}) for v in table["geometric_mean"]]
+    changes = against_first(simulate_many(scenarios, progress)).drop(columns="scenario")
+    table.insert(4, "largest_change_percent", largest_change(changes))
+    return table.join(changes).assign(sample=measured.sample, level=slot_name(slot_of(measured)))
+
+
+def representative_scenarios(
+    scenario: Scenario, values: Mapping[Slot, Mapping[str, float]]
+) -> list[Scenario]:
+    """Return a scenario for each of the four single values."""
+    return [
+        with_levels(scenario, {slot: found[name] for slot, found in values.items()}).changed(
+            name=name.capitalize()
+        )
+        for name in REPRESENTATIVES
+    ]
+
+
+def representatives_job(
+    scenario: Scenario, received: Iterable[Measurement] = (), progress: Progress = no_progress
+) -> Output:
+    """Compare the four single values with the control, as Figures 6 and 7 do."""
+    values = {slot: m.representatives for slot, m in own_data(scenario, received).items()}
+    source = "your cells"
+    if not values:
+        family = _family(ENDOTHELIUM, scenario.normal_ec)
+        source = f"the paper's {family} endothelium, since no cells were sent"
+        values = {
+            ("normal_ec", receptor): {name: pair[i] for name, pair in ENDOTHELIUM[family].items()}
+            for i, receptor in enumerate(RECEPTORS)
+        }
+    scenarios = [_reset(scenario, values), *representative_scenarios(scenario, values)]
+    results = simulate_many(scenarios, part_of(progress, 0, 0.7))
+    table = named_endpoints(results)
+    for position, name in enumerate(COMPARTMENTS, start=1):
+        folds = table[f"{name}_fold"]
+        table.insert(position, f"{name}_fold_over_control", folds / folds.iloc[0])
+    tables = {"single_values": table}
+    figures = {"fold_against_control": _ratios(table, "fold", "Fold change over control's")}
+    on_normal = any(cell_type == "normal_ec" for cell_type, _ in values)
+    if on_normal:
+        healthy = [s.changed(tumour_cm3=0) for s in scenarios]
+        tables["healthy_body"] = _before_over_first(
+            simulate_many(healthy, part_of(progress, 0.7, 1))
+        )
+        figures["healthy_body"] = _ratios(
+            tables["healthy_body"], "before", "Free VEGF over control's"
+        )
+    name = "blood" if on_normal else "tumour"
+    ratios = table.set_index("scenario")[f"{name}_fold_over_control"].iloc[1:]
+    summary = (
+        f"For {source}, the fold change in the {name} runs from {ratios.min():.2f} times the "
+        f"control's ({ratios.idxmin().lower()}) to {ratios.max():.2f} ({ratios.idxmax().lower()})."
+    )
+    return comparison(results, summary, tables, figures)
+
+
+def _before_over_first(simulations: Sequence[Simulation]) -> pd.DataFrame:
+    table = named_endpoints(simulations).filter(regex="scenario|_before_pM")
+    for name in COMPARTMENTS:
+        before = table[f"{name}_before_pM"]
+        table[f"{name}_before_over_control"] = before / before.iloc[0]
+    return table
+
+
+def _ratios(table: pd.DataFrame, what: str, label: str) -> Drawing:
+    column = f"{{}}_{what}_over_control"
+    return partial(draw_bars, table=table.iloc[1:], column=column, label=label, base=1)
+
+
+def _family(families: Mapping[str, Mapping[str, tuple[int, int]]], cells: Receptors) -> str:
+    """Return the paper's data set that these levels belong to, or else its first."""
+    matches = (
+        name
+        for name, sets in families.items()
+        if any(cells == Receptors(*p) for p in sets.values())
+    )
+    return next(matches, next(iter(families)))
+
+
+def components_job(
+    scenario: Scenario, received: Iterable[Measurement] = (), progress: Progress = no_progress
+) -> Output:
+    """Give all cells of a type each mixture component in turn, as Figures 10 and 12 do."""
+    data, notes, source = own_data(scenario, received), [], "your cells"
+    levels: dict[Slot, dict[str, float]] = {}
+    for slot, measured in data.items():
+        progress(0, "Fitting mixtures")
+        if not measured.components:
+            notes.append(f"{slot_name(slot)}: a mixture was fitted here, to the kept cells.")
+        levels[slot] = _component_levels(measured)
+    if not data:
+        age = _family(TUMOUR_ENDOTHELIUM, scenario.tumour_ec)
+        source = f"the paper's {age} tumour ({TUMOUR_CM3[age]} cm³), since no cells were sent"
+        scenario = scenario.changed(tumour_cm3=TUMOUR_CM3[age])
+        for i, receptor in enumerate(RECEPTORS):
+            levels["tumour_ec", receptor] = {n: p[i] for n, p in TUMOUR_ENDOTHELIUM[age].items()}
+    groups = _component_groups(scenario, levels)
+    results = iter(simulate_many([s for group in groups.values() for s in group], progress))
+    solved = {name: [next(results) for _ in group] for name, group in groups.items()}
+    table = pd.concat({name: against_first(g) for name, g in solved.items()}, names=["updated"])
+    table = table.reset_index(0).reset_index(drop=True)
+    name = watched(scenario)
+    folds = table.loc[table["scenario"] != "Control", f"{name}_fold"]
+    summary = (
+        f"For {source}, the fold change in the {name} runs from {folds.min():.2f} to "
+        f"{folds.max():.2f} across the components."
+    )
+    notes.append("D1 is the commonest component. Each run gives every cell that component's level.")
+    figures: dict[str, Drawing] = {
+        name: partial(draw_free_vegf, simulations=group) for name, group in solved.items()
+    }
+    tables = {"components": table}
+    return Output(
+        TITLE, summary, tables, figures, record_of(scenario), METHODS, (*notes, DISCLAIMER)
+    )
+
+
+def _component_levels(measured: Measurement) -> dict[str, float]:
+    """Name the components by rank, after their weighted sum, which the paper calls the mixture."""
+    components = measured.components
+    if not components:
+        fit = fit_mixture(measured.cells)
+        components = tuple(map(Component, fit.weights, fit.geometric_means))
+    ranked = {f"D{rank}": c.geometric_mean for rank, c in enumerate(components, start=1)}
+    return {"mixture": sum(c.weight * c.geometric_mean for c in components), **ranked}
+
+
+def _component_groups(
+    scenario: Scenario, levels: Mapping[Slot, Mapping[str, float]]
+) -> dict[str, list[Scenario]]:
+    """For each cell type, update both receptors and then each alone. The control leads a group."""
+    groups = {}
+    for cell_type in reversed(dict.fromkeys(cell_type for cell_type, _ in sorted(levels))):
+        slots = [slot for slot in sorted(levels) if slot[0] == cell_type]
+        control = _reset(scenario, slots)
+        updates = {"both_receptors": slots} if len(slots) > 1 else {}
+        for label, updated in (updates | {RECEPTORS[s[1]]: [s] for s in slots}).items():
+            shared = min((levels[slot] for slot in updated), key=len)
+            groups[f"{label}_on_{CELL_TYPES[cell_type].lower().replace(' ', '_')}"] = [
+                control,
+                *(
+                    with_levels(control, {s: levels[s][name] for s in updated}).changed(
+                        name=name.capitalize()
+                    )
+                    for name in shared
+                ),
+            ]
+    return groups

@@ -1,0 +1,97 @@
+"""The user's measurements, and how they enter a scenario."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from punctum.base.errors import InputError
+from punctum.receptors.summaries import representative_values
+from punctum.study.receptors.measured import EVERY_CELL, Measurement
+from punctum.vegf.scenario import PAIRED, Level, Receptors, Scenario, pair_at_random
+from punctum.vegf.settings import CELL_TYPES, RECEPTORS
+
+Slot = tuple[str, str]
+"""A cell type and a receptor."""
+
+
+def slot_of(measurement: Measurement) -> Slot:
+    """Return where a measurement belongs."""
+    return measurement.cell_type, measurement.receptor
+
+
+def slot_name(slot: Slot) -> str:
+    """Return "VEGFR1 on tumour cells"."""
+    return f"{RECEPTORS[slot[1]]} on {CELL_TYPES[slot[0]].lower()}"
+
+
+def level_at(scenario: Scenario, slot: Slot) -> Level:
+    """Return a scenario's level of one receptor on one cell type."""
+    return getattr(getattr(scenario, slot[0]), slot[1])
+
+
+def with_levels(scenario: Scenario, levels: Mapping[Slot, Level], seed: int = 0) -> Scenario:
+    """Replace some levels. New cells are paired at random with those of the other receptor."""
+    changes = {}
+    for cell_type in dict.fromkeys(cell_type for cell_type, _ in levels):
+        old = getattr(scenario, cell_type)
+        new = {name: levels[cell_type, name] for name in RECEPTORS if (cell_type, name) in levels}
+        both = {name: getattr(old, name) for name in RECEPTORS} | new
+        keeps_cells = any(np.ndim(both[name]) for name in RECEPTORS if name not in new)
+        if not all(np.ndim(level) for level in both.values()):
+            changes[cell_type] = Receptors(
+                both["vegfr1"], both["vegfr2"], old.weights if keeps_cells else None
+            )
+        elif keeps_cells and old.weights is not None:
+            raise InputError(
+                f"{CELL_TYPES[cell_type]} has weighted classes, which cannot be paired with "
+                "cells. Type a number for each of its receptors first."
+            )
+        else:
+            changes[cell_type] = pair_at_random(**both, seed=seed)
+    return scenario.changed(**changes)
+
+
+def paired_again(scenario: Scenario, seed: int) -> Scenario:
+    """Pair afresh, with this seed, the cells that were paired at random."""
+    changes = {}
+    for cell_type in CELL_TYPES:
+        cells = getattr(scenario, cell_type)
+        sources, paired, _ = cells.origin.partition(PAIRED)
+        if paired and np.ndim(cells.vegfr1) and np.ndim(cells.vegfr2):
+            fresh = pair_at_random(cells.vegfr1, cells.vegfr2, seed)
+            changes[cell_type] = replace(fresh, origin=sources + fresh.origin)
+    return scenario.changed(**changes)
+
+
+def with_origin(scenario: Scenario, cell_type: str, received: Iterable[Measurement]) -> Scenario:
+    """Record which of these measurements a cell type's levels came from."""
+    cells = getattr(scenario, cell_type)
+    sources = [
+        f"{RECEPTORS[m.receptor]} from {m.use} of {m.sample}"
+        for m in sorted(received, key=slot_of)
+        if m.cell_type == cell_type and np.max(m.level) == np.max(getattr(cells, m.receptor))
+    ]
+    origin = "; ".join(filter(None, [*sources, cells.origin]))
+    return scenario.changed(**{cell_type: replace(cells, origin=origin)})
+
+
+def own_data(scenario: Scenario, received: Iterable[Measurement]) -> dict[Slot, Measurement]:
+    """Return the measurements of the cell types that this body has.
+
+    Cells that the scenario holds stand in wherever nothing was received.
+    """
+    data = {slot_of(m): m for m in received if m.cell_type in scenario.cells}
+    for cell_type, cells in scenario.cells.items():
+        if cells.weights is not None:
+            raise InputError(
+                f"{CELL_TYPES[cell_type]} has weighted classes, and this comparison needs cells."
+            )
+        for receptor in RECEPTORS:
+            level = np.asarray(getattr(cells, receptor))
+            if np.count_nonzero(level) > 1 and (cell_type, receptor) not in data:
+                values = representative_values(level)["value"].to_dict()
+                data[cell_type, receptor] = Measurement(
+                    scenario.name, cell_type, receptor, level, values, use=EVERY_CELL
+                )
+    return data

@@ -1,0 +1,166 @@
+import errno
+
+import numpy as np
+import pandas as pd
+import pytest
+import tifffile
+from mouse import CTRL, click, key, press, type_into
+
+from punctum.gold.micrographs import simulate_micrograph
+from punctum.panels.kit import dialogs, open_panel
+from punctum.spatial import corrections
+from punctum.store.study import Study
+from punctum.study.gold.pipeline import results
+
+BARE = (150, 30)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for index, name in enumerate(["control/a", "control/b", "treated/c"]):
+        places = [[40 + 25 * i, 100 + 9 * index] for i in range(4 + index)]
+        image = simulate_micrograph((220, 220), points=places, strip=False, patch_cover=0).image
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        tifffile.imwrite(tmp_path / f"{name}.tif", image)
+    return tmp_path
+
+
+@pytest.fixture
+def panel(viewer, folder, settle):
+    panel = open_panel(viewer, "Study")
+    panel.open_folder(folder)
+    settle()
+    type_into(panel.forms["gold"][0].controls["diameter"].native, "10px")
+    press(panel, "Detect all")
+    return panel
+
+
+def listed(panel, column):
+    return panel.review.roster.view.table[column].tolist()
+
+
+def add_point(viewer, panel):
+    press(panel, "Add")
+    click(viewer, panel.review.bench.corrector.points.layer, BARE)
+
+
+def added_on_disk(panel, index=0):
+    study = Study.open(panel.workspace.study.folder)
+    return list(study.points(study.entries[index].name)["source"]).count("added")
+
+
+def test_a_folder_from_detection_through_review_to_a_report(
+    viewer, panel, tmp_path_factory, settle
+):
+    assert listed(panel, "particles") == [4, 5, 6]
+    assert listed(panel, "group") == ["control", "control", "treated"]
+    add_point(viewer, panel)
+    assert added_on_disk(panel) == 1
+    press(panel, "Reviewed")
+    assert len(panel.review.bench.corrector.points.layer.data) == 5
+    press(panel, "Exclude")
+    panel.review.roster.edit(2, "group", "=drug")
+    press(panel, "Detect all")
+    assert listed(panel, "state") == ["reviewed", "excluded", "detected"]
+    assert listed(panel, "particles") == [5, 5, 6]
+
+    press(panel, "Make report")
+    out = tmp_path_factory.mktemp("out")
+    panel.results.export_all(out)
+    settle()
+    images = pd.read_csv(out / "images.csv").dropna(subset="particles")
+    assert images[["group", "particles"]].to_numpy().tolist() == [["control", 5], ["'=drug", 6]]
+
+    press(panel, "Previous")
+    press(panel, "Previous")
+    key(viewer, "Z", CTRL)
+    assert added_on_disk(panel) == 0
+    assert panel.results.out_of_date
+
+
+def test_undo_never_takes_back_a_detection(viewer, panel):
+    add_point(viewer, panel)
+    for _ in range(3):
+        key(viewer, "Z", CTRL)
+    assert listed(panel, "particles") == [4, 5, 6]
+
+
+def test_trying_settings_on_one_image_leaves_no_wrong_count(
+    viewer, panel, settle, tmp_path_factory
+):
+    gold = open_panel(viewer, "Gold particles")
+    gold.form.edit(sensitivity=-0.5, diameter="30px")
+    press(gold, "Detect")
+    assert listed(panel, "particles") == [0, 5, 6]
+    gold.form.edit(diameter="10px")
+    panel.detect_all()
+    settle()
+    assert listed(panel, "particles") == [4, 5, 6]
+    rows = [result.summary for result in results(panel.workspace.study)]
+    assert [row["sensitivity"] for row in rows] == [-0.5, 0, 0]
+    assert viewer.layers.save(str(tmp_path_factory.mktemp("layers") / "all"))
+
+
+def test_an_image_excluded_before_detection_comes_back_undetected(viewer, folder, settle):
+    panel = open_panel(viewer, "Study")
+    panel.open_folder(folder)
+    settle()
+    for text in ("Exclude", "Previous", "Reviewed"):
+        press(panel, text)
+    assert (listed(panel, "state")[0], listed(panel, "particles")[0]) == ("new", None)
+
+
+def test_a_full_disk_keeps_the_edit_until_it_can_be_saved(viewer, panel, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("punctum.io.export.fsync", full)
+        add_point(viewer, panel)
+        assert "No space left" in panel.message.text()
+        press(panel, "Next")
+        press(panel, "Previous")
+        assert panel.rescue.isVisible()
+        assert (added_on_disk(panel), listed(panel, "particles")[0]) == (0, 5)
+    press(panel, "Save again")
+    assert (added_on_disk(panel), panel.rescue.isVisible()) == (1, False)
+
+
+def test_another_programs_edit_is_not_overwritten_silently(viewer, panel, monkeypatch):
+    other = Study.open(panel.workspace.study.folder)
+    other.edit_points(other.entries[0].name, lambda table: corrections.remove(table, [1, 2]))
+    add_point(viewer, panel)
+    assert "Another program" in panel.message.text()
+    monkeypatch.setattr(dialogs, "ask_choice", lambda _, __, options: options[1])
+    press(panel, "Save again")
+    assert len(panel.review.bench.corrector.points.layer.data) == 2
+
+
+def test_a_missing_image_is_named_and_can_be_relinked(panel, folder, monkeypatch):
+    moved = (folder / "control" / "b.tif").rename(folder / "elsewhere.tif")
+    press(panel, "Next")
+    assert "b.tif is missing" in panel.message.text()
+    assert len(panel.review.bench.corrector.points.layer.data) == 5
+    monkeypatch.setattr(dialogs, "open_file", lambda *_: moved)
+    press(panel, "Relink…")
+    assert not panel.workspace.study.problems()
+    assert panel.review.bench.layers.get("image") is not None
+
+
+def test_a_folder_of_point_files_asks_for_the_frame_once(viewer, tmp_path, monkeypatch, settle):
+    for name in "ab":
+        table = pd.DataFrame(np.random.default_rng(0).uniform(0, 400, (20, 2)), columns=["X", "Y"])
+        table.to_csv(tmp_path / f"{name}.csv", index=False)
+    asked = []
+    monkeypatch.setattr(dialogs, "ask_text", lambda *_: asked.append(1) or "1000x500")
+    panel = open_panel(viewer, "Study")
+    panel.open_folder(tmp_path)
+    settle()
+    assert (len(asked), listed(panel, "particles")) == (1, [20, 20])
+    assert panel.review.bench.result.window.area == 500_000
+
+
+def test_clearing_the_pixel_size_goes_back_to_the_files(panel):
+    for text, size in (("5", 5), ("", None)):
+        type_into(panel.imports.controls["pixel_size"].native, text)
+        assert [entry.pixel_size_nm for entry in panel.workspace.study.entries] == [size] * 3

@@ -1,0 +1,102 @@
+import numpy as np
+import pytest
+import tifffile
+
+from punctum.fish.larvae import simulate_larva
+from punctum.fish.settings import FishSettings
+from punctum.store.discover import study_for
+from punctum.study.fish.pairing import pair_names, refresh
+
+
+@pytest.fixture(scope="module")
+def larva():
+    return simulate_larva(shape=(100, 200))
+
+
+def save(folder, **images):
+    for name, image in images.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        tifffile.imwrite(folder / f"{name}.tif", image)
+
+
+def pairing(study):
+    return {e.name: [path.stem for path in e.files.values()] for e in study.entries}
+
+
+def scanned(folder):
+    study = study_for(folder, "fish")
+    return study, refresh(study, folder)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        ("fish{}_bf.tif", "fish{}_gfp.tif"),
+        ("fish{}BF.TIF", "Fish{}mCherry.png"),
+        ("{} - 0h bright field.tif", "{} - 0h DiI.tif"),
+        ("BF_TC32-GFP_{}.tif", "FL_TC32-GFP_{}.tif"),
+        ("GFP/{}_bf.tif", "GFP/{}_gfp.tif"),
+        ("a/bf/{}.tif", "a/gfp/{}.tif"),
+        ("bf/{}_bf.tif", "fluo/{}_rfp.ome.tif"),
+        ("C1-larva{}.tif", "C2-larva{}.tif"),
+        ("GFP_{}_ch00.tif", "GFP_{}_ch01.tif"),
+        ("C{}_bf.tif", "C{}_gfp.tif"),
+        ("fish{}.tif", "fish{}_gfp.tif"),
+    ],
+)
+def test_files_pair_whatever_marks_their_channel(pattern):
+    pairs = [[name.format(number) for name in pattern] for number in (1, 2, 11)]
+    sets = pair_names([name for pair in pairs for name in pair], FishSettings())
+    assert [list(members) for members in sets.values()] == pairs
+
+
+def test_groups_and_larvae_named_like_channels_stay_apart():
+    names = [f"{line}/1_{word}.tif" for line in ("GFP", "RFP", "YFP") for word in ("bf", "fl")]
+    assert list(pair_names(names, FishSettings())) == ["GFP/1", "RFP/1", "YFP/1"]
+    wells = ["C1.tif", "C2.tif"]
+    assert list(pair_names(wells, FishSettings(), whole=wells)) == ["C1", "C2"]
+
+
+def test_numbered_channels_are_told_apart_by_their_looks(tmp_path, larva):
+    save(tmp_path, a_ch0=larva.fluorescence, a_ch1=larva.brightfield)
+    save(tmp_path, b_ch0=larva.brightfield, b_ch1=np.zeros_like(larva.brightfield))
+    save(tmp_path, c=np.stack([larva.fluorescence, larva.brightfield]))
+    study, findings = scanned(tmp_path)
+    assert not findings.problems
+    assert pairing(study) == {"a": ["a_ch1", "a_ch0"], "b": ["b_ch0", "b_ch1"], "c": ["c", "c"]}
+
+
+def test_an_unclear_channel_is_asked_for(tmp_path, larva):
+    save(tmp_path, a_bf=larva.brightfield, a_gfp=larva.fluorescence, a_rfp=larva.fluorescence)
+    save(tmp_path, b_ch1=larva.brightfield, b_ch2=larva.brightfield)
+    study, findings = scanned(tmp_path)
+    assert [problem.name for problem in findings.problems] == ["a", "b"]
+    assert "gfp and rfp could each be the fluorescence" in findings.problems[0].message
+    study.update_settings(fluorescence="RFP")
+    refresh(study, tmp_path)
+    assert pairing(study) == {"a": ["a_bf", "a_rfp"]}
+    study.update_settings(fluorescence="gfp")
+    refresh(study, tmp_path)
+    assert pairing(study) == {"a": ["a_bf", "a_gfp"]}
+
+
+def test_labels_come_from_folders_and_names(tmp_path, larva):
+    names = ["drug/exp2/f1_72h", "drug/3dpi/f1", "0h/f2"]
+    for name in names:
+        save(tmp_path, **{f"{name}_bf": larva.brightfield, f"{name}_gfp": larva.fluorescence})
+    study, _ = scanned(tmp_path)
+    assert [(study.entry(name).group, study.entry(name).labels) for name in names] == [
+        ("drug", {"experiment": "exp2", "time_point": "72h", "larva": "f1"}),
+        ("drug", {"time_point": "3dpi", "larva": "f1"}),
+        ("0h", {"larva": "f2"}),
+    ]
+
+
+def test_a_corrected_pairing_survives_and_a_late_channel_joins(tmp_path, larva):
+    save(tmp_path, first=larva.brightfield, cells=larva.fluorescence, late_bf=larva.brightfield)
+    study, _ = scanned(tmp_path)
+    study.relink("first", tmp_path / "cells.tif", "fluorescence")
+    save(tmp_path, late_gfp=larva.fluorescence)
+    for _ in range(2):
+        assert refresh(study, tmp_path).lines() == []
+        assert pairing(study) == {"first": ["first", "cells"], "late_bf": ["late_bf", "late_gfp"]}

@@ -1,0 +1,131 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from punctum.gold.domains import DomainSettings, fit_domains
+from punctum.gold.settings import GoldSettings
+from punctum.spatial.corrections import from_marked
+from punctum.store.specimen import Specimen
+from punctum.study.gold.analysis import analyse
+from punctum.study.gold.comparison import compare_experimental_groups
+from punctum.study.gold.domains.fits import fit_together
+from punctum.study.gold.domains.images import domain_statistics
+from punctum.study.gold.domains.sample import simulated_study
+from punctum.study.output import write_output
+from punctum.study.style import paper_figure
+
+QUICK = DomainSettings(n_groups=3, n_resamples=39, sampler_steps=1000)
+
+
+@pytest.fixture(scope="module")
+def study():
+    return simulated_study(images_per_group=1)
+
+
+def changed(result, **fields):
+    return replace(result, specimen=replace(result.specimen, **fields))
+
+
+def image_of(points, name, group="", length="10px"):
+    specimen = Specimen(name, (2650, 2650), from_marked(np.reshape(points, (-1, 2))), 0.69, group)
+    return analyse(specimen, GoldSettings(length=length))
+
+
+def value(output, parameter):
+    table = output.tables["domain_parameters"].set_index(["n_types", "parameter"])
+    return table.at[(2, parameter), "value"]
+
+
+def test_a_study_gives_every_figure_and_a_reason_for_each_gap(study):
+    few, empty = image_of([[5, 5], [9, 9]], "few"), image_of([], "empty")
+    output, rows = domain_statistics([*study, few, empty], replace(QUICK, n_groups=5))
+    assert rows["image"].tolist() == [*(result.name for result in study), "few", "empty"]
+    expected = [fit_domains(result.clusters.sizes).distance for result in study]
+    assert rows["domain_delta_two_types"].tolist() == pytest.approx(
+        [*expected, np.nan, np.nan], nan_ok=True, abs=1e-6
+    )
+    assert "at least 10 particles, not 2" in rows.at[6, "domain_note"]
+    numbers = {name.split("_")[1] for name in output.figures if name.startswith("figure_")}
+    assert numbers == {str(number) for number in range(3, 11)}
+    assert all(paper_figure(drawing).axes for drawing in output.figures.values())
+    assert output.tables["table_1"]["n_images"].sum() == 6
+    assert output.tables["experimental_group_tests"]["n_images"].tolist() == [3, 3]
+    assert output.methods.count("parametric bootstrap") == 1
+
+
+def test_one_image_is_written_with_its_area_in_square_micrometres(study, tmp_path):
+    output, rows = domain_statistics(study[:1], QUICK)
+    write_output(output, tmp_path, figure_formats=())
+    table = pd.read_csv(tmp_path / "domain_parameters.csv")
+    assert table["stated_area_um2"].tolist() == pytest.approx([3.35] * 14, abs=0.005)
+    counts = pd.read_csv(tmp_path / "domain_counts.csv")
+    assert counts["observed"].sum() == len(study[0].particles)
+    assert rows.at[0, "domain_verdict"] in output.summary
+
+
+def test_images_without_clusters_are_drawn_and_said_to_have_no_domains():
+    grid = 100 + 200 * np.indices((4, 4)).reshape(2, -1).T
+    results = [image_of(grid + shift, f"$a_{shift}$", "ab"[shift % 2]) for shift in range(4)]
+    output, rows = domain_statistics(results, replace(QUICK, n_groups=2))
+    assert rows["domain_types_needed"].tolist() == [0] * 4
+    assert rows["domain_one_type_n_d"].isna().all()
+    for drawing in output.figures.values():
+        paper_figure(drawing).draw_without_rendering()
+
+
+def test_nothing_to_fit_is_a_reason_and_not_a_failure():
+    output, rows = domain_statistics([image_of([[5, 5]], "bare")], QUICK)
+    assert output.notes == ("bare: A domain fit needs at least 10 particles, not 1.",)
+    assert np.isnan(rows.at[0, "domain_types_needed"])
+
+
+def test_magnification_does_not_change_a_group_fit(study):
+    def magnified(result, factor):
+        points = from_marked(result.particles[["y", "x"]] * factor)
+        shape, size = (2650 * factor,) * 2, result.pixel_size_nm / factor
+        return analyse(Specimen("zoomed", shape, points, size), GoldSettings())
+
+    plain = fit_together([study[5], study[0]], QUICK)
+    mixed = fit_together([study[5], magnified(study[0], 2)], QUICK)
+    for parameter in ("n_d_l", "attractiveness_l", "alpha"):
+        assert value(mixed, parameter) == pytest.approx(value(plain, parameter), rel=1e-3)
+
+
+def test_the_stated_area_scales_the_number_of_domains(study):
+    own = fit_together(study[5:], QUICK)
+    stated = fit_together(study[5:], replace(QUICK, reference_area_um2=1.0))
+    assert value(own, "n_d_l") / value(stated, "n_d_l") == pytest.approx(3.35, rel=0.005)
+
+
+def test_an_uncalibrated_image_is_not_pooled_with_calibrated_ones(study):
+    output = fit_together([study[0], changed(study[1], pixel_size_nm=None)], QUICK)
+    assert output.tables["domain_counts"]["observed"].sum() == len(study[0].particles)
+    assert "simulated 2-1: Its pixel size is unknown" in output.notes[-1]
+
+
+def test_groups_are_compared_image_by_image(study):
+    pairs = compare_experimental_groups(study).tables["group_comparison"].set_index("measure")
+    control, treated = (
+        [len(r.particles) / 3.349 for r in study if r.group.endswith(name)]
+        for name in ("control", "treated")
+    )
+    row = pairs.loc["density_per_um2"]
+    assert (row["n_a"], row["n_b"]) == (3, 3)
+    assert row["difference"] == pytest.approx(np.mean(treated) - np.mean(control), rel=1e-3)
+    peer = stats.ttest_ind(np.log(treated), np.log(control), equal_var=False)
+    assert row["p_value"] == pytest.approx(peer.pvalue)
+    assert list(pairs.index[1:]) == ["clustered_share", "mean_cluster_size", "enrichment"]
+
+
+def test_a_wholly_clustered_image_stays_in_the_enrichment_comparison(study):
+    pair = image_of([[50, 50], [50, 55]], "pair", study[0].group)
+    row = compare_experimental_groups([*study, pair]).tables["group_comparison"].iloc[-1]
+    assert (row["measure"], row["n_a"]) == ("enrichment_over_mean", 4)
+
+
+def test_a_comparison_needs_groups(study):
+    with pytest.raises(ValueError, match="2 groups or more"):
+        compare_experimental_groups([changed(result, group="") for result in study])

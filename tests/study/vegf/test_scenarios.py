@@ -1,0 +1,129 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from punctum import vegf
+from punctum.study.receptors.measured import Component, ExtremeMeans, Measurement
+from punctum.study.style import paper_figure
+from punctum.study.vegf.cells import cells_job
+from punctum.study.vegf.comparisons import (
+    bootstraps_job,
+    components_job,
+    representatives_job,
+    updates_job,
+)
+from punctum.study.vegf.courses import overlay
+from punctum.study.vegf.data import with_levels
+from punctum.study.vegf.sweeps import break_even_job, insertion_job, sensitivity_job, sweep_job
+from punctum.vegf.presets import ENDOTHELIUM
+from punctum.vegf.settings import DISCLAIMER, SweepSettings
+from punctum.vegf.simulation import simulate_many
+
+CONTROL, HEALTHY = vegf.preset("control"), vegf.preset("healthy")
+
+
+def balb(receptor):
+    values = {name: pair[receptor == "vegfr2"] for name, pair in ENDOTHELIUM["BALB/c"].items()}
+    cells = np.random.default_rng(0).lognormal(np.log(values["geometric mean"]), 0.84, 400)
+    return Measurement("BALB", "normal_ec", receptor, cells, values)
+
+
+def checked(output):
+    """Draw the first figure, and return the first table."""
+    assert output.notes.count(DISCLAIMER) == 1 and "nan" not in output.summary
+    for drawing in list(output.figures.values())[:1]:
+        assert any(axes.has_data() for axes in paper_figure(drawing).axes)
+    return next(iter(output.tables.values()))
+
+
+def test_overlay_keeps_scenarios_apart():
+    output = overlay(simulate_many([HEALTHY, CONTROL, CONTROL.changed(n_doses=3)]))
+    assert list(checked(output)["scenario"]) == ["Healthy", "Control", "Control (2)"]
+    assert "1 dose" in output.notes[0] and "falls from 95.3" in output.summary
+    for drawing in output.figures.values():
+        assert len(paper_figure(drawing).axes) == 3
+
+
+def test_updates_repeat_figure_5():
+    table = checked(updates_job(CONTROL.changed(normal_ec=vegf.Receptors(2110, 1540))))
+    assert list(table["blood_before_change_percent"].round()) == [0, -64, -17, -68]
+    assert "paper's" in updates_job(HEALTHY).summary
+
+
+def test_single_values_of_received_data_repeat_figures_6_and_7():
+    output = representatives_job(CONTROL, [balb("vegfr1"), balb("vegfr2")])
+    folds = checked(output).set_index("scenario")["blood_fold_over_control"]
+    assert list(folds[["Arithmetic mean", "Mode"]]) == pytest.approx([3.845, 1.583], rel=1e-3)
+    healthy = output.tables["healthy_body"].set_index("scenario")
+    assert healthy.at["Mode", "normal_before_over_control"] == pytest.approx(0.7041, rel=1e-3)
+    assert "your cells" in output.summary
+    assert "BALB/c" in representatives_job(vegf.preset("BALB/c mode")).summary
+
+
+def test_components_of_received_data():
+    components = (Component(0.75, 1000), Component(0.25, 69_500))
+    measured = replace(balb("vegfr1"), cell_type="tumour_ec", components=components)
+    table = checked(components_job(CONTROL.changed(tumour_cm3=0.62), [measured]))
+    before = table.set_index("scenario")["tumour_before_pM"]
+    mixture = vegf.Scenario(0.62, tumour_ec=vegf.Receptors(18_125, 700))
+    assert before["D2"] == pytest.approx(21.0977, rel=1e-5)
+    assert before["Mixture"] == pytest.approx(vegf.simulate(mixture).free_vegf("tumour")[0])
+
+
+def test_components_of_the_paper_and_of_a_scenarios_own_cells():
+    table = checked(components_job(vegf.preset("6-week D1")))
+    assert table["tumour_before_pM"].iloc[1] == pytest.approx(92.95225, rel=1e-5)
+    own = components_job(HEALTHY.changed(normal_ec=vegf.Receptors(balb("vegfr1").cells, 700)))
+    assert len(checked(own)) == 5 and "fitted here" in own.notes[0]
+
+
+def test_bootstraps():
+    extremes = (ExtremeMeans("subsample", 1000, 1100, 2110),)
+    measured = replace(balb("vegfr1"), extremes=extremes, representatives={"geometric mean": 1100})
+    table = checked(bootstraps_job(CONTROL, [measured]))
+    assert list(table["largest_change_percent"]) == pytest.approx([0, 0, -63.59], abs=0.01)
+    with pytest.raises(ValueError, match="Receptors panel"):
+        bootstraps_job(CONTROL, [balb("vegfr1")])
+
+
+def test_cell_by_cell_uses_received_cells_whatever_value_was_sent():
+    output = cells_job(HEALTHY, [balb("vegfr1"), balb("vegfr2")], seed=3)
+    errors = checked(output).set_index("scenario")["largest_change_percent"]
+    assert abs(errors["Arithmetic mean"]) < 10 < 40 < errors["Geometric mean"]
+    assert any("paired at random, seed 3" in note for note in output.notes)
+    assert len(output.tables["single_cells"]) == 2 * 400
+    assert paper_figure(output.figures["occupancy_of_single_cells"]).axes[0].has_data()
+
+
+def test_cell_by_cell_takes_its_single_values_from_the_cells_that_it_simulates():
+    scenario = HEALTHY.changed(normal_ec=vegf.Receptors(np.full(9, 500.0), 700))
+    table = checked(cells_job(scenario, [balb("vegfr1")]))
+    assert table["largest_change_percent"].abs().max() < 0.01
+
+
+def test_cell_by_cell_does_not_swap_a_scenarios_classes_for_simulated_cells():
+    classes = vegf.Receptors([500, 6000], [3000, 500], weights=[3, 1])
+    with pytest.raises(ValueError, match="weighted classes"):
+        cells_job(CONTROL.changed(normal_ec=classes))
+    with pytest.raises(ValueError, match="weighted classes"):
+        with_levels(CONTROL.changed(normal_ec=classes), {("normal_ec", "vegfr1"): np.ones(2)})
+
+
+def test_sweeps():
+    table = checked(sweep_job(CONTROL, "dose_mg_kg", SweepSettings(0, 10, 3)))
+    assert list(table["tumour_fold"].iloc[[0, -1]]) == pytest.approx([1, 0.43947], rel=1e-4)
+    assert checked(sensitivity_job(HEALTHY))["blood_fold"].notna().all()
+    with pytest.raises(ValueError, match="above its lowest"):
+        sweep_job(CONTROL, "dose_mg_kg", SweepSettings(5, 1))
+
+
+def test_slower_insertion_restores_the_response():
+    scenario = vegf.Scenario(0.62, tumour_ec=vegf.Receptors(69_500, 700))
+    output = insertion_job(scenario)
+    folds = checked(output).set_index("insertion_per_cell_per_s")["tumour_fold"]
+    assert (folds[:8.2] < 1).all() and (folds[8.3:] > 1).all() and "19.5" in output.summary
+    assert (
+        "never"
+        in break_even_job(scenario.changed(tumour_ec=CONTROL.tumour_ec), "normal_ec.vegfr1").summary
+    )
