@@ -1,3 +1,4 @@
+import libsbml
 import numpy as np
 import pytest
 import roadrunner
@@ -19,6 +20,9 @@ def test_libroadrunner_agrees(scenario):
     result = vegf.simulate(scenario)
     sbml = vegf.to_sbml(result)
     assert roadrunner.validateSBML(sbml) == ""
+    document = libsbml.readSBMLFromString(sbml)
+    document.checkConsistency()
+    assert document.getErrorLog().toString() == ""
     model = roadrunner.RoadRunner(sbml)
     model.timeCourseSelections = [f"free_VEGF_{name}" for name in result.compartments]
     theirs = np.array(model.simulate(times=list(result.days * 86_400)))

@@ -240,3 +240,18 @@ def test_bad_numbers_are_refused_by_name(make, name):
 def test_only_a_scenario_can_be_simulated():
     with pytest.raises(ValueError, match="Give a Scenario"):
         vegf.simulate("Control")
+
+
+def test_a_mouses_mass_is_refused_in_a_human_body_but_not_in_its_own():
+    mass = vegf.with_value(vegf.Scenario(), "body_kg", 0.025)
+    with pytest.raises(ValueError, match=r"0\.025 kg does not fit"):
+        vegf.simulate(mass)
+    # A body scaled as a whole has the same concentrations.
+    human, share = vegf.Parameters(), 1 / 500
+    scaled = {
+        name: share * getattr(human, name)
+        for name in ("body_kg", "normal_cm3", "plasma_cm3", "normal_lymph")
+    }
+    small = vegf.Scenario(tumour_cm3=0, parameters=vegf.Parameters(**scaled))
+    expected = vegf.simulate(vegf.Scenario(tumour_cm3=0)).free_vegf("blood")
+    assert vegf.simulate(small).free_vegf("blood") == pytest.approx(expected, rel=1e-3)

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 
+from punctum.base.errors import InputError
 from punctum.vegf.classes import Classes
 from punctum.vegf.reactions import COUPLINGS, RECEPTOR_LEVELS, SURFACES, Surface
 from punctum.vegf.scenario import Scenario
+from punctum.vegf.settings import HUMAN_KG, Parameters
 
 AVOGADRO = 6.02214076e23
 FMOL_PER_MOLECULE = 1e15 / AVOGADRO
@@ -30,6 +32,7 @@ def count_classes(classes: Mapping[str, Classes]) -> dict[Surface, int]:
 
 def constants(scenario: Scenario, classes: Mapping[str, Classes]) -> dict[str, float]:
     """Return each rate constant, each place's size and each ``initial_`` concentration by name."""
+    _require_one_body(scenario.parameters)
     values = dict(vars(scenario.parameters), tumour_cm3=scenario.tumour_cm3)
     dose_fmol = scenario.dose_mg_kg * values["body_kg"] / values["antibody_kda"]
     dose_fmol *= FMOL_PER_MG_PER_KDA
@@ -42,6 +45,21 @@ def constants(scenario: Scenario, classes: Mapping[str, Classes]) -> dict[str, f
     for surface in count_classes(classes):
         _add_surface(values, surface, classes.get(surface.cell_type))
     return values
+
+
+def _require_one_body(parameters: Parameters) -> None:
+    """Refuse a mass that is not the body's. It sets the dose and nothing else."""
+    mass, human = parameters.body_kg, Parameters()
+    if HUMAN_KG[0] <= mass <= HUMAN_KG[1]:
+        return
+    for name in ("normal_cm3", "plasma_cm3"):
+        as_human = mass * getattr(human, name) / getattr(parameters, name)
+        if not HUMAN_KG[0] <= as_human <= HUMAN_KG[1]:
+            raise InputError(
+                f"A body mass (body_kg) of {mass:g} kg does not fit this body's volumes. The mass "
+                f"only sets the dose, so keep it from {HUMAN_KG[0]:g} to {HUMAN_KG[1]:g} kg, or "
+                "give the other species' normal_cm3, plasma_cm3, lymph flow and clearances too."
+            )
 
 
 def _cells_fmol(values: Mapping[str, float], tissue: str, cell_type: str) -> float:

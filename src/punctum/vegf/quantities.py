@@ -9,7 +9,7 @@ import pandas as pd
 from punctum.base.errors import InputError
 from punctum.base.settings import describe
 from punctum.vegf.scenario import MOST_RECEPTORS, Scenario
-from punctum.vegf.settings import CELL_TYPES, RECEPTORS, Parameters, Treatment
+from punctum.vegf.settings import CELL_TYPES, HUMAN_KG, RECEPTORS, Parameters, Treatment
 
 EDITED = "; then edited"
 
@@ -33,6 +33,8 @@ QUANTITIES = LEVELS | {
     for field in (*describe(Treatment), *describe(Parameters))
     if field.kind is float
 }
+# Beyond these the body's volumes must change with its mass.
+QUANTITIES["body_kg"] = QUANTITIES["body_kg"]._replace(minimum=HUMAN_KG[0], maximum=HUMAN_KG[1])
 
 
 def quantity(name: str) -> Quantity:

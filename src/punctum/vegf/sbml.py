@@ -14,6 +14,16 @@ from punctum.vegf.solver import steady_state
 SBML = "http://www.sbml.org/sbml/level3/version2/core"
 MATHML = "http://www.w3.org/1998/Math/MathML"
 TIME = "http://www.sbml.org/sbml/symbols/time"
+BASE_UNITS = {"mole": "-15", "litre": "-3", "second": "0"}
+# By their powers of fmol, mL and seconds.
+UNITS = {
+    (1, 0, 0): "fmol",
+    (0, 1, 0): "mL",
+    (1, -1, 0): "pM",
+    (0, 0, -1): "per_second",
+    (1, -1, -1): "pM_per_second",
+    (-1, 1, -1): "per_pM_per_second",
+}
 NOTES = (
     "Whole-body VEGF model, exported by Punctum. Time is in seconds, and time 0 is the steady "
     "state before treatment. Concentrations are in pM in the fluids, and in molecules per cell "
@@ -36,6 +46,7 @@ def to_sbml(simulation: Simulation) -> str:
         name="".join(filter(str.isprintable, scenario.name)),
         substanceUnits="fmol",
         extentUnits="fmol",
+        volumeUnits="mL",
     )
     SubElement(SubElement(model, "notes"), "p", xmlns="http://www.w3.org/1999/xhtml").text = NOTES
     _add_units(model)
@@ -59,9 +70,20 @@ def _number(value: float) -> str:
 
 def _add_units(model: Element) -> None:
     definitions = SubElement(model, "listOfUnitDefinitions")
-    for name, kind, scale in (("fmol", "mole", "-15"), ("mL", "litre", "-3")):
+    for powers, name in UNITS.items():
         units = SubElement(SubElement(definitions, "unitDefinition", id=name), "listOfUnits")
-        SubElement(units, "unit", kind=kind, exponent="1", scale=scale, multiplier="1")
+        for (kind, scale), power in zip(BASE_UNITS.items(), powers, strict=True):
+            if power:
+                SubElement(
+                    units, "unit", kind=kind, exponent=str(power), scale=scale, multiplier="1"
+                )
+
+
+def _constant_units(reaction: Reaction, network: Network) -> str:
+    """Return the units that make a reaction's flux fmol/s. Molecules per face have none."""
+    in_pm = sum(species.place in network.fluids for species in reaction.reactants)
+    power = (reaction.place in network.fluids) - in_pm
+    return UNITS[power, -power, -1]
 
 
 def _add_species(model: Element, network: Network, values: Mapping[str, float]) -> None:
@@ -88,11 +110,12 @@ def _add_species(model: Element, network: Network, values: Mapping[str, float]) 
 
 def _add_parameters(model: Element, network: Network, values: Mapping[str, float]) -> None:
     parameters, rules = SubElement(model, "listOfParameters"), SubElement(model, "listOfRules")
-    for name in dict.fromkeys(reaction.constant for reaction in network.reactions):
-        constant = "false" if name == "infusion" else "true"
-        SubElement(parameters, "parameter", id=name, value=_number(values[name]), constant=constant)
+    units = {each.constant: _constant_units(each, network) for each in network.reactions}
+    for name, unit in units.items():
+        element = SubElement(parameters, "parameter", id=name, value=_number(values[name]))
+        element.attrib.update(units=unit, constant="false" if name == "infusion" else "true")
     for fluid in network.fluids:
-        SubElement(parameters, "parameter", id=f"free_VEGF_{fluid}", constant="false")
+        SubElement(parameters, "parameter", id=f"free_VEGF_{fluid}", units="pM", constant="false")
         rule = SubElement(rules, "assignmentRule", variable=f"free_VEGF_{fluid}")
         _apply(rule, "plus", *(_id(Species(ligand, fluid)) for ligand in LIGANDS))
 
@@ -116,12 +139,15 @@ def _add_schedule(model: Element, stretches: tuple[tuple[float, bool], ...], rat
         trigger = SubElement(event, "trigger", initialValue="true", persistent="true")
         test = _apply(trigger, "geq")
         SubElement(test, "csymbol", encoding="text", definitionURL=TIME).text = "time"
-        SubElement(test, "cn").text = _number(second)
+        _add_number(test, second, "second")
         assignments = SubElement(event, "listOfEventAssignments")
         assignment = SubElement(assignments, "eventAssignment", variable="infusion")
-        SubElement(SubElement(assignment, "math", xmlns=MATHML), "cn").text = _number(
-            rate * flowing
-        )
+        math = SubElement(assignment, "math", xmlns=MATHML)
+        _add_number(math, rate if flowing else 0, "pM_per_second")
+
+
+def _add_number(parent: Element, value: float, units: str) -> None:
+    SubElement(parent, "cn", {"xmlns:sbml": SBML, "sbml:units": units}).text = _number(value)
 
 
 def _apply(parent: Element, operator: str, *names: str) -> Element:

@@ -126,6 +126,9 @@ TUMOUR_MODEL = "A published thrombospondin-1 and VEGF tumour model of the same l
 UNCHECKED = "Not checked against a source"
 CALIBRATED = "Calibrated to 4.5 pM free VEGF in plasma, a target not checked against a source"
 
+HUMAN_KG = (30.0, 200.0)
+"""The masses for which the default volumes and rates, which are an adult's, can stand."""
+
 ABSURD = 1000
 """A parameter this many times its default is taken for a slip."""
 

@@ -53,8 +53,8 @@ def sensitivity(scenario: Scenario, progress: Progress = no_progress) -> pd.Data
     scenario = _condensed(scenario)
     ends = {
         name: (
-            max(value / NUDGE, limits.minimum),
-            min(value * NUDGE, largest_value(scenario, name)),
+            max(value / NUDGE, min(limits.minimum, value)),
+            min(value * NUDGE, max(largest_value(scenario, name), value)),
         )
         for name, limits in QUANTITIES.items()
         if name not in NOT_NUDGED
