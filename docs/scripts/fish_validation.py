@@ -16,7 +16,7 @@ from punctum.fish.comparison.settings import SweepSettings
 from punctum.fish.comparison.sweeps import N_PERMUTATIONS, Sweep
 from punctum.study.fish.plots.simulations import draw_sweep
 from punctum.study.fish.plots.tests import draw_distances
-from punctum.study.output import write_figure
+from punctum.study.writing import write_figure
 
 DOCS = Path(__file__).parents[1]
 N_POINTS, N_UNIFORM, SIGMA = 200, 10, 10

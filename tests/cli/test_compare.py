@@ -10,7 +10,7 @@ from punctum import fish
 from punctum.cli import app
 from punctum.fish import Hotspot, Pattern, PatternSettings
 from punctum.store.study import Study
-from punctum.study import output
+from punctum.study import writing
 from punctum.study.fish.sample import write_sample
 
 # The paper's hotspots of fibroblasts and TC32 cells, on a template whose tail rises.
@@ -37,7 +37,7 @@ def tables(tmp_path):
 
 @pytest.fixture
 def no_figures(monkeypatch):
-    monkeypatch.setattr(output, "write_figure", lambda _, *paths: paths[0].write_bytes(b""))
+    monkeypatch.setattr(writing, "write_figure", lambda _, *paths: [p.touch() for p in paths])
 
 
 def test_the_papers_hotspots_are_found_on_their_own_mask(tables, tmp_path):

@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,7 +9,7 @@ from typer.testing import CliRunner
 from punctum import receptors
 from punctum.cli import app
 from punctum.receptors.settings import SearchSettings
-from punctum.study import output
+from punctum.study import writing
 from punctum.study.receptors.protocol import Protocol
 
 
@@ -20,7 +23,7 @@ def run(tmp_path, monkeypatch):
 
 @pytest.fixture
 def no_figures(monkeypatch):
-    monkeypatch.setattr(output, "write_figure", lambda _, png, *others: png.touch())
+    monkeypatch.setattr(writing, "write_figure", lambda _, *paths: [p.touch() for p in paths])
 
 
 def test_the_command_gives_the_librarys_result(run, tmp_path):
@@ -56,6 +59,18 @@ def test_one_bad_file_fails_the_command_but_loses_no_result(run):
         5000,
         "hand",
     ]
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_a_run_is_repeated_from_its_record_but_never_over_its_input(run):
+    assert run("a.csv --channel VEGFR1 --no-bootstraps").exit_code == 0
+    assert run("b.csv --protocol out/punctum-run.json --no-bootstraps").exit_code == 0
+    assert json.loads(Path("out/punctum-run.json").read_text())["inputs"] == ["b.csv"]
+    cells = Path("out/cells.csv").read_bytes()
+    result = run("out/cells.csv --channel value --no-bootstraps")
+    assert result.exit_code == 1
+    assert "would replace cells.csv" in result.stderr
+    assert Path("out/cells.csv").read_bytes() == cells
 
 
 @pytest.mark.parametrize(

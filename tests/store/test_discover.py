@@ -13,7 +13,8 @@ from punctum.io.points import UnitError
 from punctum.spatial import corrections
 from punctum.store.study import Study
 from punctum.study import configure, refresh, study_for
-from punctum.study.output import Output, write_output
+from punctum.study.output import Output
+from punctum.study.writing import write_output
 
 POINTS = "X,Y\n10,20\n50,60\n"
 

@@ -44,7 +44,6 @@ def command(
     from punctum.study.fish.compare.inputs import aligned
     from punctum.study.fish.compare.output import compare_output
 
-    _protect(inputs, out)
     source = _read(inputs, mask, ends, columns)
     start = aligned([reference[::-1]], ends, source.template)[0] if reference else source.site
     with progress_bar() as progress:
@@ -52,15 +51,8 @@ def command(
             analyse(source.cohort(settings.time_point), settings, start, progress)
         )
     given = {"inputs": inputs, "mask": mask} | ends.to_dict() | columns.to_dict()
-    finish(replace(output, settings=output.settings | given), out)
-
-
-def _protect(inputs: list[Path], out: Path) -> None:
-    from punctum.study.fish.compare.output import TABLE_NAMES
-
-    for path in inputs:
-        if path.resolve() in {(out / f"{name}.csv").resolve() for name in TABLE_NAMES}:
-            raise InputError(f"The results would replace {path}. Choose another folder for --out.")
+    read = (*inputs, mask) if mask else tuple(inputs)
+    finish(replace(output, settings=output.settings | given, inputs=read), out)
 
 
 def _read(

@@ -1,11 +1,11 @@
 """``punctum gold``"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from punctum.base.errors import InputError
 from punctum.cli.folder import AcceptChanged, Cores, Scheduler, run_folder
 from punctum.cli.options import Out, finish, given_options, progress_bar
 from punctum.gold.domains.settings import DomainSettings
@@ -63,7 +63,4 @@ def _one_file(
 
     with progress_bar() as progress:
         output = file_output(path, settings, imports, statistics, progress)
-    names = [f"{name}.csv" for name in output.tables] + [f"{name}.png" for name in output.figures]
-    if any((out / name).exists() and path.samefile(out / name) for name in names):
-        raise InputError(f"The results would replace {path}. Choose another --out folder.")
-    finish(output, out)
+    finish(replace(output, inputs=(path,)), out)

@@ -99,16 +99,21 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def finish(output: "Output", folder: Path) -> None:
-    """Write a job's output, and print its sentence and notes."""
-    from punctum.study.output import write_output
+    """Write an output, and `announce` it."""
+    from punctum.study.writing import write_output
 
     write_output(output, folder)
     announce(output, folder)
 
 
 def announce(output: "Output", folder: Path) -> None:
-    """Print the sentence and notes of an output that has been written to a folder."""
+    """Print the words of an output that has been written. If it has problems, exit with 1."""
     from punctum.study.output import REPORT_FILE
 
-    for line in (output.summary, *output.notes, f"See {folder / REPORT_FILE}"):
+    for problem in output.all_problems:
+        typer.echo(f"Problem: {problem}", err=True)
+    further = [part.summary for part in output.subfolders.values()]
+    for line in (output.summary, *further, *output.notes, f"See {folder / REPORT_FILE}"):
         typer.echo(line)
+    if output.all_problems:
+        raise typer.Exit(1)

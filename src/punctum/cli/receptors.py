@@ -1,5 +1,6 @@
 """``punctum receptors``"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -79,6 +80,5 @@ def command(
         )
         if bootstraps:
             run = with_bootstraps(run, part_of(progress, 0.4, 1))
-    finish(receptor_output(run), out)
-    if run.problems:
-        raise InputError(f"{len(run.problems)} of the populations could not be analysed.")
+    read = tuple(path for path in (*files, control, beads) if path)
+    finish(replace(receptor_output(run), inputs=read), out)

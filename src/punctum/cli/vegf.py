@@ -1,5 +1,6 @@
 """``punctum vegf``."""
 
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -19,7 +20,7 @@ SBML_FILE = "model.xml"
 SCENARIO_FILE = "scenario-as-run.json"
 
 
-class Analysis(StrEnum):
+class FurtherAnalysis(StrEnum):
     """What can be run besides the time courses. Each has a folder of its name."""
 
     UPDATES = "updates"
@@ -54,7 +55,7 @@ def command(
         ),
     ] = None,
     also: Annotated[
-        list[Analysis] | None, typer.Option(help="Run a further analysis. May be repeated.")
+        list[FurtherAnalysis] | None, typer.Option(help="Run a further analysis. May be repeated.")
     ] = None,
     vary: Annotated[
         str, typer.Option(help="What sweep, insertion-rate and break-even vary.")
@@ -64,9 +65,7 @@ def command(
 
     An option that you give replaces the scenario's value; the others leave it as it is.
     """
-    from punctum.io.export import write_text
-    from punctum.io.scenarios import write_scenario
-    from punctum.study.output import write_output
+    from punctum.io.scenarios import scenario_text
     from punctum.study.vegf.courses import overlay
     from punctum.vegf.sbml import to_sbml
     from punctum.vegf.simulation import simulate_many
@@ -78,17 +77,14 @@ def command(
         step = 1 / (1 + len(kinds))
         results = simulate_many(loaded, part_of(progress, 0, step))
         further = {
-            kind: _analyse(
+            kind.value: _analyse(
                 kind, loaded[-1], vary, swept, part_of(progress, i * step, (i + 1) * step)
             )
             for i, kind in enumerate(kinds, start=1)
         }
-    for kind, output in further.items():
-        write_output(output, out / kind)
-        typer.echo(output.summary)
-    finish(overlay(results), out)
-    write_text(to_sbml(results[-1]), out / SBML_FILE)
-    write_scenario(loaded[-1], out / SCENARIO_FILE)
+    texts = {SBML_FILE: to_sbml(results[-1]), SCENARIO_FILE: scenario_text(loaded[-1])}
+    inputs = tuple(map(Path, scenarios))
+    finish(replace(overlay(results), texts=texts, subfolders=further, inputs=inputs), out)
 
 
 def _load(name: str) -> "Scenario":
@@ -113,19 +109,17 @@ def _changed(scenario: "Scenario", changes: list[str]) -> "Scenario":
 
 
 def _analyse(
-    kind: Analysis, scenario: "Scenario", vary: str, swept: SweepSettings, progress: Progress
+    kind: FurtherAnalysis, scenario: "Scenario", vary: str, swept: SweepSettings, progress: Progress
 ) -> "Output":
-    from punctum.study.vegf import cells as vegf_cells
-    from punctum.study.vegf import comparisons as vegf_comparisons
-    from punctum.study.vegf import sweeps as vegf_sweeps
+    from punctum.study.vegf import cells, comparisons, sweeps
 
     return {
-        Analysis.UPDATES: lambda: vegf_comparisons.updates_job(scenario, progress),
-        Analysis.VALUES: lambda: vegf_comparisons.representatives_job(scenario, (), progress),
-        Analysis.COMPONENTS: lambda: vegf_comparisons.components_job(scenario, (), progress),
-        Analysis.CELLS: lambda: vegf_cells.cells_job(scenario, progress=progress),
-        Analysis.SWEEP: lambda: vegf_sweeps.sweep_job(scenario, vary, swept, progress),
-        Analysis.SENSITIVITY: lambda: vegf_sweeps.sensitivity_job(scenario, progress),
-        Analysis.INSERTION: lambda: vegf_sweeps.insertion_job(scenario, vary, progress),
-        Analysis.BREAK_EVEN: lambda: vegf_sweeps.break_even_job(scenario, vary, progress),
+        FurtherAnalysis.UPDATES: lambda: comparisons.updates_job(scenario, progress),
+        FurtherAnalysis.VALUES: lambda: comparisons.representatives_job(scenario, (), progress),
+        FurtherAnalysis.COMPONENTS: lambda: comparisons.components_job(scenario, (), progress),
+        FurtherAnalysis.CELLS: lambda: cells.cells_job(scenario, progress=progress),
+        FurtherAnalysis.SWEEP: lambda: sweeps.sweep_job(scenario, vary, swept, progress),
+        FurtherAnalysis.SENSITIVITY: lambda: sweeps.sensitivity_job(scenario, progress),
+        FurtherAnalysis.INSERTION: lambda: sweeps.insertion_job(scenario, vary, progress),
+        FurtherAnalysis.BREAK_EVEN: lambda: sweeps.break_even_job(scenario, vary, progress),
     }[kind]()

@@ -2,7 +2,7 @@
 
 import re
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from os import fsync
 from pathlib import Path
@@ -44,8 +44,17 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
     if path.suffix.lower() == ".xlsx":
         write_workbook({path.stem: table}, path)
     else:
-        with replacing(path) as scratch:
-            guard_formulas(table).to_csv(scratch, index=False, lineterminator="\n")
+        write_parts(list(table.columns), [table], path)
+
+
+def write_parts(columns: Sequence[str], parts: Iterable[pd.DataFrame], path: Path) -> None:
+    """Write a CSV file a part at a time. A column that a part lacks is empty there."""
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        header = pd.DataFrame(columns=columns)
+        guard_formulas(header).to_csv(file, index=False, lineterminator="\n")
+        for part in parts:
+            rows = guard_formulas(part.reindex(columns=columns))
+            rows.to_csv(file, header=False, index=False, lineterminator="\n")
 
 
 def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:

@@ -20,12 +20,17 @@ CELL_KEYS = ("origin", *RECEPTORS, "weights")
 
 
 def write_scenario(scenario: Scenario, path: str | Path) -> None:
-    """Save a scenario. Defaults are written too, so a later release gives it the same meaning."""
+    """Save a scenario."""
+    write_text(scenario_text(scenario), Path(path))
+
+
+def scenario_text(scenario: Scenario) -> str:
+    """Return a scenario as JSON, with its defaults, so that a later release reads it the same."""
     record = {"format": FORMAT, "version": VERSION, "name": scenario.name, **scenario.to_dict()}
     record["parameters"] = scenario.parameters.to_dict()
     for cell_type in CELL_TYPES:
         record[cell_type] = {key: getattr(getattr(scenario, cell_type), key) for key in CELL_KEYS}
-    write_text(f"{_as_json(record)}\n", Path(path))
+    return f"{_as_json(record)}\n"
 
 
 def _as_json(value: Any, indent: str = "") -> str:

@@ -6,8 +6,9 @@ from typing import Any
 from qtpy.QtCore import QEvent, QObject
 from qtpy.QtWidgets import QWidget
 
+from punctum.store.listing import RECORD_FILE
 from punctum.store.record import STUDY_FILE, study_folder
-from punctum.study.output import RECORD_FILE, REPORT_FILE
+from punctum.study.output import REPORT_FILE
 
 
 class FolderDrops(QObject):

@@ -12,8 +12,9 @@ from punctum.store.findings import Findings
 from punctum.store.marked import reimport
 from punctum.store.study import Study
 from punctum.store.workers import ALL_CORES, Workers
-from punctum.study.output import Output, write_output
+from punctum.study.output import Output
 from punctum.study.registry import Kind
+from punctum.study.writing import write_output
 
 
 @dataclass(frozen=True)

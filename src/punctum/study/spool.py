@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from punctum.base.progress import Progress, no_progress
-from punctum.io.export import guard_formulas, replacing
+from punctum.study.output import LongTable
 
 FIRST_COLUMNS = ("image", "group")
 
@@ -31,12 +30,9 @@ class Spool:
         header, *parts = self._parts()
         return pd.concat(parts, ignore_index=True) if parts else header
 
-    def write(self, path: Path, progress: Progress = no_progress) -> None:
-        """Write the table as CSV, holding one part at a time."""
-        with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-            for n, part in enumerate(self._parts()):
-                progress(n / (len(self._columns) + 1), f"Writing {path.name}")
-                guard_formulas(part).to_csv(file, header=n == 0, index=False, lineterminator="\n")
+    def long_table(self) -> LongTable:
+        """Return the table, to be read a part at a time."""
+        return LongTable(list(next(self._parts()).columns), self._parts)
 
     def _parts(self) -> Iterator[pd.DataFrame]:
         """Yield an empty table, and then every part that has rows, all with the same columns."""

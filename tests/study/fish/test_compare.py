@@ -5,7 +5,7 @@ from punctum import fish
 from punctum.fish import Cohort, CompareSettings, Hotspot, Pattern, PatternSettings
 from punctum.fish.patterns import simulate_groups
 from punctum.study.fish.compare.inputs import Source
-from punctum.study.fish.compare.output import TABLE_NAMES, compare_output
+from punctum.study.fish.compare.output import compare_output
 from punctum.study.style import paper_figure
 
 TAIL = Pattern([Hotspot(107, 350, 4)])
@@ -21,7 +21,7 @@ def test_the_sentence_says_where_each_group_is_denser():
     assert output.summary.startswith("control and tumour spread differently (p = 0.005, shuffling")
     assert "control is denser in the yolk" in output.summary
     assert "tumour is denser in the caudal haematopoietic tissue" in output.summary
-    assert tuple(output.tables) == TABLE_NAMES
+    assert list(output.tables)[:3] == ["measures", "verdict", "areas_that_differ"]
 
 
 def test_a_heavier_burden_is_told_apart_from_a_different_spread():

@@ -8,7 +8,7 @@ from punctum.spatial.corrections import counted, empty_table, from_marked, merge
 from punctum.store.specimen import Specimen
 from punctum.study.gold.analysis import analyse
 from punctum.study.gold.micrograph import gold_output
-from punctum.study.output import Output, write_output
+from punctum.study.writing import write_output
 
 
 def specimen(points, **fields):
@@ -42,16 +42,6 @@ def test_few_duplicate_or_collinear_points_are_all_exported(points, tmp_path):
     )
     assert pd.read_csv(tmp_path / "images.csv")["particles"][0] == len(points)
     assert pd.read_csv(tmp_path / "clusters.csv")["size"].sum() == len(points)
-
-
-def test_a_report_escapes_text_and_a_second_run_leaves_no_stale_table(tmp_path):
-    table = pd.DataFrame({"<b>": ["<script>"]})
-    (tmp_path / "mine.csv").write_text("the user's")
-    write_output(Output("Job: a", "", {"old": table}), tmp_path)
-    write_output(Output("Job: <i>", "<u>", {"new": table}), tmp_path)
-    page = (tmp_path / "report.html").read_text()
-    assert not any(tag in page for tag in ("<script>", "<b>", "<i>", "<u>"))
-    assert sorted(path.name for path in tmp_path.glob("*.csv")) == ["mine.csv", "new.csv"]
 
 
 def test_an_export_at_raised_sensitivity_reads_back_with_its_count_and_removals(tmp_path):

@@ -14,8 +14,8 @@ from punctum.study.gold.comparison import compare_experimental_groups
 from punctum.study.gold.domains.fits import fit_together
 from punctum.study.gold.domains.images import domain_statistics
 from punctum.study.gold.domains.sample import simulated_study
-from punctum.study.output import write_output
 from punctum.study.style import paper_figure
+from punctum.study.writing import write_output
 
 QUICK = DomainSettings(n_groups=3, n_resamples=39, sampler_steps=1000)
 

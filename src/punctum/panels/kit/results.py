@@ -12,7 +12,9 @@ from punctum.panels.kit import dialogs
 from punctum.panels.kit.plot import PlotView
 from punctum.panels.kit.table import TableView
 from punctum.panels.kit.widgets import Column, choice, sentence
-from punctum.study.output import REPORT_FILE, Output, heading, write_figure, write_output
+from punctum.store.listing import RECORD_FILE
+from punctum.study.output import Output, heading
+from punctum.study.writing import write_figure, write_output
 
 if TYPE_CHECKING:
     from punctum.panels.kit.panel import Panel
@@ -70,8 +72,8 @@ class ResultView(Column):
         if output is None:
             return
         self.summary.setText(output.summary)
-        self.notes.setText("\n".join(output.notes))
-        self.notes.setVisible(bool(output.notes))
+        self.notes.setText("\n".join(output.all_problems + output.notes))
+        self.notes.setVisible(bool(self.notes.text()))
         views = [*(("Plot", n) for n in output.figures), *(("Table", n) for n in output.tables)]
         if views != self._views:
             previous, self._views = self.current, views
@@ -145,8 +147,8 @@ class ResultView(Column):
             self.save_current(path)
 
     def _on_export_clicked(self) -> None:
-        names = [f"{name}.csv" for name in self._exportable().tables] + [REPORT_FILE]
+        self._exportable()
         if folder := dialogs.choose_folder(self, "Export to a folder"):
-            taken = ", ".join(name for name in names if (folder / name).exists())
-            if not taken or dialogs.confirm(self, f"Replace {taken} in {folder}?"):
+            used = (folder / RECORD_FILE).exists()
+            if not used or dialogs.confirm(self, f"Replace all the results in {folder}?"):
                 self.export_all(folder)

@@ -35,11 +35,12 @@ from punctum.study.gold.analysis import (
     with_sizes,
 )
 from punctum.study.gold.sample import SAMPLE_SETTINGS
-from punctum.study.output import Output, write_output
+from punctum.study.output import Output
 from punctum.study.overlay import as_jpeg, backdrop
 from punctum.study.registry import Kind
 from punctum.study.run import Run
 from punctum.study.spool import Spool, spooling
+from punctum.study.writing import write_output
 
 THUMBNAIL_SIDE = 400
 # Beyond this many images, smaller pictures keep the report light enough to open and to send.
@@ -110,9 +111,8 @@ def write_report(study: Study, run: Run, findings: Findings, progress: Progress)
     with spooling(LONG_TABLES) as spools:
         analysis = part_of(progress, 0, 0.8)
         output = _output(study, spools, findings, run.statistics, run.workers, analysis)
-        write_output(output, run.out, progress=part_of(progress, 0.8, 0.9))
-        for name, spool in spools.items():
-            spool.write(run.out / f"{name}.csv", part_of(progress, 0.9, 1))
+        long = {name: spool.long_table() for name, spool in spools.items()}
+        write_output(replace(output, long_tables=long), run.out, progress=part_of(progress, 0.8, 1))
     return output
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,16 +12,16 @@ import numpy as np
 import pandas as pd
 
 from punctum.base.progress import Progress, no_progress
-from punctum.io.export import write_workbook
 from punctum.receptors.search import STATUSES
-from punctum.study.output import Output, write_output
+from punctum.study.output import LongTable, Output
 from punctum.study.receptors import text
-from punctum.study.receptors.analysis import Analysis, ReceptorRun
+from punctum.study.receptors.analysis import Analysis, ReceptorRun, problem_text
 from punctum.study.receptors.cells import as_measured
 from punctum.study.receptors.plots import counts as plots
 from punctum.study.receptors.plots.beads import draw_calibration
 from punctum.study.receptors.plots.gates import draw_gates
 from punctum.study.style import Drawing
+from punctum.study.writing import write_output
 
 TITLE = "Receptors per cell"
 CELLS_TABLE = "cells"
@@ -53,9 +54,11 @@ def receptor_output(run: ReceptorRun) -> Output:
 def write_run(run: ReceptorRun, folder: Path, progress: Progress = no_progress) -> None:
     """Write the whole run in every format. The cells, which may outnumber a sheet, are CSV only."""
     output = receptor_output(run)
-    write_output(output, folder, figure_formats=("svg", "pdf"), progress=progress)
-    sheets = {name: table for name, table in output.tables.items() if name != CELLS_TABLE}
-    write_workbook(sheets, folder / "tables.xlsx")
+    sheets = dict(output.tables)
+    cells = sheets.pop(CELLS_TABLE)
+    long = {CELLS_TABLE: LongTable(list(cells.columns), lambda: [cells])}
+    output = replace(output, tables=sheets, long_tables=long)
+    write_output(output, folder, workbook=True, figure_formats=("svg", "pdf"), progress=progress)
 
 
 def population_output(run: ReceptorRun, shown: Analysis, tables: dict[str, pd.DataFrame]) -> Output:
@@ -92,7 +95,7 @@ def _output(
 ) -> Output:
     experiment = run.experiment
     record = run.protocol.to_dict() | {
-        "files": [tube.name for tube in experiment.tubes],
+        "inputs": [tube.name for tube in experiment.tubes],
         "pools": list(experiment.pools),
         "control": experiment.control and experiment.control.name,
         "beads": experiment.beads and experiment.beads.name,
@@ -100,8 +103,11 @@ def _output(
             a.population.label: str(a.search.cutoff) for a in run.analyses if a.search.is_moved
         },
     }
+    problems = tuple(map(problem_text, run.problems))
     all_notes = (*text.run_notes(run), *notes)
-    return Output(TITLE, summary, tables, figures, record, text.methods(run), all_notes)
+    return Output(
+        TITLE, summary, tables, figures, record, text.methods(run), all_notes, problems=problems
+    )
 
 
 def _own_figures(analysis: Analysis) -> dict[str, Drawing]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from punctum.base.text import count_of
 from punctum.receptors.bootstraps import SAMPLE_SIZES
-from punctum.study.receptors.analysis import Analysis, ReceptorRun, problem_text
+from punctum.study.receptors.analysis import Analysis, ReceptorRun
 from punctum.study.receptors.cells import FLUORESCENCE, Population, compensates, detector_of
 from punctum.study.receptors.plots.axes import amount
 
@@ -57,7 +57,6 @@ def notes(analysis: Analysis) -> tuple[str, ...]:
 def run_notes(run: ReceptorRun) -> Iterator[str]:
     """List what the user should know about the files and their calibration."""
     experiment = run.experiment
-    yield from (f"No result for {problem_text(problem)}" for problem in run.problems)
     for tube in filter(None, (*experiment.tubes, experiment.control, experiment.beads)):
         yield from tube.notes
     if any(compensates(tube, run.protocol.signal) for tube in experiment.tubes):

@@ -29,9 +29,6 @@ PAIR_TABLES: dict[str, Callable[[PairAnalysis], pd.DataFrame | None]] = {
 }
 
 
-TABLE_NAMES = ("measures", "verdict", *PAIR_TABLES, "compared_larvae", "compared_foci")
-
-
 def compare_output(analysis: Analysis, shown: int | None = None) -> Output:
     """Present an analysis. Tables cover every pair, and figures the ``shown`` one or else all."""
     cohort, several = analysis.cohort, len(analysis.pairs) > 1
