@@ -101,7 +101,7 @@ def test_layers_as_groups_go_out_of_date_when_edited(viewer, panel, click, settl
     panel.compare()
     viewer.layers.remove("c")
     settle()
-    assert "inputs changed" in panel.message.text()
+    assert panel.results.out_of_date and len(panel.analysis.pairs) == 3
 
 
 def test_tables_from_another_template(viewer, panel, click, settle, tmp_path):

@@ -87,7 +87,7 @@ def test_one_click_gives_the_figures_and_table_1(panel, study, settle, tmp_path)
 
 def test_a_change_during_a_run_leaves_it_out_of_date(panel, study, settle, tmp_path):
     panel.compare()
-    panel.workspace.changed.emit()
+    study.update("cell 4", group="c")
     settle()
     with pytest.raises(ValueError, match="out of date"):
         panel.results.export_all(tmp_path / "out")

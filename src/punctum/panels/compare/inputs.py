@@ -1,13 +1,12 @@
 """The steps that choose the groups to compare and the template that they were made on."""
 
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from napari.layers import Image, Labels, Points
+from napari.layers import Image, Labels, Layer, Points
 from qtpy.QtCore import QObject, QSignalBlocker, Qt, Signal
 from qtpy.QtWidgets import QListWidget, QListWidgetItem
 
@@ -18,6 +17,8 @@ from punctum.fish.template import default_template
 from punctum.panels.kit import LayerChoice, Panel, SettingsForm, choice, dialogs, sentence
 from punctum.panels.kit.layers import is_own
 from punctum.panels.template_layers import TemplateLayers, points_in
+from punctum.panels.workspace import workspace_of
+from punctum.store.study import Study
 from punctum.study.fish.compare.inputs import Source, mask_from, read_mask, read_tables
 
 STUDY, LAYERS, TABLES, SIMULATION = "The open study", "Points layers", "Tables", "A simulation"
@@ -30,9 +31,9 @@ def is_mask(layer: Any) -> bool:
     return isinstance(layer, Image | Labels) and layer.ndim == 2 and not is_own(layer)
 
 
-def fingerprint_of(mask: Any) -> int:
-    """Return a number that changes when a mask's layer, which may be None, is painted on."""
-    return 0 if mask is None else zlib.crc32(np.ascontiguousarray(mask.data).data)
+def pixels_of(mask: Layer | None) -> np.ndarray | None:
+    """Return a mask as it is painted now, without copying it."""
+    return None if mask is None else np.asarray(mask.data)
 
 
 def open_mask(panel: Panel, masks: LayerChoice, path: Path | None = None) -> None:
@@ -87,14 +88,14 @@ class LayerTicks(QListWidget):
 
 
 class GroupInputs(QObject):
-    """Two steps of the panel. ``changed`` says that a result made before is out of date."""
+    """Two steps of the panel. ``changed`` says that their ``value`` may be another."""
 
     changed = Signal()
 
     def __init__(self, panel: Panel, layers: TemplateLayers, sample: Callable[[], None]) -> None:
         super().__init__(panel)
         self._panel, self._layers = panel, layers
-        self._workspace = panel.workspace
+        self._workspace = workspace_of(panel.viewer)
         self._tables: dict[str, pd.DataFrame] = {}
         self._simulation: Source | None = None
         self.columns = SettingsForm(ColumnSettings)
@@ -102,10 +103,9 @@ class GroupInputs(QObject):
         self._add_template_step()
         for control in (self.origin, self.made_on):
             control.currentIndexChanged.connect(self._on_choice_changed)
-        for control in (self.columns, self.ends, self.masks):
+        for control in (self.columns, self.ends, self.masks, self.ticks):
             control.changed.connect(self.changed)
-        self.ticks.changed.connect(lambda: self._changed_if(LAYERS))
-        panel.listen(self._workspace.changed, lambda: self._changed_if(STUDY))
+        panel.listen(self._workspace.changed, self.changed.emit)
         panel.listen(self._workspace.study_changed, self._offer_study)
         self.origin.setCurrentText(
             STUDY if self._has_study() else LAYERS if self.ticks.count() > 1 else TABLES
@@ -140,12 +140,20 @@ class GroupInputs(QObject):
         self._panel.viewer.layers.selection.active, layer.mode = layer, "add"
         self._panel.say("Click on the snout, and then on the tip of the tail.")
 
-    def fingerprint(self) -> int:
-        """Take in pending edits, and return a number that changes with the layers compared."""
-        self._workspace.sync()
-        tables = self._layer_tables().values()
-        sums = [pd.util.hash_pandas_object(table).sum() for table in tables]
-        return hash((*sums, fingerprint_of(self.frame)))
+    def value(self) -> object:
+        """Return what the chosen groups are made from."""
+        origin, made_on = self.origin.currentText(), self.made_on.currentText()
+        if origin == SIMULATION:
+            return self._simulation
+        if origin == STUDY:
+            return self._study().key()
+        # Hashed by pandas, since a user's columns may hold anything.
+        tables = [
+            (name, list(table), pd.util.hash_pandas_object(table))
+            for name, table in (self._layer_tables() or self._open_tables()).items()
+        ]
+        ends = self.ends.value() if made_on == ENDS else None
+        return tables, self.columns.value(), made_on, ends, pixels_of(self.frame)
 
     def _layer_tables(self) -> dict[str, pd.DataFrame]:
         """Return the points and features of the ticked layers, if layers are what is compared."""
@@ -176,10 +184,14 @@ class GroupInputs(QObject):
             None if picture is None else mask_from(*picture), ends
         )
 
-    def _study_loader(self) -> Callable[[Progress], Source]:
+    def _study(self) -> Study:
         study = self._workspace.study
         if study is None or not self._has_study():
             raise InputError("No fish study is open. Open one in the Study panel.")
+        return study
+
+    def _study_loader(self) -> Callable[[Progress], Source]:
+        study = self._study()
 
         def load(progress: Progress) -> Source:
             from punctum.study.fish.compare.source import (
@@ -247,10 +259,6 @@ class GroupInputs(QObject):
         foci = Source.from_tables(self._tables, self.columns.value()).foci
         self._layers.show_template(default_template())
         self._layers.show_foci("Foci", foci, list(foci["group"].unique()))
-
-    def _changed_if(self, origin: str) -> None:
-        if self.origin.currentText() == origin:
-            self.changed.emit()
 
     def _on_choice_changed(self) -> None:
         self.ticks.setVisible(self.origin.currentText() == LAYERS)

@@ -15,6 +15,7 @@ from punctum.panels.compare.inputs import GroupInputs
 from punctum.panels.compare.layers import analysis_steps, show_reference
 from punctum.panels.kit import Debounced, Panel, SettingsForm, choice, sentence
 from punctum.panels.template_layers import InTurn, TemplateLayers
+from punctum.panels.workspace import workspace_of
 from punctum.study.fish.compare.inputs import Source
 from punctum.study.fish.compare.output import compare_output
 from punctum.study.output import Output
@@ -27,17 +28,16 @@ class ComparePanel(Panel):
 
     def __init__(self, napari_viewer: Any) -> None:
         super().__init__(napari_viewer)
+        self.workspace = workspace_of(self.viewer)
         self.layers = TemplateLayers(self.viewer, "compare")
         self.analysis: Analysis | None = None
         self._outputs: list[Output] = []
-        self._compared = 0
         self._watched: list[Any] = []
         # Where the user put the reference point, and the template that it was put on.
         self._reference: tuple[Place, Template] | None = None
         self._placing = False
         self._comparing = self.add_runner()
         self._in_turn = InTurn(self)
-        self._check = Debounced(self, self.guarded(self.catch_up), delay_ms=100)
         self.inputs = GroupInputs(self, self.layers, self.try_sample)
         self.form = SettingsForm(CompareSettings)
 
@@ -56,7 +56,10 @@ class ComparePanel(Panel):
         self.pairs = choice([], "The two groups that the layers and plots show.")
         self._pair_line = step.field("Show the pair", self.pairs)
         self._pair_line.hide()
-        self.results = self.add_results()
+        self.results = self.add_results(
+            inputs=lambda: (self.inputs.value(), self.form.value(), self._reference)
+        )
+        self._check_soon = Debounced(self, self.guarded(self.results.check), delay_ms=100)
         self.key = self.body.add(sentence())
         advanced = self.step("Advanced", folded=True)
         advanced.add(self.form.widget())
@@ -64,7 +67,7 @@ class ComparePanel(Panel):
 
         self.pairs.currentIndexChanged.connect(self.guarded(self._show_pair))
         for signal in (self.form.changed, self.inputs.changed):
-            signal.connect(self._outdate)
+            signal.connect(self.guarded(self.results.check))
 
     def try_sample(self) -> None:
         """Compare two simulated cell lines."""
@@ -78,7 +81,7 @@ class ComparePanel(Panel):
     def compare(self) -> None:
         """Run every test on the chosen groups."""
         self.say("")
-        self._compared = self.inputs.fingerprint()
+        self.catch_up()
         load, settings, placed = self.inputs.loader(), self.form.value(), self._reference
 
         def work(progress: Progress) -> tuple[Analysis, list[Output]]:
@@ -94,8 +97,8 @@ class ComparePanel(Panel):
             return analysis, [compare_output(analysis, n) for n in range(len(analysis.pairs))]
 
         for layer in self.inputs.ticks.ticked:
-            self._watch(layer, self._check.request)
-        self._comparing.start(work, self._show)
+            self._watch(layer, self._check_soon.request)
+        self.make_result(self.results, work, self._show, runner=self._comparing)
 
     def place_reference(self) -> None:
         """Let the user click where distances are measured from."""
@@ -106,15 +109,8 @@ class ComparePanel(Panel):
         self.say("Click on the template, and then on Compare.")
 
     def catch_up(self) -> None:
-        """Notice edits to the compared layers, some of which napari does not announce."""
-        if self.inputs.fingerprint() != self._compared:
-            self._outdate()
-
-    def _outdate(self) -> None:
-        if self._comparing.busy:
-            self._comparing.cancel()
-            self.say("Stopped, since the inputs changed. Click on Compare again.")
-        self.results.mark_out_of_date()
+        """Take in any last edit of the study."""
+        self.workspace.sync()
 
     def _show(self, result: tuple[Analysis, list[Output]]) -> None:
         self.analysis, self._outputs = result
@@ -127,17 +123,14 @@ class ComparePanel(Panel):
             self.pairs.addItems(names)
             self.pairs.setCurrentText(shown)
         self._pair_line.setVisible(len(names) > 1)
-        self.results.show_output(None)
         self._show_pair()
-        self.catch_up()
 
     def _show_pair(self) -> None:
         if self.analysis is None:
             return
-        shown, out_of_date = self.pairs.currentIndex(), self.results.out_of_date
-        self.show_output(self._outputs[shown])
-        if out_of_date:
-            self.results.mark_out_of_date()
+        shown = self.pairs.currentIndex()
+        self.results.show_output(self._outputs[shown])
+        self.reveal(self.results)
         a, b = self.analysis.pairs[shown].pair.names
         self.key.setText(
             f"On the template, blue is denser in {a} and red in {b}. Green outlines the areas "
@@ -172,7 +165,7 @@ class ComparePanel(Panel):
             layer.data = layer.data[-1:]  # This comes back here with the one point.
             return
         self._reference = (tuple(layer.data[0]), self.layers.template) if len(layer.data) else None
-        self._outdate()
+        self.results.check()
 
 
 def _place_on(template: Template, placed: tuple[Place, Template] | None) -> Place | None:

@@ -1,6 +1,5 @@
 """Which membrane domains would explain the sizes of the clusters?"""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +10,7 @@ from punctum.base.progress import Progress, part_of
 from punctum.base.text import count_of
 from punctum.gold.domains.settings import DomainSettings
 from punctum.panels.kit import Debounced, Panel, SettingsForm, choice, sentence
+from punctum.panels.workspace import workspace_of
 from punctum.study.output import Output
 
 if TYPE_CHECKING:
@@ -30,11 +30,9 @@ class DomainPanel(Panel):
 
     def __init__(self, napari_viewer: Any) -> None:
         super().__init__(napari_viewer)
+        self.workspace = workspace_of(self.viewer)
         self.form = SettingsForm(DomainSettings)
         self._sample: list[GoldResult] = []
-        self._edits = 0
-        """Counts changes to the user's images, so that a result can tell if it has seen all."""
-        self._is_current: Callable[[], bool] = lambda: True
 
         self.status = self.body.add(sentence())
         self._sample_button = self.body.add(
@@ -46,11 +44,11 @@ class DomainPanel(Panel):
         )
         self._add_fit_step()
         self._add_study_step()
-        self.results = self.add_results()
+        self.results = self.add_results(inputs=self.form.value)
         self.step("Advanced", folded=True).add(self.form.widget())
 
         self._refresh = Debounced(self, self.guarded(self._list_images), delay_ms=100)
-        self.form.changed.connect(self.guarded(self._check_result))
+        self.form.changed.connect(self.guarded(self.results.check))
         self.listen(self.workspace.changed, self._on_images_changed)
         self.listen(self.workspace.study_changed, self._on_study_changed)
         self._on_study_changed()
@@ -99,9 +97,8 @@ class DomainPanel(Panel):
         self._start("compare", WHOLE_STUDY)
 
     def catch_up(self) -> None:
-        """Notice any edit that would put the result out of date."""
+        """Take in any last edit of the images."""
         self.workspace.sync()
-        self._check_result()
 
     def _add_fit_step(self) -> None:
         step = self.step("1. Fit an image, a group or the study")
@@ -177,7 +174,7 @@ class DomainPanel(Panel):
         self._refresh.flush()
         return str(self.images.currentText())
 
-    def _inputs(self, images: str) -> tuple[Any, list[Any]]:
+    def _to_fit(self, images: str) -> tuple[Any, list[Any]]:
         """Return the study and its chosen entries, or no study and results that are ready."""
         if images == ON_VIEW:
             if (result := self.workspace.gold_result) is None:
@@ -193,8 +190,7 @@ class DomainPanel(Panel):
 
     def _start(self, job: str, images: str, uses_k: bool = False) -> None:
         self.workspace.sync()
-        settings, (study, members), edits = self.form.value(), self._inputs(images), self._edits
-        simulated = images != ON_VIEW and study is None
+        settings, (study, members) = self.form.value(), self._to_fit(images)
 
         def analyse(progress: Progress) -> Output:
             from punctum.panels.domains import work
@@ -204,22 +200,19 @@ class DomainPanel(Panel):
             output = work.JOBS[job](results, settings, part_of(progress, LOADING_SHARE, 1))
             return replace(output, notes=output.notes + notes)
 
-        def is_current() -> bool:
-            if edits != self._edits and not simulated:
-                return False
-            now = self.form.value()
-            return settings == (now if uses_k else replace(now, n_groups=settings.n_groups))
+        def inputs() -> object:
+            now = (
+                self.form.value()
+                if uses_k
+                else replace(self.form.value(), n_groups=settings.n_groups)
+            )
+            if images == ON_VIEW:
+                return now, self.workspace.bench("gold").inputs()
+            if study is None:
+                return now  # The simulated images never change.
+            return now, self._study and self._study.key()
 
-        def show(output: Output) -> None:
-            self._is_current = is_current
-            self.show_output(output)
-            self._check_result()
-
-        self.run(analyse, show)
-
-    def _check_result(self) -> None:
-        if not self._is_current():
-            self.results.mark_out_of_date()
+        self.make_result(self.results, analyse, inputs=inputs)
 
     def _on_study_changed(self) -> None:
         self._list_images()
@@ -227,6 +220,5 @@ class DomainPanel(Panel):
             self.choose(WHOLE_STUDY)
 
     def _on_images_changed(self) -> None:
-        self._edits += 1
         self._refresh.request()
-        self._check_result()
+        self.results.check()

@@ -56,6 +56,10 @@ class Bench(QObject):
         """The images whose corrections are in no study."""
         return ", ".join(document.specimen.name for document in self.documents if document.unsaved)
 
+    def inputs(self) -> object:
+        """Return what a result of the image on view is made from."""
+        return None if self.document is None else (self.document.specimen, self.document.settings)
+
     # What each kind provides.
 
     def radius(self) -> float:

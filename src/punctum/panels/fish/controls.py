@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from punctum.panels.kit import Panel, sentence
-from punctum.panels.kit.panel import ERROR_STYLE
+from punctum.panels.kit.frame import ERROR_STYLE
 from punctum.panels.kit.widgets import Column
 from punctum.study.fish import larva as fish
 from punctum.study.fish.output import OUTDATED

@@ -15,6 +15,7 @@ from punctum.panels.fish.sample import open_sample_study
 from punctum.panels.fish.source import SourceControls
 from punctum.panels.fish.templates import TemplateControls
 from punctum.panels.kit import Debounced, Panel, SettingsForm, choice
+from punctum.panels.workspace import workspace_of
 from punctum.store.specimen import Specimen
 from punctum.study.fish.channels import BRIGHTFIELD, FLUORESCENCE, Images, read_larva
 from punctum.study.fish.output import larva_output
@@ -29,6 +30,7 @@ class FishPanel(Panel):
 
     def __init__(self, napari_viewer: Any) -> None:
         super().__init__(napari_viewer)
+        self.workspace = workspace_of(self.viewer)
         self.bench: FishBench = self.workspace.bench("fish")
         self.form = SettingsForm(FishSettings, sliders=["sensitivity"])
         self._form_settings: FishSettings | None = None
@@ -37,7 +39,7 @@ class FishPanel(Panel):
         self.controls = self.step("3. Check the fit").add(LarvaControls(self, self.bench))
         self.corrections = CorrectionControls(self, self.bench, "focus")
         self.step("4. Correct the foci").add(self.corrections)
-        self.results = self.add_results(self.step("5. Results"))
+        self.results = self.add_results(self.step("5. Results"), inputs=self.bench.inputs)
         advanced = self.step("Advanced", folded=True)
         self.templates = advanced.add(TemplateControls(self, self.bench))
         advanced.add(self.form.widget(BRIGHTFIELD, FLUORESCENCE))
@@ -150,7 +152,7 @@ class FishPanel(Panel):
             self.results.show_output(None)
             return
         labels = document.study.entry(document.specimen.name).labels if document.study else {}
-        self.results.show_output(larva_output(bench.larva, labels, bench.straightened))
+        self.results.show_current(larva_output(bench.larva, labels, bench.straightened))
 
     def _on_row_clicked(self, _: str, row: pd.Series) -> None:
         if "y_px" in row:

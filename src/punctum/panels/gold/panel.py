@@ -17,6 +17,7 @@ from punctum.panels.gold.sample import simulated_micrograph
 from punctum.panels.gold.scale import ScaleControls
 from punctum.panels.gold.source import SourceControls
 from punctum.panels.kit import Panel, SettingsForm, sentence
+from punctum.panels.workspace import workspace_of
 from punctum.study.gold import analysis as gold
 from punctum.study.gold.micrograph import measured_sizes
 from punctum.study.gold.sample import SAMPLE_NAME
@@ -30,6 +31,7 @@ class GoldPanel(Panel):
 
     def __init__(self, napari_viewer: Any) -> None:
         super().__init__(napari_viewer)
+        self.workspace = workspace_of(self.viewer)
         self.bench: GoldBench = self.workspace.bench("gold")
         self.form = SettingsForm(GoldSettings, sliders=["sensitivity"])
         self.imports = SettingsForm(ImportSettings)
@@ -151,7 +153,9 @@ class GoldPanel(Panel):
 
     def _add_cluster_step(self) -> None:
         step = self.step("4. Clusters")
-        self.results = GoldResults(self, self.bench, self.add_results(step))
+        self.results = GoldResults(
+            self, self.bench, self.add_results(step, inputs=self.bench.inputs)
+        )
         self.results.length_dragged.connect(lambda text: self.form.edit(length=text))
         step.add(self.form.widget("rule", "length", "bandwidth"))
         step.row(

@@ -27,7 +27,7 @@ class GoldResults(QObject):
     def __init__(self, panel: Panel, bench: GoldBench, view: ResultView) -> None:
         super().__init__(panel)
         self._panel, self._bench, self.view = panel, bench, view
-        self._shown: GoldResult | None = None
+        self._name_shown = ""
         self._tested: tuple[GoldResult, Output] | None = None
         self._presenter, self._tester = Runner(self), panel.add_runner()
         self._presenter.failed.connect(panel.fail)
@@ -54,36 +54,37 @@ class GoldResults(QObject):
     def catch_up(self) -> None:
         """Make the view current now, rather than a moment later."""
         self._bench.sync()
-        if self._shown is None or self._shown is not self._bench.result:
+        if not self.view.check():
             result = self._bench.result_now()
-            self._show(result, gold_output(result, self._image()))
+            self.view.show_current(self._with_test(result, gold_output(result, self._image())))
 
     def _image(self) -> Any:
         return self._bench.corrector.document.images.get("image")
 
     def _on_changed(self) -> None:
         self._presenter.cancel()
-        if self._shown is not None and self._shown.name != self._bench.specimen.name:
+        if self.view.output is not None and self._name_shown != self._bench.specimen.name:
             self.view.show_output(None)
-        self._shown = None
 
     def _present(self) -> None:
         result, document = self._bench.result, self._bench.document
         if result is not None and document is not None and not document.untouched:
             image = self._image()
-            self._presenter.start(
+            self._panel.make_result(
+                self.view,
                 lambda progress: gold_output(result, image, progress),
-                lambda output: self._show(result, output),
+                lambda output: self.view.show_output(self._with_test(result, output)),
+                runner=self._presenter,
             )
 
-    def _show(self, result: GoldResult, output: Output) -> None:
+    def _with_test(self, result: GoldResult, output: Output) -> Output:
         if self._tested is not None and _same_pattern(self._tested[0], result):
             test = self._tested[1]
             output = replace(output.joined(test), summary=f"{test.summary} {output.summary}")
         elif self._tested is not None and self._tested[0].name == result.name:
             output = replace(output, notes=(STALE_TEST, *output.notes))
-        self._shown = result
-        self.view.show_output(output)
+        self._name_shown = result.name
+        return output
 
     def _on_row_clicked(self, _: str, row: pd.Series) -> None:
         if "y_px" in row:

@@ -9,12 +9,13 @@ A panel reads top to bottom in the order of the work::
             step = self.step("1. Analyse")
             step.add(self.form.widget("threshold"))
             step.row(self.button("Run", "What it does, in a biologist's words.", self.analyse))
-            self.results = self.add_results()
+            self.results = self.add_results(inputs=self.form.value)
+            self.form.changed.connect(self.results.check)
             self.step("Advanced", folded=True).add(self.form.widget())
 
         def analyse(self):
             settings = self.form.value()
-            self.run(lambda progress: job(settings, progress), self.show_output)
+            self.make_result(self.results, lambda progress: job(settings, progress))
 """
 
 from punctum.panels.kit import dialogs

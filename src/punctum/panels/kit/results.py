@@ -1,7 +1,7 @@
 """A job's output on screen: its sentence, its plots and tables, and their export."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from qtpy.QtCore import QSignalBlocker, Signal
 from qtpy.QtWidgets import QStackedWidget
@@ -9,27 +9,43 @@ from qtpy.QtWidgets import QStackedWidget
 from punctum.base.errors import InputError
 from punctum.io.export import write_table
 from punctum.panels.kit import dialogs
+from punctum.panels.kit.frame import Frame
 from punctum.panels.kit.plot import PlotView
 from punctum.panels.kit.table import TableView
 from punctum.panels.kit.widgets import Column, choice, sentence
+from punctum.store.keys import key_of
 from punctum.store.listing import RECORD_FILE
 from punctum.study.output import Output, heading
 from punctum.study.writing import write_figure, write_output
 
-if TYPE_CHECKING:
-    from punctum.panels.kit.panel import Panel
-
 VIEW_HEIGHT = 260
 ENDINGS = {"Plot": (".png", ".svg", ".pdf"), "Table": (".csv", ".xlsx")}
 
+Inputs = Callable[[], object]
+"""Returns all that a result is made from, as it stands now, and changes nothing."""
+
+
+def present_key(inputs: Inputs) -> str:
+    """Return the key of some inputs. Those that cannot be read have one that no result has."""
+    try:
+        return key_of(inputs())
+    except InputError as error:
+        return key_of("refused", str(error))
+
 
 class ResultView(Column):
-    """Shows an ``Output``. ``row_clicked`` gives a table's name and the row, as a Series."""
+    """Shows an ``Output``, which carries the key of its inputs as they were when its work began.
+
+    ``row_clicked`` gives a table's name and the row, as a Series.
+    """
 
     row_clicked = Signal(str, object)
+    live = False
+    """Whether a newer result always follows by itself, so that a late one need not be marked."""
 
-    def __init__(self, panel: "Panel") -> None:
+    def __init__(self, panel: Frame, inputs: Inputs) -> None:
         super().__init__()
+        self.inputs, self._key = inputs, ""
         self._panel = panel
         self._exports = panel.add_runner()
         self._views: list[tuple[str, str]] = []
@@ -64,14 +80,23 @@ class ResultView(Column):
         """What is shown: "Plot" or "Table", and its name."""
         return self._views[self.picker.currentIndex()] if self._views else ("", "")
 
+    def begin_result(self, inputs: Inputs, key: str) -> None:
+        """Drop the last result. The outputs shown from now on were made from this key."""
+        self.inputs, self._key = inputs, key
+        self.output, self.out_of_date = None, False
+
+    def show_current(self, output: Output) -> None:
+        """Show a result that was made this instant, without a worker."""
+        self.begin_result(self.inputs, present_key(self.inputs))
+        self.show_output(output)
+
     def show_output(self, output: Output | None) -> None:
         """Show a result, staying on the same plot or table if it has one. None hides the view."""
         self.output = output
         self.setVisible(output is not None)
-        self._set_out_of_date(False)
         if output is None:
             return
-        self.summary.setText(output.summary)
+        self._show_summary(output)
         self.notes.setText("\n".join(output.all_problems + output.notes))
         self.notes.setVisible(bool(self.notes.text()))
         views = [*(("Plot", n) for n in output.figures), *(("Table", n) for n in output.tables)]
@@ -88,11 +113,16 @@ class ResultView(Column):
         matches = [i for i, view in enumerate(self._views) if view in ((k, name) for k in ENDINGS)]
         self.picker.setCurrentIndex(self._views.index((kind, name)) if kind else matches[0])
 
-    def mark_out_of_date(self, *_: object) -> None:
-        """Say that the inputs have changed, and refuse to export until the result is made again."""
-        if self.output is not None:
-            self._set_out_of_date(True)
-            self.summary.setText(f"Out of date: run it again. It was: {self.output.summary}")
+    def check(self, *_: object) -> bool:
+        """Mark the result as out of date or as current, and say whether it is current.
+
+        Any arguments are ignored, so any signal can be connected.
+        """
+        if self.output is None:
+            return False
+        self.out_of_date = present_key(self.inputs) != self._key
+        self._show_summary(self.output)
+        return not self.out_of_date
 
     def export_all(self, folder: Path) -> None:
         """Write everything to a folder."""
@@ -118,14 +148,15 @@ class ResultView(Column):
 
     def _exportable(self) -> Output:
         self._panel.catch_up()
-        if self.output is None or self.out_of_date:
+        if self.output is None or not self.check():
             raise InputError("This result is out of date. Run it again before you export it.")
         return self.output
 
-    def _set_out_of_date(self, out_of_date: bool) -> None:
-        self.out_of_date = out_of_date
-        self._save.setEnabled(not out_of_date)
-        self._export.setEnabled(not out_of_date)
+    def _show_summary(self, output: Output) -> None:
+        warning = "Out of date: run it again. It was: " if self.out_of_date else ""
+        self.summary.setText(warning + output.summary)
+        self._save.setEnabled(not self.out_of_date)
+        self._export.setEnabled(not self.out_of_date)
 
     def _show_view(self) -> None:
         kind, name = self.current

@@ -1,6 +1,7 @@
 """Small controls. Each takes its tooltip, and none forces the panel wider."""
 
 from collections.abc import Iterable
+from typing import TypeVar
 
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import (
@@ -15,6 +16,7 @@ from qtpy.QtWidgets import (
     QWidget,
 )
 
+W = TypeVar("W", bound=QWidget)
 LABEL_WIDTH = 125
 
 
@@ -61,7 +63,7 @@ class Column(QWidget):
         self.column.setContentsMargins(0, 0, 0, 0)
         self.column.setSpacing(4)
 
-    def add(self, widget: QWidget) -> QWidget:
+    def add(self, widget: W) -> W:
         """Add a control on a line of its own."""
         self.column.addWidget(widget)
         return widget
@@ -100,7 +102,7 @@ class Step(Column):
         self.column.addWidget(self._body)
         self.set_folded(folded)
 
-    def add(self, widget: QWidget) -> QWidget:
+    def add(self, widget: W) -> W:
         """Add a control on a line of its own."""
         return self._body.add(widget)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
+from uuid import uuid4
 from weakref import WeakKeyDictionary
 
 import pandas as pd
@@ -15,12 +16,14 @@ from punctum.panels.receptors.choices import fill, select
 from punctum.panels.receptors.gating import Gating
 from punctum.panels.receptors.results import ReceptorResults
 from punctum.panels.receptors.sources import Source, Sources
+from punctum.panels.workspace import workspace_of
 from punctum.receptors.settings import (
     BootstrapSettings,
     MixtureSettings,
     SearchSettings,
     SignalSettings,
 )
+from punctum.receptors.tubes import Tube
 from punctum.study.receptors.analysis import (
     Analysis,
     ReceptorRun,
@@ -50,6 +53,8 @@ class _Work(NamedTuple):
 
 
 _latest: WeakKeyDictionary[object, _Work] = WeakKeyDictionary()
+_tube_keys: WeakKeyDictionary[Tube, str] = WeakKeyDictionary()
+"""A tube never changes, so a name of its own serves as its key, and no channel is decoded."""
 
 
 class ReceptorsPanel(Panel):
@@ -57,6 +62,7 @@ class ReceptorsPanel(Panel):
 
     def __init__(self, napari_viewer: Any) -> None:
         super().__init__(napari_viewer)
+        self.workspace = workspace_of(self.viewer)
         self.signal_form = SettingsForm(SignalSettings)
         self.search_form = SettingsForm(SearchSettings)
         self.mixture_form = SettingsForm(MixtureSettings)
@@ -83,7 +89,7 @@ class ReceptorsPanel(Panel):
             part.changed.connect(on_changed)
         self.channel.currentIndexChanged.connect(on_changed)
         self.sources.sample_dropped.connect(self._on_sample_dropped)
-        self.population.currentIndexChanged.connect(self.guarded(self._on_population_chosen))
+        self.population.currentIndexChanged.connect(self.guarded(self._show_population))
         self.results.cutoff_dragged.connect(lambda at: self.guarded(lambda: self.set_cutoff(at))())
         on_changed()
 
@@ -112,7 +118,7 @@ class ReceptorsPanel(Panel):
         step.add(self.search_form.basic_widget())
         self.population = choice([], "The population to show. The tables hold all of them.")
         self._population_line = step.field("Population", self.population)
-        self.results = step.add(ReceptorResults(self))
+        self.results = step.add(ReceptorResults(self, self._inputs))
         self._reset = self.button(
             "Reset cutoff", "Go back to the search's own cutoff.", lambda: self.set_cutoff(None)
         )
@@ -233,13 +239,18 @@ class ReceptorsPanel(Panel):
         """Take in edits to a layer's features."""
         self.sources.catch_up()
 
+    def _inputs(self) -> object:
+        tubes = *self.sources.tubes, self.control.tube, self.beads.tube
+        keys = [tube and _tube_keys.setdefault(tube, uuid4().hex) for tube in tubes]
+        return keys, self.sources.pools, self.protocol, self._cutoffs
+
     def _start(self, extra: Extra, after: Callable[[], None]) -> None:
         """Analyse the inputs as they stand now, so that nothing acts on an older result."""
         self.catch_up()
         self.runner.cancel()
         self.say("")
-        self.results.mark_out_of_date()
         self._follow_sources()
+        self.results.check()
         protocol, cutoffs, earlier = self.protocol, dict(self._cutoffs), self.results.run
         experiment = Experiment(
             self.sources.tubes, self.sources.pools, self.control.tube, self.beads.tube
@@ -273,7 +284,7 @@ class ReceptorsPanel(Panel):
             self._show_population()
             after()
 
-        self.run(work, show)
+        self.make_result(self.results, work, show)
 
     def _follow_sources(self) -> None:
         tubes = self.sources.tubes
@@ -311,12 +322,6 @@ class ReceptorsPanel(Panel):
         """Gates drawn on the simulated cells mean nothing on real ones."""
         if not self._loaded_channel:
             self.gating.set_gates(())
-
-    def _on_population_chosen(self) -> None:
-        out_of_date = self.results.out_of_date
-        self._show_population()
-        if out_of_date:
-            self.results.mark_out_of_date()
 
     def _on_save_clicked(self) -> None:
         protocol = self.protocol

@@ -8,6 +8,7 @@ from qtpy.QtCore import Qt, Signal
 
 from punctum.base.progress import Progress
 from punctum.panels.kit import Panel, ResultView
+from punctum.panels.kit.results import Inputs
 from punctum.study.receptors.analysis import ReceptorRun
 from punctum.study.receptors.output import write_run
 from punctum.study.receptors.plots.counts import CUTOFF_ID
@@ -21,8 +22,8 @@ class ReceptorResults(ResultView):
 
     cutoff_dragged = Signal(float)
 
-    def __init__(self, panel: Panel) -> None:
-        super().__init__(panel)
+    def __init__(self, panel: Panel, inputs: Inputs) -> None:
+        super().__init__(panel, inputs)
         self.run: ReceptorRun | None = None
         self._pressed_at: float | None = None
         self.plot.setToolTip("In the low bin search, drag the red line to move the cutoff.")

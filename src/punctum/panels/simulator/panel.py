@@ -20,11 +20,12 @@ from punctum.fish.comparison.sweeps import sweep
 from punctum.fish.patterns import Pattern, simulate_groups
 from punctum.fish.placement import template_for
 from punctum.fish.template import Template, default_template
-from punctum.panels.compare.inputs import fingerprint_of, is_mask, open_mask
+from punctum.panels.compare.inputs import is_mask, open_mask, pixels_of
 from punctum.panels.compare.panel import ComparePanel
-from punctum.panels.kit import LayerChoice, Panel, ResultView, SettingsForm, choice, open_panel
+from punctum.panels.kit import LayerChoice, Panel, SettingsForm, choice, open_panel
 from punctum.panels.simulator.hotspots import GROUPS, HotspotEditor
 from punctum.panels.template_layers import InTurn, TemplateLayers
+from punctum.panels.workspace import workspace_of
 from punctum.study.fish.compare import simulator as jobs
 from punctum.study.fish.compare.inputs import Source, mask_from
 from punctum.study.output import Output
@@ -35,6 +36,7 @@ class SimulatorPanel(Panel):
 
     def __init__(self, napari_viewer: Any) -> None:
         super().__init__(napari_viewer)
+        self.workspace = workspace_of(self.viewer)
         self.layers = TemplateLayers(self.viewer, "simulator")
         self.editor = HotspotEditor(self, self.layers)
         self.form, self.options = SettingsForm(PatternSettings), SettingsForm(SimulatorSettings)
@@ -47,17 +49,16 @@ class SimulatorPanel(Panel):
         advanced.add(self.form.widget())
         advanced.add(self.options.widget())
 
-        self._running_for: ResultView | None = None
         self._in_turn = InTurn(self)
-        self._mask_used = 0
-        everything = (self.results, self.sweep_results, self.power_results)
-        for control in (self.form, self.options, self.editor, self.masks):
-            control.changed.connect(lambda *_: self._outdate(*everything))
-        for signal in (self.sweep_form.changed, self.swept.activated):
-            signal.connect(lambda *_: self._outdate(self.sweep_results))
-        self.power_form.changed.connect(lambda *_: self._outdate(self.power_results))
         self.editor.changed.connect(self._list_hotspots)
         self._list_hotspots()
+        forms = self.form, self.options, self.sweep_form, self.power_form
+        for signal in (
+            *(c.changed for c in (*forms, self.editor, self.masks)),
+            self.swept.activated,
+        ):
+            for view in (self.results, self.sweep_results, self.power_results):
+                signal.connect(self.guarded(view.check))
 
     def place(self, group: str) -> None:
         """Let the user click in a group's hotspots."""
@@ -68,7 +69,6 @@ class SimulatorPanel(Panel):
             self.say(f"Click to add a hotspot to {group}. The layer's tools move and delete them.")
 
         body = self._body()
-        self._running_for = None
         self.run(lambda _: body(), lambda template: self._show_body(template, offer))
 
     def simulate(self, then: Callable[[Source], object] | None = None) -> None:
@@ -81,12 +81,12 @@ class SimulatorPanel(Panel):
             return Source(*simulate_groups(patterns, seed, template), template)
 
         def show(source: Source) -> None:
-            self._show_in(self.results, jobs.groups_output(source, record))
+            self.results.show_output(jobs.groups_output(source, record))
+            self.reveal(self.results)
             foci = partial(self.layers.show_foci, "Simulated foci", source.foci, GROUPS)
             self._show_body(source.template, foci, *([partial(then, source)] if then else []))
 
-        self._running_for = self.results
-        self.run(work, show)
+        self.make_result(self.results, work, show)
 
     def compare(self) -> None:
         """Simulate both groups and hand them to the Compare groups panel."""
@@ -104,7 +104,7 @@ class SimulatorPanel(Panel):
             result = sweep(a, copy, index, settings, template=body(), seed=seed, progress=progress)
             return jobs.sweep_output(result, record)
 
-        self._run_for(self.sweep_results, work)
+        self.make_result(self.sweep_results, work)
 
     def power_of_simulation(self) -> None:
         """Find how many larvae tell A from B."""
@@ -116,34 +116,46 @@ class SimulatorPanel(Panel):
             power = simulated_power(a, b, settings, template=body(), seed=seed, progress=progress)
             return jobs.power_output(power, record)
 
-        self._run_for(self.power_results, work)
+        self.make_result(self.power_results, work, inputs=self._power_inputs)
 
     def power_of_pilot(self) -> None:
         """Find how many larvae confirm the difference that the Compare groups panel shows."""
         pilot = self.window().findChild(ComparePanel)
-        if pilot is not None:
-            pilot.catch_up()
-        if pilot is None or pilot.analysis is None or pilot.results.out_of_date:
+        self.catch_up()
+        if pilot is None or pilot.analysis is None or not pilot.results.check():
             raise InputError("Compare the pilot's groups in the Compare groups panel first.")
         cohort, names = (
             pilot.analysis.cohort,
             pilot.analysis.pairs[pilot.pairs.currentIndex()].pair.names,
         )
         settings, seed = self.power_form.value(), self.options.value().seed
-        self.catch_up()
         record = settings.to_dict() | {"pilot": names, "seed": seed}
 
         def work(progress: Progress) -> Output:
             power = pilot_power(cohort, settings, groups=names, seed=seed, progress=progress)
             return jobs.power_output(power, record)
 
-        self._run_for(self.power_results, work)
+        groups = pilot.results.inputs
+
+        def inputs() -> object:
+            return groups(), self.power_form.value(), self.options.value().seed
+
+        self.make_result(self.power_results, work, inputs=inputs)
 
     def catch_up(self) -> None:
-        """Notice that the mask was painted on."""
-        before, self._mask_used = self._mask_used, fingerprint_of(self.masks.layer)
-        if before != self._mask_used:
-            self._outdate(self.results, self.sweep_results, self.power_results)
+        """Take in any last edit of a pilot study."""
+        self.workspace.sync()
+
+    def _inputs(self) -> object:
+        return self._patterns(), self.options.value().seed, pixels_of(self.masks.layer)
+
+    def _sweep_inputs(self) -> object:
+        a, b = self._patterns().values()
+        sweep = self.sweep_form.value(), self.swept.currentIndex()
+        return a, b.settings, sweep, self.options.value().seed, pixels_of(self.masks.layer)
+
+    def _power_inputs(self) -> object:
+        return self._inputs(), self.power_form.value()
 
     def _add_hotspots_step(self) -> None:
         step = self.step("1. Hotspots")
@@ -167,7 +179,7 @@ class SimulatorPanel(Panel):
             self.button("Simulate", "Simulate both groups and show their foci.", self.simulate),
             self.button("Compare them", "Simulate, and test in Compare groups.", self.compare),
         )
-        self.results = self.add_results(step)
+        self.results = self.add_results(step, inputs=self._inputs)
 
     def _add_sweep_step(self) -> None:
         self.sweep_step = step = self.step("3. What does each measure find?", folded=True)
@@ -176,7 +188,7 @@ class SimulatorPanel(Panel):
         step.add(self.sweep_form.widget())
         tip = "Compare A with copies of itself in which this hotspot is changed more and more."
         step.add(self.button("Sweep", tip, self.run_sweep))
-        self.sweep_results = self.add_results(step)
+        self.sweep_results = self.add_results(step, inputs=self._sweep_inputs)
 
     def _add_power_step(self) -> None:
         self.power_step = step = self.step("4. How many larvae do I need?", folded=True)
@@ -189,7 +201,7 @@ class SimulatorPanel(Panel):
                 "For my pilot", "Use the groups that Compare groups shows.", self.power_of_pilot
             ),
         )
-        self.power_results = self.add_results(step)
+        self.power_results = self.add_results(step, inputs=self._power_inputs)
 
     def _copy_hotspots(self) -> None:
         self.editor.set("B", self.editor.hotspots["A"])
@@ -218,7 +230,6 @@ class SimulatorPanel(Panel):
 
     def _body(self) -> Callable[[], Template]:
         """Note the chosen mask as it is now, and return the work that makes it a template."""
-        self.catch_up()
         if self.masks.layer is None:
             return default_template
         picture, name = np.array(self.masks.layer.data), self.masks.layer.name
@@ -231,18 +242,3 @@ class SimulatorPanel(Panel):
             *(partial(self.editor.show_layer, group) for group in GROUPS),
             *then,
         )
-
-    def _run_for(self, view: ResultView, work: Callable[[Progress], Output]) -> None:
-        self._running_for = view
-        self.run(work, lambda output: self._show_in(view, output))
-
-    def _show_in(self, view: ResultView, output: Output) -> None:
-        view.show_output(output)
-        self.reveal(view)
-
-    def _outdate(self, *views: ResultView) -> None:
-        if self.runner.busy and self._running_for in views:
-            self.runner.cancel()
-            self.say("Stopped, since the settings changed.")
-        for view in views:
-            view.mark_out_of_date()

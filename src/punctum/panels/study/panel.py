@@ -13,6 +13,7 @@ from punctum.panels.kit.widgets import Column
 from punctum.panels.study.opening import Opener
 from punctum.panels.study.rescue import Rescue
 from punctum.panels.study.review import Review
+from punctum.panels.workspace import workspace_of
 from punctum.store.batch import BatchResult, detect_all
 from punctum.store.discover import configure
 from punctum.store.findings import Findings
@@ -24,6 +25,7 @@ class StudyPanel(Panel):
 
     def __init__(self, napari_viewer: Any) -> None:
         super().__init__(napari_viewer)
+        self.workspace = workspace_of(self.viewer)
         self.opener = Opener(self, self.workspace)
         self.imports = SettingsForm(ImportSettings)
         self.forms: dict[str, tuple[SettingsForm[Any], Column]] = {}
@@ -78,7 +80,11 @@ class StudyPanel(Panel):
         study, statistics = self.review.study, self.statistics.isChecked()
         self.workspace.sync()
         output = kind_named(study.kind).output
-        self._reporter.start(lambda progress: output(study, progress, statistics), self.show_output)
+        self.make_result(
+            self.results,
+            lambda progress: output(study, progress, statistics),
+            runner=self._reporter,
+        )
 
     def catch_up(self) -> None:
         """Notice any last edit, which makes the report out of date."""
@@ -114,7 +120,7 @@ class StudyPanel(Panel):
         )
         tooltip = "Gather the tables, group plots and methods of all images that are not excluded."
         step.row(self.button("Make report", tooltip, self.make_report), self.statistics)
-        self.results = self.add_results(step)
+        self.results = self.add_results(step, inputs=lambda: self.review.study.key())
 
     def _on_open_clicked(self) -> None:
         if folder := dialogs.choose_folder(self, "Choose a folder of images, or a study"):
@@ -124,6 +130,7 @@ class StudyPanel(Panel):
         study = self.workspace.study
         for step in (self._detection_step, self._review_step, self._report_step, self._advanced):
             step.setEnabled(study is not None)
+        self._reporter.cancel()
         self.results.show_output(None)
         self.review.on_study_changed()
         if study is not None:
@@ -158,8 +165,7 @@ class StudyPanel(Panel):
             self.review.roster.recount(self.review.roster.names if settings else [])
 
     def _on_workspace_changed(self) -> None:
-        self._reporter.cancel()
-        self.results.mark_out_of_date()
+        self.results.check()
         self._show_study()
 
     def _on_study_edited(self) -> None:

@@ -3,7 +3,7 @@
 from qtpy.QtCore import QTimer, Signal
 
 from punctum.panels.kit import Panel, dialogs, sentence
-from punctum.panels.kit.panel import ERROR_STYLE
+from punctum.panels.kit.frame import ERROR_STYLE
 from punctum.panels.kit.widgets import Column
 from punctum.panels.workspace import Workspace
 from punctum.store.disk import ConflictError

@@ -1,13 +1,11 @@
 """The one-click comparisons and sweeps, and the place where their result is shown."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
 
-from punctum.panels.kit import SettingsForm, choice
+from punctum.panels.kit import Panel, SettingsForm, choice
 from punctum.study.output import Output
+from punctum.study.receptors.measured import Measurement
 from punctum.study.vegf.cells import cells_job
 from punctum.study.vegf.comparisons import (
     bootstraps_job,
@@ -23,10 +21,8 @@ from punctum.study.vegf.sweeps import (
     sweep_job,
 )
 from punctum.vegf.quantities import LEVELS, QUANTITIES
+from punctum.vegf.scenario import Scenario
 from punctum.vegf.settings import SweepSettings
-
-if TYPE_CHECKING:
-    from punctum.panels.vegf.panel import VegfPanel
 
 TOOLTIPS = {
     "R1, R2, both": "The control, then with this scenario's VEGFR1, its VEGFR2 and both "
@@ -50,8 +46,14 @@ TOOLTIPS = {
 class Analyses:
     """Adds its steps to the panel. `run` takes the text of a button."""
 
-    def __init__(self, panel: VegfPanel) -> None:
-        self._panel = panel
+    def __init__(
+        self,
+        panel: Panel,
+        scenario: Callable[[], Scenario],
+        received: Callable[[], tuple[Measurement, ...]],
+        seed: Callable[[], int],
+    ) -> None:
+        self._panel, self._scenario, self._received, self._seed = panel, scenario, received, seed
         buttons = [panel.button(t, tip, partial(self.run, t)) for t, tip in TOOLTIPS.items()]
         step = panel.step("3. Compare")
         step.row(*buttons[:3])
@@ -65,27 +67,36 @@ class Analyses:
         self.sweeps.row(*buttons[5:])
         self._result_step = panel.step("Result of the comparison or sweep")
         self._result_step.hide()
-        self.results = panel.add_results(self._result_step)
+        self.results = panel.add_results(self._result_step, inputs=scenario)
+        for signal in (self.varied.currentIndexChanged, self.range.changed):
+            signal.connect(panel.guarded(self.results.check))
 
     def run(self, name: str) -> None:
         """Start an analysis of the scenario in the controls."""
-        panel = self._panel
-        panel.catch_up()
-        scenario, received = panel.scenario(), tuple(panel.received.values())
+        self._panel.catch_up()
+
+        def inputs() -> object:
+            scenario, *others = self._job(name).args
+            return scenario.changed(name=""), others
+
+        self._panel.make_result(self.results, self._job(name), self._show, inputs=inputs)
+
+    def _job(self, name: str) -> partial[Output]:
+        scenario, received = self._scenario(), self._received()
         varied = list(QUANTITIES)[self.varied.currentIndex()]
         level = varied if varied in LEVELS else RESISTANCE
-        jobs: dict[str, Callable[[], Any]] = {
+        jobs: dict[str, Callable[[], partial[Output]]] = {
             "R1, R2, both": lambda: partial(updates_job, scenario),
             "Single values": lambda: partial(representatives_job, scenario, received),
             "Components": lambda: partial(components_job, scenario, received),
             "Bootstraps": lambda: partial(bootstraps_job, scenario, received),
-            "Cell by cell": lambda: partial(cells_job, scenario, received, panel.seed()),
+            "Cell by cell": lambda: partial(cells_job, scenario, received, self._seed()),
             "Sweep": lambda: partial(sweep_job, scenario, varied, self.range.value()),
             "Sensitivity": lambda: partial(sensitivity_job, scenario),
             "Insertion rate": lambda: partial(insertion_job, scenario, level),
             "Break-even": lambda: partial(break_even_job, scenario, level),
         }
-        panel.run(jobs[name](), self._show)
+        return jobs[name]()
 
     def _show(self, output: Output) -> None:
         # Each analysis opens on its own first plot, not on the one that the last left showing.

@@ -1,9 +1,12 @@
 """The plot that follows the scenario, with the kept scenarios under it."""
 
+from collections.abc import Callable
+
 from qtpy.QtCore import QTimer
 
 from punctum.base.progress import Progress
 from punctum.panels.kit import Debounced, Panel, ResultView, Runner
+from punctum.panels.kit.results import Inputs
 from punctum.study.output import Output
 from punctum.study.vegf.courses import overlay
 from punctum.study.vegf.plots.courses import (
@@ -29,8 +32,10 @@ CURVES = {
 class CourseView(ResultView):
     """While only the values change, moves the lines in place of drawing the plot afresh."""
 
-    def __init__(self, panel: Panel) -> None:
-        super().__init__(panel)
+    live = True
+
+    def __init__(self, panel: Panel, inputs: Inputs) -> None:
+        super().__init__(panel, inputs)
         self._simulations: list[Simulation] = []
         self._drawn: object = None
         self.scroll_to_next = False
@@ -62,41 +67,39 @@ class CourseView(ResultView):
 class LivePlot:
     """Simulates the latest scenario whenever the one before is done, so a drag never starves it."""
 
-    def __init__(self, panel: Panel, view: CourseView) -> None:
+    def __init__(self, panel: Panel, scenario: Callable[[], Scenario]) -> None:
         self.simulation: Simulation | None = None
         self.kept: list[Simulation] = []
-        self._view = view
-        self._wanted: Scenario | None = None
-        self._later = Debounced(panel, self._start, WAIT_MS)
+        self._panel, self._scenario = panel, scenario
+        self.view = CourseView(panel, lambda: (scenario(), [kept.scenario for kept in self.kept]))
+        self._wanted = False
+        self._later = Debounced(panel, panel.guarded(self._start), WAIT_MS)
         # A quick run stays off the progress bar, which would only flicker.
         self._quick, self._slow = Runner(panel), panel.add_runner()
         self._quick.failed.connect(panel.fail)
         for runner in (self._quick, self._slow):
             runner.failed.connect(self._on_failed)
 
-    def request(self, scenario: Scenario) -> None:
-        """Show this scenario as soon as possible."""
-        self._wanted = scenario
+    def request(self) -> None:
+        """Show the scenario as soon as possible."""
+        self._wanted = True
         self._later.request()
 
     def stop(self) -> None:
-        """Drop what is waiting or running."""
-        self._wanted = None
+        """Drop what is waiting or running, and mark the curves if they were left behind."""
+        self._wanted = False
         self._quick.cancel()
         self._slow.cancel()
-
-    def mark_unless(self, scenario: Scenario) -> None:
-        """Mark the curves as out of date, unless they are this scenario's."""
-        if self.simulation is None or self.simulation.scenario != scenario:
-            self._view.mark_out_of_date()
+        self.view.check()
 
     def _start(self) -> None:
-        if self._wanted is None:
+        if not self._wanted:
             return
         if self._quick.busy or self._slow.busy:
             self._later.request()
             return
-        scenario, kept, self._wanted = self._wanted, tuple(self.kept), None
+        self._wanted = False
+        scenario, kept = self._scenario(), tuple(self.kept)
 
         def work(progress: Progress) -> tuple[list[Simulation], Output]:
             latest = next((k for k in kept if k.scenario == scenario), None)
@@ -106,13 +109,14 @@ class LivePlot:
 
         has_cells = any(cells.n_cells > 1 for cells in scenario.cells.values())
         slow = has_cells or len(scenario.dose_days) > MOST_QUICK_DOSES
-        (self._slow if slow else self._quick).start(work, self._show)
+        runner = self._slow if slow else self._quick
+        self._panel.make_result(self.view, work, self._show, runner=runner)
 
     def _show(self, done: tuple[list[Simulation], Output]) -> None:
         self.simulation = done[0][-1]
-        self._view.show_courses(*done)
+        self.view.show_courses(*done)
 
     def _on_failed(self) -> None:
         """Take the curves away, since they belong to other numbers."""
         self.simulation = None
-        self._view.show_output(None)
+        self.view.show_output(None)

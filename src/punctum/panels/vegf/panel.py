@@ -14,8 +14,9 @@ from punctum.io.scenarios import read_scenario, write_scenario
 from punctum.panels.kit import Panel, SettingsForm, choice, dialogs, sentence
 from punctum.panels.vegf.analyses import Analyses
 from punctum.panels.vegf.editor import ScenarioEditor, marked_edited
-from punctum.panels.vegf.live import CourseView, LivePlot
+from punctum.panels.vegf.live import LivePlot
 from punctum.panels.vegf.slider import ValueSlider
+from punctum.panels.workspace import workspace_of
 from punctum.study.receptors.measured import Measurement
 from punctum.study.vegf.data import (
     Slot,
@@ -56,6 +57,7 @@ class VegfPanel(Panel):
 
     def __init__(self, napari_viewer: Any) -> None:
         super().__init__(napari_viewer)
+        self.workspace = workspace_of(self.viewer)
         self.received: dict[Slot, Measurement] = {}
         self.editor, self.slider = ScenarioEditor(), ValueSlider()
         self.pairing = SettingsForm(Pairing)
@@ -63,7 +65,9 @@ class VegfPanel(Panel):
         self._loader = self.add_runner()
         self._add_scenario_step()
         self._add_response_step()
-        self.analyses = Analyses(self)
+        self.analyses = Analyses(
+            self, self.scenario, lambda: tuple(self.received.values()), self.seed
+        )
         self._add_advanced_step()
         self._scenario = preset("Control")
         self.editor.changed.connect(self.guarded(self._on_edited))
@@ -103,8 +107,8 @@ class VegfPanel(Panel):
     def _add_response_step(self) -> None:
         step = self.step("2. Response")
         step.add(self.slider)
-        self.results = step.add(CourseView(self))
-        self.live = LivePlot(self, self.results)
+        self.live = LivePlot(self, self.scenario)
+        self.results = step.add(self.live.view)
         step.row(
             self.button(
                 "Keep…", "Name these curves and keep them in the plot.", self._on_keep_clicked
@@ -174,14 +178,14 @@ class VegfPanel(Panel):
 
         def add(simulation: Simulation) -> None:
             self.live.kept = [k for k in self.live.kept if k.scenario != scenario] + [simulation]
-            self.live.request(self._scenario)
+            self.live.request()
 
         self.add_runner().start(partial(simulate, scenario), add)
 
     def clear_kept(self) -> None:
         """Leave only the present scenario in the plot."""
         self.live.kept = []
-        self.live.request(self.scenario())
+        self.live.request()
 
     def reset_parameters(self) -> None:
         """Restore the default of every parameter."""
@@ -211,16 +215,14 @@ class VegfPanel(Panel):
         self._write(path, lambda: write_text(to_sbml(simulate(scenario)), path))
 
     def catch_up(self) -> None:
-        """Mark curves that are not those of the numbers in the controls."""
+        """Take in a number that is still being typed."""
         if self.scenario() != self._scenario:
             self._on_edited()
-        self.live.mark_unless(self._scenario)
 
     def cancel(self) -> None:
-        """Stop all work, and mark the curves if they were left behind."""
+        """Stop all work, the live plot's included."""
         self.live.stop()
         super().cancel()
-        self.live.mark_unless(self._scenario)
 
     def on_closed(self) -> None:
         """Leave the work for when the panel is opened again."""
@@ -236,24 +238,18 @@ class VegfPanel(Panel):
         self.set_scenario(work.scenario)
 
     def _take(self, scenario: Scenario) -> None:
-        if scenario.changed(name=self._scenario.name) != self._scenario:
-            self._drop_analysis()
         self._scenario = scenario
+        self.analyses.results.check()
         self.presets.setCurrentIndex(-1)
         self.say("")
-        self.live.request(scenario)
-
-    def _drop_analysis(self) -> None:
-        self.runner.cancel()
-        self.analyses.results.mark_out_of_date()
+        self.live.request()
 
     def _on_edited(self) -> None:
         try:
             scenario = self.editor.value()
         except InputError:
             self.live.stop()
-            self.results.mark_out_of_date()
-            self._drop_analysis()
+            self.analyses.results.check()
             raise
         self.slider.follow(scenario)
         self._take(scenario)
@@ -267,7 +263,7 @@ class VegfPanel(Panel):
         self._take(scenario)
 
     def _pair_again(self) -> None:
-        self._drop_analysis()
+        self.analyses.results.check()
         self._paired_by = self.pairing.value()
         self.set_scenario(paired_again(self.scenario(), self.seed()))
 
@@ -275,7 +271,7 @@ class VegfPanel(Panel):
         names = [f"{slot_name(slot)} ({m.sample})" for slot, m in self.received.items()]
         self.received_text.setText(f"Received: {', '.join(names)}.")
         self._received_line.setVisible(bool(names))
-        self._drop_analysis()
+        self.analyses.results.check()
 
     def _write(self, path: Path, write: Callable[[], None]) -> None:
         # A runner for each file, so that nothing started later can cancel it.
