@@ -41,7 +41,7 @@ def spanning_tree(points: Points) -> SpanningTree:
     yx = as_yx(points)
     if len(yx) < 2:
         return SpanningTree(len(yx), np.empty((0, 2), np.intp), np.empty(0))
-    first, second = _candidate_edges(yx).T
+    first, second = _candidate_edges(yx).T.astype(np.int32)  # SciPy before 1.17 takes no other.
     # A sparse graph takes a weight of 0 for no edge.
     weights = np.maximum(np.hypot(*(yx[first] - yx[second]).T), np.finfo(float).tiny)
     tree = minimum_spanning_tree(coo_array((weights, (first, second)), shape=(len(yx),) * 2))
