@@ -2,6 +2,8 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from punctum.base.errors import InputError
 from punctum.io import tables
@@ -33,7 +35,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
     pd.testing.assert_frame_equal(read_table(written(tmp_path, content)), CLEAN)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
 def test_micro_signs_survive(tmp_path, encoding):
     path = written(tmp_path, "X (µm),Área (µm²)\n1,2\n", encoding=encoding)
     assert list(read_table(path)) == ["X (µm)", "Área (µm²)"]
@@ -123,3 +125,69 @@ def test_a_huge_file_is_refused_unread(tmp_path):
         file.truncate((tables.MAX_MEGABYTES + 1) * 10**6)
     with pytest.raises(InputError, match="too large"):
         read_table(tmp_path / "huge.csv")
+
+
+@given(st.text(st.characters(categories=["Lu", "Ll", "Lo", "Sm"], min_codepoint=128), min_size=1))
+def test_utf8_is_never_taken_for_anything_else(tmp_path_factory, name):
+    path = written(tmp_path_factory.getbasetemp(), f"group,x\nA{name},1\nB,2\n")
+    assert read_table(path)["group"][0] == f"A{name}"
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_excels_own_encodings(tmp_path, encoding):
+    path = written(tmp_path, "name\tx\r\nMüller’s\t1\r\nB\t2\r\n", encoding=encoding)
+    assert read_table(path)["name"].tolist() == ["Müller’s", "B"]
+
+
+@pytest.mark.parametrize(
+    "content", ["id;n\na;3.233\nb;2.100\n", "n\n987\n3.233\n", "id\tn\na\t987\nb\t3.233\n"]
+)
+def test_a_point_that_may_mark_thousands_is_asked_about(tmp_path, content):
+    with pytest.raises(InputError, match=r"'n' has '3\.233'.*3233 or 3\.2330"):
+        read_table(written(tmp_path, content))
+
+
+@pytest.mark.parametrize(
+    ("content", "first"),
+    [
+        ("id;n\na;3.233\n" + "b;2.100\n" * 300 + "c;0.25\n", 3.233),
+        ("id;n\na;3.233\nb;1.200.000\n", 3233),
+        ("id;n;r\na;3.233;0,5\n", 3233),
+        ("id,n\na,3.233\nb,987\n", 3.233),
+        (" \tn\n1\t877.875\n2\t12\n", 877.875),
+    ],
+)
+def test_other_cells_may_settle_what_a_point_means(tmp_path, content, first):
+    assert read_table(written(tmp_path, content))["n"][0] == first
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ("group,n\nlow,5\nlow,7\nmax,9\n", 3),
+        ("file,group\na,min\nb,mid\nc,max\n", 3),
+        ("dose,n\n0,5\n10,7\n100,8\nmax,9\n", 4),
+        ("rat,n\nWistar,5\nLE,7\nSD,9\n", 3),
+        ("group,n\nlow,5\nlow,7\nmax,9\nMean,7\n", 3),
+        ("group,n\nlow,5\nlow,7\nmax,7\n", 2),
+        ("group,n\na,5\nb,7\nc,9\n\nSD,2\nTotal,21\n", 3),
+        ("group,file,n\na,1.tif,5\nb,2.tif,7\nTotal,,12\n", 2),
+    ],
+)
+def test_only_true_summaries_are_dropped_and_they_are_named(tmp_path, content, rows):
+    table = read_table(written(tmp_path, content))
+    assert len(table) == rows
+    dropped = [line.split(",")[0] for line in content.split()[rows + 1 :]]
+    assert bool(table.attrs) == bool(dropped)
+    assert all(word in table.attrs["notes"][0] for word in dropped)
+
+
+def test_a_title_is_named(tmp_path):
+    (note,) = read_table(written(tmp_path, "Monday,\n\nx,y\n1,2\n")).attrs["notes"]
+    assert note == "table.csv: passed over 1 line above the table ('Monday')."
+
+
+def test_an_image_is_not_told_to_become_a_table(tmp_path):
+    (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)))
+    with pytest.raises(InputError, match=r"a\.png is not a table: it holds an image"):
+        read_table(tmp_path / "a.png")

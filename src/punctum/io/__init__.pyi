@@ -1,5 +1,6 @@
 from .fcs import read_fcs as read_fcs
 from .images import Image as Image
+from .images import list_parts as list_parts
 from .images import read_image as read_image
 from .images import read_image_info as read_image_info
 from .points import read_points as read_points

@@ -1,23 +1,48 @@
 """Read micrographs and larva images, with their pixel size where the file records one."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tifffile
 from numpy.typing import NDArray
 
 from punctum.base.errors import InputError
-from punctum.io.calibration import UNKNOWN, Sizes, in_nm, tiff_channel_names, tiff_pixel_size
+from punctum.io.calibration import Sizes
 from punctum.io.files import reading
+from punctum.io.formats.gatan import open_dm
+from punctum.io.formats.leica import open_lif
+from punctum.io.formats.mrc import open_mrc
+from punctum.io.formats.nikon import open_nd2
+from punctum.io.formats.ome_zarr import open_zarr, record_file
+from punctum.io.formats.pictures import open_picture
+from punctum.io.formats.source import MAX_VALUES, Scene, Source
+from punctum.io.formats.tiff import open_tiff
+from punctum.io.formats.zeiss import open_czi
 
-MAX_VALUES = 2_000_000_000
 SQUARE_TOLERANCE = 0.01
-# Programs write exactly 1 Å a pixel into an MRC file that was never calibrated.
-MRC_PLACEHOLDER_ANGSTROM = 1.0
+MAX_CHANNELS = 10_000
+PARTS_NAMED = 6
+FOLDER_SUFFIX = ".zarr"
+"""The ending of the one kind of image that is a folder."""
+
+_OPENERS = {
+    **dict.fromkeys([".tif", ".tiff", ".btf"], open_tiff),
+    **dict.fromkeys([".png", ".jpg", ".jpeg", ".bmp"], open_picture),
+    **dict.fromkeys([".mrc", ".map"], open_mrc),
+    **dict.fromkeys([".dm3", ".dm4"], open_dm),
+    ".czi": open_czi,
+    ".nd2": open_nd2,
+    ".lif": open_lif,
+    FOLDER_SUFFIX: open_zarr,
+}
+IMAGE_SUFFIXES = tuple(_OPENERS)
+_NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*]+')
 
 
 @dataclass(frozen=True)
@@ -25,7 +50,8 @@ class ImageInfo:
     """What is known of an image without its pixels.
 
     ``axes`` has a letter for each axis: Y and X, S for the colours of an RGB image (always last),
-    C for channels, T for time, and Z for any other stack.
+    C for channels, T for time, and Z for any other stack. ``part`` names the scene, in a file that
+    has several. ``inverting_lut`` says that ImageJ shows high values as dark.
     """
 
     path: Path
@@ -33,6 +59,19 @@ class ImageInfo:
     axes: str
     pixel_sizes_nm: Sizes
     channel_names: tuple[str, ...]
+    z_step_nm: float | None = field(default=None, kw_only=True)
+    part: str = field(default="", kw_only=True)
+    inverting_lut: bool = field(default=False, kw_only=True)
+
+    @property
+    def name(self) -> str:
+        """The file's name, with the scene's if it has several."""
+        return _name(self.path, self.part)
+
+    @property
+    def planes(self) -> int:
+        """The number of planes, over all channels, depths and times."""
+        return math.prod(self.full_shape[: self.axes.index("Y")])
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -54,7 +93,7 @@ class ImageInfo:
         if y is None or x is None or self.pixel_size_nm is not None:
             return ""
         return (
-            f"{self.path.name} has oblong pixels, {y:.4g} nm high and {x:.4g} nm wide, so its "
+            f"{self.name} has oblong pixels, {y:.4g} nm high and {x:.4g} nm wide, so its "
             "pixel size is left unknown. Resample it to square pixels before measuring."
         )
 
@@ -67,13 +106,19 @@ class Image(ImageInfo):
 
     def plane(self) -> NDArray[Any]:
         """Return the only plane, grey ``(y, x)`` or RGB ``(y, x, 3)``. A stack is refused."""
-        if self.axes not in ("YX", "YXS"):
-            planes = math.prod(self.full_shape[: self.axes.index("Y")])
+        if self.planes > 1:
             raise InputError(
-                f"{self.path.name} is a stack of {planes} planes or channels, where one plane is "
+                f"{self.name} is a stack of {self.planes} planes or channels, where one plane is "
                 "needed. Save the plane that you want as a file of its own."
             )
         return self.data
+
+    def plane_as_shown(self) -> NDArray[Any]:
+        """Return the only plane with low values where ImageJ shows it dark, as gold needs it."""
+        plane = self.plane()
+        if not self.inverting_lut:
+            return plane
+        return np.invert(plane) if plane.dtype.kind in "bu" else -plane
 
     def channel(self, which: int | str = 0) -> NDArray[Any]:
         """Return a channel, by name or by number from 0, as the maximum over any z-stack.
@@ -85,68 +130,97 @@ class Image(ImageInfo):
         index = names.index(name) if name in names else which
         if not isinstance(index, int) or not 0 <= index < len(names):
             have = ", ".join(self.channel_names) or "only one"
-            raise InputError(f"{self.path.name} has no channel {which!r}. It has {have}.")
+            raise InputError(f"{self.name} has no channel {which!r}. It has {have}.")
         if "T" in self.axes:
             raise InputError(
-                f"{self.path.name} is a time series. Save each time point as a file of its own."
+                f"{self.name} is a time series. Save each time point as a file of its own."
             )
         data = self.data[tuple(index if axis == "C" else slice(None) for axis in self.axes)]
         stacked = tuple(range(self.axes.count("Z")))
         return data.max(axis=stacked) if stacked else data
 
 
-@dataclass(frozen=True)
-class _Source:
-    """A file's own account of itself, and the call that decodes its pixels."""
-
-    shape: tuple[int, ...]
-    axes: str
-    load: Callable[[], NDArray[Any]]
-    sizes: Sizes = UNKNOWN
-    channel_names: tuple[str, ...] = ()
+def list_parts(path: str | Path) -> list[str]:
+    """Name the scenes, wells or series of a file, without decoding any. A lone one is ``""``."""
+    with _scenes(Path(path)) as scenes:
+        return list(scenes)
 
 
-def read_image(path: str | Path) -> Image:
-    """Read a TIFF, PNG, JPEG, BMP, MRC, DM3 or DM4 file."""
-    path = Path(path)
-    with reading(path, "an image"):
-        source = _open(path)
-        info = _describe(path, source)
-        data = source.load().reshape(source.shape)
-        if "S" in source.axes:
-            colours = np.moveaxis(data, source.axes.index("S"), -1)
-            if "S" in info.axes:
-                data = colours[..., :3]
-            elif colours.shape[-1] == 2:
-                data = colours[..., 0]
-        if data.dtype.kind not in "buif":
-            raise InputError(f"{path.name} holds {data.dtype} values, which are not brightnesses.")
-        data = data.reshape(info.full_shape).astype(data.dtype.newbyteorder("="), copy=False)
-    return Image(**vars(info), data=data)
-
-
-def read_image_info(path: str | Path) -> ImageInfo:
+def read_image_info(path: str | Path, *, part: str = "") -> ImageInfo:
     """Read an image's shape, pixel size and channels, without decoding its pixels."""
     path = Path(path)
-    with reading(path, "an image"):
-        return _describe(path, _open(path))
+    with _scenes(path) as scenes:
+        return _describe(path, part, _chosen(path, part, scenes))
 
 
-def _open(path: Path) -> _Source:
-    opener = _OPENERS.get(path.suffix.lower())
-    if opener is None:
-        raise InputError(
-            f"{path.name} is not an image of a known type ({', '.join(IMAGE_SUFFIXES)})."
-        )
-    return opener(path)
+def read_image(path: str | Path, *, part: str = "", plane: int | None = None) -> Image:
+    """Read a TIFF, PNG, JPEG, BMP, MRC, DM3, DM4, CZI, ND2, LIF or OME-Zarr image.
+
+    ``part`` is one of ``list_parts``. ``plane`` reads only that plane of a stack, counted from 1;
+    an image of one plane is read whatever the number.
+    """
+    path = Path(path)
+    with _scenes(path) as scenes:
+        source = _chosen(path, part, scenes)
+        info = _describe(path, part, source)
+        if plane is None or info.planes == 1:
+            data = _pixels(info, source)
+        else:
+            info, data = _one_plane(info, source, plane)
+    if data.dtype.kind not in "buif":
+        raise InputError(f"{info.name} holds {data.dtype} values, which are not brightnesses.")
+    return Image(**vars(info), data=data.astype(data.dtype.newbyteorder("="), copy=False))
 
 
-def _describe(path: Path, source: _Source) -> ImageInfo:
-    if math.prod(source.shape) > MAX_VALUES:
-        raise InputError(f"{path.name} has more than the limit of {MAX_VALUES:,} pixel values.")
-    if not {"Y", "X"} <= set(source.axes) or 0 in source.shape:
-        raise InputError(f"{path.name} holds no two-dimensional image.")
-    sized = list(zip(source.axes, source.shape, strict=True))
+@contextmanager
+def _scenes(path: Path) -> Iterator[dict[str, Scene]]:
+    """Open a file, and give its scenes names that differ and that can be part of a file's name."""
+    suffix = path.suffix.lower()
+    if suffix == FOLDER_SUFFIX and path.is_dir():
+        guard = reading(record_file(path), f"the record of the OME-Zarr image {path.name}")
+    else:
+        guard = reading(path, "an image")
+    with guard:
+        if suffix not in _OPENERS:
+            known = ", ".join(IMAGE_SUFFIXES)
+            raise InputError(f"{path.name} is not an image of a known type ({known}).")
+        with _OPENERS[suffix](path) as scenes:
+            if not scenes:
+                raise InputError(f"{path.name} holds no image.")
+            yield dict(zip(_part_names(scenes), scenes, strict=True))
+
+
+def _part_names(scenes: list[Scene]) -> list[str]:
+    if len(scenes) == 1:
+        return [""]
+    names = [_NOT_IN_FILE_NAMES.sub("_", scene.name).strip(" .") for scene in scenes]
+    names = [name or f"scene {number}" for number, name in enumerate(names, 1)]
+    uses = Counter(map(str.casefold, names))
+    return [
+        name if uses[name.casefold()] == 1 else f"{name} (scene {number})"
+        for number, name in enumerate(names, 1)
+    ]
+
+
+def _chosen(path: Path, part: str, scenes: dict[str, Scene]) -> Source:
+    if part in scenes:
+        return scenes[part].open()
+    if "" in scenes:
+        raise InputError(f"{path.name} has one scene only, and none named '{part}'.")
+    names = ", ".join(list(scenes)[:PARTS_NAMED]) + (", ..." if len(scenes) > PARTS_NAMED else "")
+    if part:
+        raise InputError(f"{path.name} has no scene '{part}'. Its scenes are: {names}.")
+    raise InputError(f"{path.name} holds {len(scenes)} scenes ({names}), where one is needed.")
+
+
+def _name(path: Path, part: str) -> str:
+    return f"{path.name} [{part}]" if part else path.name
+
+
+def _describe(path: Path, part: str, source: Source) -> ImageInfo:
+    if not {"Y", "X"} <= set(source.axes) or min(source.shape) < 1:
+        raise InputError(f"{_name(path, part)} holds no two-dimensional image.")
+    sized = [(source.axes[n], source.shape[n]) for n in _axis_order(source.axes)]
     kept = [
         (axis if axis in "YXCT" else "Z", length)
         for axis, length in sized
@@ -154,101 +228,56 @@ def _describe(path: Path, source: _Source) -> ImageInfo:
     ]
     if dict(sized).get("S", 1) >= 3:  # A second or fourth sample is transparency.
         kept.append(("S", 3))
-    recorded = dict(enumerate(source.channel_names))
-    names = (recorded.get(n) or f"Channel {n + 1}" for n in range(dict(kept).get("C", 0)))
     axes, shape = zip(*kept, strict=True)
-    return ImageInfo(path, shape, "".join(axes), source.sizes, tuple(names))
-
-
-def _open_tiff(path: Path) -> _Source:
-    with tifffile.TiffFile(path) as tiff:
-        if not tiff.series:
-            raise InputError(f"{path.name} holds no image. It may have been cut short.")
-        series, page = tiff.series[0], tiff.pages.first
-        shape, axes = series.shape, series.axes
-        # Pages written one at a time are each a series, but together a stack.
-        alike = all(other.shape == shape for other in tiff.series)
-        pages = len(tiff.series) if alike else 1
-        sizes, names = tiff_pixel_size(tiff), tuple(tiff_channel_names(tiff))
-        palette = page.colormap if page.photometric == tifffile.PHOTOMETRIC.PALETTE else None
-        if tiff.is_imagej:
-            palette = None  # There it is only a display table over measured values.
-        inverted = page.photometric == tifffile.PHOTOMETRIC.MINISWHITE
-
-    def load() -> NDArray[Any]:
-        with tifffile.TiffFile(path) as tiff:
-            planes = [series.asarray() for series in tiff.series[:pages]]
-        data = planes[0] if pages == 1 else np.stack(planes)
-        if palette is not None:
-            return np.asarray(palette).T[data]
-        return np.invert(data) if inverted and data.dtype.kind in "bu" else data
-
-    if palette is not None:
-        shape, axes = (*shape, 3), axes + "S"
-    if axes.endswith("C"):  # Channels stored pixel by pixel go in front, like all others.
-        shape, axes = (shape[-1], *shape[:-1]), "C" + axes[:-1]
-        return _Source(shape, axes, lambda: np.moveaxis(load(), -1, 0), sizes, names)
-    return _Source((pages, *shape), "Z" + axes, load, sizes, names)
-
-
-def _open_picture(path: Path) -> _Source:
-    """Open a PNG, JPEG or BMP. Their dots per inch are a print setting, never a pixel size."""
-    import imagecodecs
-    import PIL.Image
-
-    PIL.Image.MAX_IMAGE_PIXELS = MAX_VALUES  # Its own limit would refuse a montage.
-    with PIL.Image.open(path) as picture:
-        grey = picture.mode in ("1", "L", "LA", "I", "I;16", "F")
-        shape, is_png = (picture.height, picture.width), picture.format == "PNG"
-
-    def load() -> NDArray[Any]:
-        if is_png:  # Pillow would cut 16-bit colour down to 8 bits.
-            data = np.atleast_3d(imagecodecs.png_decode(path.read_bytes()))
-            return data[..., 0] if data.shape[-1] < 3 else data[..., :3]
-        with PIL.Image.open(path) as picture:
-            return np.array(picture if grey else picture.convert("RGB"))
-
-    return _Source(shape, "YX", load) if grey else _Source((*shape, 3), "YXS", load)
-
-
-def _open_mrc(path: Path) -> _Source:
-    import mrcfile
-
-    with mrcfile.open(path, header_only=True, permissive=True) as mrc:
-        header = mrc.header
-        shape = int(header.nz), int(header.ny), int(header.nx)
-        y, x = (
-            float(header.cella[axis]) / int(steps) if steps else 0.0
-            for axis, steps in (("y", header.my), ("x", header.mx))
-        )
-    sizes = UNKNOWN if y == x == MRC_PLACEHOLDER_ANGSTROM else (in_nm(y, "Å"), in_nm(x, "Å"))
-
-    def load() -> NDArray[Any]:
-        with mrcfile.open(path, permissive=True) as mrc:
-            if mrc.data is None:
-                raise InputError(f"{path.name} is cut short, or is not an MRC file.")
-            return np.array(mrc.data)
-
-    return _Source(shape, "ZYX", load, sizes)
-
-
-def _open_dm(path: Path) -> _Source:
-    try:
-        from ncempy.io import dm
-    except ImportError as error:
+    if axes.count("C") > 1:
+        raise InputError(f"{_name(path, part)} has channels within channels. Save them apart.")
+    # A stack may be past the limit, and still be read a plane at a time.
+    whole = source.load_plane is None
+    _check_size(_name(path, part), shape if whole else shape[axes.index("Y") :])
+    recorded = dict(enumerate(source.channel_names))
+    if dict(kept).get("C", 0) > MAX_CHANNELS:
         raise InputError(
-            f"{path.name} needs the DigitalMicrograph reader: pip install 'napari-punctum[dm]'"
-        ) from error
-    record = dm.dmReader(path, on_memory=False)
-    data = record["data"]
-    y, x = (None, None, *map(in_nm, record["pixelSize"], record["pixelUnit"]))[-2:]
-    return _Source(data.shape, "YX".rjust(data.ndim, "Z")[-data.ndim :], lambda: data, (y, x))
+            f"{_name(path, part)} has more than the limit of {MAX_CHANNELS:,} channels."
+        )
+    names = (recorded.get(n) or f"Channel {n + 1}" for n in range(dict(kept).get("C", 0)))
+    return ImageInfo(
+        path,
+        shape,
+        "".join(axes),
+        source.sizes,
+        tuple(names),
+        z_step_nm=source.z_step_nm if "Z" in axes else None,
+        part=part,
+        inverting_lut=source.inverting_lut,
+    )
 
 
-_OPENERS = {
-    **dict.fromkeys([".tif", ".tiff", ".btf"], _open_tiff),
-    **dict.fromkeys([".png", ".jpg", ".jpeg", ".bmp"], _open_picture),
-    **dict.fromkeys([".mrc", ".map"], _open_mrc),
-    **dict.fromkeys([".dm3", ".dm4"], _open_dm),
-}
-IMAGE_SUFFIXES = tuple(_OPENERS)
+def _check_size(name: str, shape: tuple[int, ...]) -> None:
+    if math.prod(shape) > MAX_VALUES:
+        raise InputError(f"{name} has more than the limit of {MAX_VALUES:,} pixel values.")
+
+
+def _axis_order(axes: str) -> list[int]:
+    """Order a file's axes as stacks, then rows, columns and colours."""
+    return sorted(range(len(axes)), key=lambda n: "YXS".find(axes[n]))
+
+
+def _pixels(info: ImageInfo, source: Source) -> NDArray[Any]:
+    _check_size(info.name, info.full_shape)
+    data = source.load().reshape(source.shape).transpose(_axis_order(source.axes))
+    if "S" in source.axes:
+        data = data[..., :3] if "S" in info.axes else data[..., 0]
+    return data.reshape(info.full_shape)
+
+
+def _one_plane(info: ImageInfo, source: Source, number: int) -> tuple[ImageInfo, NDArray[Any]]:
+    if not 1 <= number <= info.planes:
+        raise InputError(f"{info.name} has no plane {number}. It has 1 to {info.planes}.")
+    rows = info.axes.index("Y")
+    shape = info.full_shape[rows:]
+    if source.load_plane is None:
+        data = _pixels(info, source).reshape(-1, *shape)[number - 1].copy()
+    else:
+        data = source.load_plane(number - 1).reshape(shape)
+    flat = replace(info, full_shape=shape, axes=info.axes[rows:], channel_names=(), z_step_nm=None)
+    return flat, data

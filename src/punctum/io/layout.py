@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
+from statistics import median
 
 SPACES = " "
 MISSING: tuple[str, ...] = (
@@ -23,10 +24,11 @@ MISSING: tuple[str, ...] = (
 MISSING += ("#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!")  # A spreadsheet's errors
 
 _NUMBER = re.compile(r"[-+−]?(?:[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?|inf(?:inity)?)", re.IGNORECASE)
-_UNIT = re.compile(r"[(\[]?(px|pixels?|nm|([uµμ]|\\xb5)m|microns?|mm)[)\]]?", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[]?(px|pixels?|nm|[uµμ]m|microns?|mm)[)\]]?", re.IGNORECASE)
 _COMMA_DECIMAL = re.compile(r"[-+−]?\d[\d.'’\s]*,\d+(?:[eE][-+]?\d+)?")
 _POINT_DECIMAL = re.compile(r"[-+−]?[\d,'’\s]*\.\d+(?:[eE][-+]?\d+)?")
 _EITHER = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: decimals, or thousands?
+_POINT_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}(?:\.\d{3}){2,}")
 _PLAIN_COMMA_NUMBER = re.compile(r"[-+]?\d+(?:,\d+)?(?:[eE][-+]?\d+)?")
 _STAND_IN = re.compile(
     r"\A(?:(?:[<>≤≥~≈]=?|about|approx\.?|ca\.|over|under)\s*[\d.,]+|\W+|n[./]?[ad]\.?|not \w+"
@@ -48,6 +50,7 @@ class Layout:
     first_data_line: int
     numeric: list[int]
     header_width: int | None
+    titles: list[str]  # The lines above the table
 
 
 def is_number(cell: str) -> bool:
@@ -78,6 +81,9 @@ def find_layout(lines: list[str]) -> Layout:
         # 007 is a name, which must not become 7.
         numeric=[n for n in numeric if not any(map(ZERO_PADDED.fullmatch, _column(body, n)))],
         header_width=None if header is None else len(names),
+        titles=[
+            line.strip(' \t,;|"') for _, line in numbered[: start if header is None else header]
+        ],
     )
 
 
@@ -186,6 +192,7 @@ def decimal_mark(cells: list[str], separator: str, width: int) -> str | None:
     telling = [cell for cell in cells if not _EITHER.fullmatch(cell)]
     commas = sum(_COMMA_DECIMAL.fullmatch(cell) is not None for cell in telling)
     points = sum(_POINT_DECIMAL.fullmatch(cell) is not None for cell in telling)
+    commas += sum(_POINT_THOUSANDS.fullmatch(cell) is not None for cell in telling)
     if commas or points:
         return "," if commas > points else "."
     most_commas = max((cell.count(",") for cell in cells), default=0)
@@ -193,3 +200,18 @@ def decimal_mark(cells: list[str], separator: str, width: int) -> str | None:
         return "." if most_commas else None
     # Semicolons between columns are the sign of a country that writes decimal commas.
     return "," if separator == ";" and width > 1 else None
+
+
+def doubtful_point(column: list[str], separator: str, width: int) -> str | None:
+    """Return a cell such as 3.233 whose point may mark thousands, where no cell shows the mark.
+
+    The signs are semicolons between columns, or whole numbers far above the others, as in 987.
+    """
+    pointed = [cell for cell in column if "." in cell and _EITHER.fullmatch(cell)]
+    if not pointed:
+        return None
+    if separator == ";" and width > 1:
+        return pointed[0]
+    whole = [int(cell) for cell in column if cell.isdecimal()]
+    usual = median(abs(float(cell.replace("−", "-"))) for cell in pointed)
+    return pointed[0] if whole and max(whole) < 1000 and median(whole) > 10 * usual else None

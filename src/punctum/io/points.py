@@ -22,7 +22,8 @@ from punctum.io.regions import ROI_SUFFIXES, read_rois
 from punctum.io.tables import numbers_in, read_table, sheet_names
 
 POINT_SUFFIXES = (".csv", ".tsv", ".txt", ".xls", ".xlsx", *ROI_SUFFIXES)
-NAME_COLUMNS = ("image", "group", "fish", "larva", "label")
+NAME_COLUMNS = ("image", "group", "fish", "larva", "label", "region")
+CLASS_COLUMN = "class"
 POINT_SHEETS = ("particles", "foci", "points")
 LEAST_SPAN = 0.01
 EDGE_ALLOWANCE_PX = 1.0
@@ -46,13 +47,19 @@ def read_points(
     A physical unit needs ``pixel_size_nm``. Given the image's ``shape``, points that fall outside
     it, or span under 1% of it in a unit that nobody stated, raise ``UnitError``. ``columns`` picks
     y and x, by heading or by number from 1, after an ``AmbiguousColumnsError``. An export of
-    Punctum's gives its pixel size in ``attrs["pixel_size_nm"]``.
+    Punctum's gives its pixel size in ``attrs["pixel_size_nm"]``, and ``attrs["notes"]`` tells of
+    rows that were passed over. ImageJ's counters and named selections give the column ``class``.
     """
-    path, recorded = Path(path), None
+    path, recorded, notes = Path(path), None, ()
     if pixel_size_nm is not None and not 0 < pixel_size_nm < np.inf:
         raise InputError(f"The pixel size must be above zero, not {pixel_size_nm}.")
     if path.suffix.lower() in ROI_SUFFIXES:
-        yx, others, unit = read_rois(path).points, pd.DataFrame(), PIXELS
+        rois, others, unit = read_rois(path), pd.DataFrame(), PIXELS
+        yx = rois.points
+        if len(set(rois.point_classes)) > 1 or (
+            path.suffix.lower() == ".zip" and any(rois.point_classes)
+        ):
+            others[CLASS_COLUMN] = rois.point_classes
         if not len(yx):
             raise InputError(f"{path.name} holds regions or lines, but no points.")
     else:
@@ -63,7 +70,7 @@ def read_points(
         ]
         scales = [_pixels_per(name, pixel_size_nm, path) for name in units]
         yx, unit = _coordinates(table, y, x, path) * scales, units[0]
-        others = table.drop(columns=[y, x])
+        others, notes = _with_counters(table.drop(columns=[y, x])), table.attrs.get("notes", ())
         if (y, x) == ("y_px", "x_px"):
             recorded = _recorded_pixel_sizes(table)
             others = _as_counted(_without_units(others, recorded))
@@ -71,9 +78,17 @@ def read_points(
         _check_fit(yx, shape, unit, path)
     others = others.rename(columns={"y": "file_y", "x": "file_x"})
     points = pd.concat([pd.DataFrame(yx, columns=["y", "x"]), others], axis="columns")
+    points.attrs = {"notes": notes} if notes else {}
     if recorded is not None and len(recorded) and np.allclose(recorded, recorded.iloc[0], atol=0):
         points.attrs["pixel_size_nm"] = float(f"{recorded.iloc[0]:.12g}")
     return points
+
+
+def _with_counters(table: pd.DataFrame) -> pd.DataFrame:
+    """Name the classes of a Results table that was measured from several counters."""
+    if CLASS_COLUMN in table or "Counter" not in table or table["Counter"].nunique() < 2:
+        return table
+    return table.assign(**{CLASS_COLUMN: "counter " + table["Counter"].astype(str)})
 
 
 def _recorded_pixel_sizes(table: pd.DataFrame) -> pd.Series | None:

@@ -10,19 +10,23 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from charset_normalizer import from_bytes
 from numpy.typing import NDArray
 
 from punctum.base.errors import InputError
+from punctum.base.text import count_of
 from punctum.io.files import MEGABYTE, reading
-from punctum.io.layout import MISSING, Layout, decimal_mark, find_layout, is_number
+from punctum.io.footers import data_rows
+from punctum.io.layout import MISSING, Layout, decimal_mark, doubtful_point, find_layout, is_number
 
 MAX_MEGABYTES = 1000
 MAX_COLUMNS = 20_000
 SAMPLE_LINES = 200
-SUMMARY_ROWS = ("mean", "sd", "sem", "min", "max", "total", "sum", "average", "median")
 TRUTH = {"True": True, "TRUE": True, "False": False, "FALSE": False}
 OLD_EXCEL_SIGNATURE = b"\xd0\xcf\x11\xe0"
 XLSX_SIGNATURE = b"PK\x03\x04"
+# The likeliest first. Tables have too few words to judge by: one "µ" is taken for Chinese.
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 
 _NUMBER_CELL = re.compile(r"(?<![^\t\n])-?[\d.,]+\t")
 _SEPARATOR_HINT = re.compile(r'\A"?sep=."?[ \t]*(?=[\r\n])')
@@ -41,6 +45,7 @@ def read_table(
     workbook's sheet (by default the first with numbers). Columns named in ``text``, in any letter
     case, are kept as written, so that larvae ``1.1`` and ``1.10`` stay apart. With
     ``keep_blank_rows``, empty rows above the last value stay, so that they can be counted.
+    ``attrs["notes"]`` tells of any titles and summary rows that were passed over.
     """
     path = Path(path)
     with reading(path, "a table", MAX_MEGABYTES):
@@ -52,22 +57,49 @@ def read_table(
         layout = find_layout([line.rstrip("\n") for line in _first_lines(lines)])
         if len(layout.names) > MAX_COLUMNS:
             raise InputError(f"{path.name} has more than {MAX_COLUMNS:,} columns.")
-        table = _parse(data, layout, {name.casefold() for name in text}, keep_blank_rows)
-    return _without_summary(_named(table, layout, path))
+        as_text = {name.casefold() for name in text}
+        if not zipfile.is_zipfile(path):
+            _check_points(data, layout, as_text, path)
+        table = _named(_parse(data, layout, as_text, keep_blank_rows), layout, path)
+    return _without_margins(table, layout, path)
 
 
-def _without_summary(table: pd.DataFrame) -> pd.DataFrame:
-    """Drop the closing rows, such as Mean and SD, that ImageJ or a user put under the data."""
-    end = len(table)
-    for row in range(len(table) - 1, 0, -1):
-        cells = table.iloc[row, :2]
-        named = [n for n, cell in cells.items() if str(cell).strip(" :").lower() in SUMMARY_ROWS]
-        # A label that many rows share, such as a group named Max, is not a summary's.
-        is_summary = any((table[name] == cells[name]).sum() == 1 for name in named)
-        if not (is_summary or (end < len(table) and table.iloc[row].isna().all())):
-            break
-        end = row
-    return table.iloc[:end]
+def _without_margins(table: pd.DataFrame, layout: Layout, path: Path) -> pd.DataFrame:
+    """Drop the summary under the data, and say what was passed over above and below it."""
+    notes = []
+    if layout.titles:
+        lines = count_of(len(layout.titles), "line")
+        notes.append(
+            f"{path.name}: passed over {lines} above the table ('{layout.titles[0]:.60}')."
+        )
+    end, words = data_rows(table)
+    if words:
+        rows = count_of(len(words), "summary row")
+        notes.append(f"{path.name}: passed over {rows} below the data ({', '.join(words)}).")
+    table = table.iloc[:end]
+    table.attrs = {"notes": tuple(notes)} if notes else {}
+    return table
+
+
+def _check_points(data: bytes, layout: Layout, text: set[str], path: Path) -> None:
+    """Refuse numbers such as 3.233 where nothing shows whether the point marks thousands."""
+    if layout.decimal is not None or layout.separator == ",":
+        return
+    numeric = [n for n in layout.numeric if layout.names[n].casefold() not in text]
+    if not re.search(rb"\d\.\d{3}", data) or not numeric:
+        return
+    cells = _read_csv(data, layout, usecols=numeric, dtype="str", keep_default_na=False)
+    columns = {n: cells[n].dropna().str.strip().tolist() for n in numeric}
+    everything = [cell for column in columns.values() for cell in column]
+    if decimal_mark(everything, layout.separator, len(layout.names)) is not None:
+        return
+    for n, column in columns.items():
+        if cell := doubtful_point(column, layout.separator, len(layout.names)):
+            raise InputError(
+                f"{path.name}: column '{layout.names[n] or n + 1}' has '{cell}' in data row "
+                f"{column.index(cell) + 1}, whose mark could stand for decimals or thousands. "
+                f"Write it as {cell.replace('.', '')} or {cell}0, or save the table as .xlsx."
+            )
 
 
 def sheet_names(path: str | Path) -> list[str]:
@@ -109,9 +141,13 @@ def _content(path: Path, sheet: str | None) -> str:
         return _sheet_as_text(path, data, sheet)
     if data.startswith(OLD_EXCEL_SIGNATURE):
         raise InputError(f"{path.name} is an Excel 97 workbook. Save it as .xlsx or .csv.")
-    if b"\0" in data:
-        raise InputError(f"{path.name} is not a table in UTF-8. Save it as CSV UTF-8 or .xlsx.")
-    return data.decode("utf-8-sig", errors="backslashreplace")
+    readings = from_bytes(
+        data, cp_isolation=ENCODINGS, threshold=np.inf, preemptive_behaviour=False
+    )
+    text = str(min(readings, key=lambda reading: ENCODINGS.index(reading.encoding)))
+    if "\0" in text:
+        raise InputError(f"{path.name} is not a table: it holds an image or other data, not text.")
+    return text.removeprefix("\ufeff")
 
 
 def _sheet_as_text(path: Path, data: bytes, sheet: str | None) -> str:
@@ -146,23 +182,31 @@ def _first_lines(lines: io.TextIOWrapper) -> list[str]:
     return []
 
 
-def _parse(data: bytes, layout: Layout, text: set[str], keep_blank_rows: bool) -> pd.DataFrame:
-    columns = range(len(layout.names))
-    numeric = {n for n in layout.numeric if layout.names[n].casefold() not in text}
+def _read_csv(data: bytes, layout: Layout, **options: object) -> pd.DataFrame:
     start = re.match(rb"(?:[^\r\n]*(?:\r\n|\r|\n|\Z)){%d}" % layout.first_data_line, data)
     stream = io.BytesIO(data)
     stream.seek(start.end() if start else 0)
-    table = pd.read_csv(
+    return pd.read_csv(
         stream,
         sep=layout.separator,
-        names=columns,
+        names=range(len(layout.names)),
+        skipinitialspace=True,
+        low_memory=False,
+        **options,
+    )
+
+
+def _parse(data: bytes, layout: Layout, text: set[str], keep_blank_rows: bool) -> pd.DataFrame:
+    columns = range(len(layout.names))
+    numeric = {n for n in layout.numeric if layout.names[n].casefold() not in text}
+    table = _read_csv(
+        data,
+        layout,
         decimal=layout.decimal or ".",
         dtype={n: "str" for n in columns if n not in numeric},
         keep_default_na=False,
         na_values={n: MISSING if n in numeric else [""] for n in columns},
-        skipinitialspace=True,
         skip_blank_lines=not keep_blank_rows,
-        low_memory=False,
     )
     rows = table.dropna(how="all")
     if keep_blank_rows and len(rows):

@@ -33,7 +33,9 @@ def read_cells(path: str | Path, *, sheet: str | None = None) -> Tube:
 def _read_table(path: Path, sheet: str | None) -> Tube:
     from punctum.io.tables import numbers_in, read_table, sheet_names
 
-    table = _without_spacing(read_table(path, sheet=sheet, keep_blank_rows=True))
+    table = read_table(path, sheet=sheet, keep_blank_rows=True)
+    notes: tuple[str, ...] = table.attrs.get("notes", ())
+    table = _without_spacing(table)
     channels = tuple(
         Channel(name, partial(numbers_in, table, name, path, allow_words=True))
         for name, column in table.items()
@@ -41,9 +43,8 @@ def _read_table(path: Path, sheet: str | None) -> Tube:
     )
     if not channels:
         raise InputError(f"{path.name} has no column of numbers.")
-    notes: tuple[str, ...] = ()
     if sheet is None and len(sheet_names(path)) > 1:
-        notes = (f"{path.name}: it has several sheets, and the first with numbers was read.",)
+        notes += (f"{path.name}: it has several sheets, and the first with numbers was read.",)
     return Tube(f"{path.name} [{sheet}]" if sheet else path.name, len(table), channels, notes=notes)
 
 

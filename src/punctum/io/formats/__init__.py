@@ -1,0 +1,1 @@
+"""A module for each family of image files. Each opens a file as a list of scenes."""
