@@ -11,7 +11,13 @@ INTRODUCTION = """# The command
 
 `punctum` alone opens napari with the panels. Its commands need no display. Each writes its tables
 as CSV, its figures as PNG and SVG, `report.html`, and its settings as `punctum-run.json`. Bad input
-is named with its cause, and the exit status is then not 0.
+is named with its cause, and the exit status is then not 0. So is whatever has no number; the rest
+is still written.
+
+A run's results replace all earlier results in `--out`, whichever command wrote them, and are
+written whole or not at all. A study kept there stays, and so do your own files and the run's
+inputs. If one of those, or a result that you have edited, is in the way, it is named and no result
+is written.
 """
 
 

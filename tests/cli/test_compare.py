@@ -1,4 +1,5 @@
 import json
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -45,7 +46,7 @@ def test_the_papers_hotspots_are_found_on_their_own_mask(tables, tmp_path):
     out = tmp_path / "out"
     result = run(*tables, "--mask", tmp_path / "mask.tif", "--reference", 100, 95, "--out", out)
     assert "fibroblast and TC32 spread differently" in result.stdout
-    assert "off the template" not in result.stdout
+    assert result.exit_code == 0
     hotspots = pd.read_csv(out / "hotspots.csv")
     expected = np.array([[87, 118], [90, 118], [69, 389], [64, 420]])
     assert hotspots[["y_px", "x_px"]].to_numpy() == pytest.approx(expected, abs=4)
@@ -56,10 +57,15 @@ def test_the_papers_hotspots_are_found_on_their_own_mask(tables, tmp_path):
 
 @pytest.mark.usefixtures("no_figures")
 def test_the_papers_hotspots_come_onto_our_template_by_snout_and_tail(tables, tmp_path):
-    assert "off the template's body" in run(*tables, "--out", tmp_path / "raw").stdout
+    raw = run(*tables, "--out", tmp_path / "raw")
+    assert raw.exit_code == 1
+    assert "off the template's body" in raw.stderr
+    assert "denser in" not in raw.stdout
+    assert pd.read_csv(tmp_path / "raw/measures.csv").dropna()["measure"].tolist() == ["emd"]
+    assert not (tmp_path / "raw/shares_by_region.csv").exists()
     ends = ["--snout-x", 0, "--snout-y", 98, "--tail-x", 500, "--tail-y", 59]
     result = run(*tables, *ends, "--out", tmp_path / "out")
-    assert "off the template" not in result.stdout
+    assert result.exit_code == 0
     hotspots = pd.read_csv(tmp_path / "out" / "hotspots.csv")
     assert hotspots["y_px"].tolist() == pytest.approx([98, 101, 101, 99], abs=4)
     assert hotspots["x_px"].tolist() == pytest.approx([118, 118, 389, 420], abs=4)
@@ -68,6 +74,8 @@ def test_the_papers_hotspots_come_onto_our_template_by_snout_and_tail(tables, tm
 @pytest.mark.usefixtures("no_figures")
 def test_tables_as_users_save_them_give_the_librarys_numbers(tables, tmp_path):
     groups = [pd.read_csv(path) for path in tables]
+    for foci in groups:
+        foci[["y", "x"]] = fish.align(foci, (98, 0), (59, 500))
     both = pd.concat(dict(zip(REAL, groups, strict=True)), names=["Cell line", "row"])
     both = both.droplevel("row").rename(columns={"fish": "Larva ID", "x": "X", "y": "Y"})
     both.to_csv(tmp_path / "all.csv", sep=";", decimal=",")
@@ -81,6 +89,35 @@ def test_tables_as_users_save_them_give_the_librarys_numbers(tables, tmp_path):
         "would replace"
         in run(tmp_path / "first/compared_foci.csv", "--out", tmp_path / "first").stderr
     )
+
+
+def larvae(n, seed, **labels):
+    return Pattern(settings=PatternSettings(n, vary=False)).simulate(seed).assign(**labels)
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_larvae_of_one_name_stay_apart_when_grouped_by_another_column(tmp_path):
+    parts = [
+        larvae(3, seed, group=group, time_point=time, Included=group != "c")
+        for seed, (group, time) in enumerate(product("abc", ("1 dpi", "3 dpi")))
+    ]
+    pd.concat(parts).to_csv(tmp_path / "foci.csv", index=False)
+    result = run(tmp_path / "foci.csv", "--group-column", "time_point", "--out", tmp_path)
+    assert f"not included: {len(parts[4]) + len(parts[5])} rows" in result.stdout
+    assert pd.read_csv(tmp_path / "verdict.csv").iloc[0, :4].tolist() == ["1 dpi", "3 dpi", 6, 6]
+    assert set(pd.read_csv(tmp_path / "counts_by_region.csv")["among"]) == {"larvae with foci"}
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_a_pair_with_too_few_larvae_has_an_empty_row_and_the_others_are_done(tmp_path):
+    parts = [larvae(4, 0, group="a"), larvae(4, 1, group="b"), larvae(2, 2, group="c")[:3]]
+    pd.concat(parts).to_csv(tmp_path / "foci.csv", index=False)
+    result = run(tmp_path / "foci.csv", "--out", tmp_path)
+    assert result.exit_code == 1
+    assert result.output.index("a and c: ") < result.output.index("spread differently")
+    verdict = pd.read_csv(tmp_path / "verdict.csv")
+    assert verdict["p_value"].isna().tolist() == [False, True, True]
+    assert verdict["problem"].isna().tolist() == [True, False, False]
 
 
 def test_mistakes_are_named(tables, tmp_path):
@@ -112,7 +149,23 @@ def test_a_study_and_its_exported_foci_give_the_same_measures(tmp_path, monkeypa
         tables.append(pd.read_csv(tmp_path / "out" / "measures.csv"))
     pd.testing.assert_frame_equal(*tables)
 
+    by_group = pd.read_csv(tmp_path / "out" / "verdict.csv")
     study = Study.open(folder)
+    for number, entry in enumerate(study.entries):
+        study.update(entry.name, labels=entry.labels | {"time_point": f"{number % 2} dpi"})
+    assert run(folder, "--group-column", "time_point", "--out", tmp_path / "out").exit_code == 0
+    by_time = pd.read_csv(tmp_path / "out" / "verdict.csv")
+    assert by_time.iloc[0, :4].tolist() == ["0 dpi", "1 dpi", 3, 3]
+    assert by_time["p_value"][0] > by_group["p_value"][0]
+    for entry in study.entries:
+        study.update(entry.name, labels=entry.labels | {"time_point": ""})
+
+    assert run(folder / "foci.csv", "--out", folder).exit_code == 0
+    assert (folder / "foci.csv").exists()
+    assert not (folder / "larvae.csv").exists()
+    assert run(folder, "--out", folder).exit_code == 0
+    pd.testing.assert_frame_equal(pd.read_csv(folder / "measures.csv"), tables[0])
+
     name = study.entries[0].name
     study.update(name, state="excluded")
     assert f"not yet searched for foci: {name}" in run(folder, "--out", tmp_path / "out").stdout

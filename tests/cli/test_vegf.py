@@ -23,6 +23,10 @@ def test_only_the_options_given_replace_a_files_values(tmp_path):
     assert read_scenario(out / "scenario-as-run.json").tumour_ec.vegfr1 == 69_500
     for name in ("model.xml", "free_VEGF.png", "report.html", "break-even/break_even.csv"):
         assert (out / name).stat().st_size
+    assert "this run reads" in run(out / "scenario-as-run.json", "--out", out).stderr
+    assert run("control", "--n-doses", 3, "--out", out).exit_code == 0
+    assert not (out / "break-even").exists()
+    assert pd.read_csv(out / "before_and_after.csv")["doses_given"].tolist() == [2]
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def command(
             analyse(source.cohort(settings.time_point), settings, start, progress)
         )
     given = {"inputs": inputs, "mask": mask} | ends.to_dict() | columns.to_dict()
-    read = (*inputs, mask) if mask else tuple(inputs)
+    read = (*source.files, mask) if mask else source.files
     finish(replace(output, settings=output.settings | given, inputs=read), out)
 
 
@@ -71,4 +71,4 @@ def _read(
     from punctum.store.study import Study
     from punctum.study.fish.compare.source import source_of
 
-    return source_of(Study.open(inputs[0]))
+    return source_of(Study.open(inputs[0])).relabelled(columns)

@@ -1,4 +1,4 @@
-from .comparison.analysis import Analysis as Analysis
+from .comparison.analysis import CohortAnalysis as CohortAnalysis
 from .comparison.analysis import analyse as analyse
 from .comparison.cohort import Cohort as Cohort
 from .comparison.measures import Comparison as Comparison
@@ -6,7 +6,6 @@ from .comparison.measures import compare as compare
 from .comparison.power import pilot_power as pilot_power
 from .comparison.power import simulated_power as simulated_power
 from .comparison.settings import CompareSettings as CompareSettings
-from .comparison.settings import PatternSettings as PatternSettings
 from .comparison.sweeps import sweep as sweep
 from .foci import detect as detect
 from .larvae import simulate_larva as simulate_larva
@@ -14,6 +13,7 @@ from .meanshift import Hotspots as Hotspots
 from .meanshift import hotspots as hotspots
 from .patterns import Hotspot as Hotspot
 from .patterns import Pattern as Pattern
+from .patterns import PatternSettings as PatternSettings
 from .placement import align as align
 from .registration import Registration as Registration
 from .registration import register as register

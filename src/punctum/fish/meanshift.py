@@ -8,7 +8,7 @@ from scipy import ndimage
 from scipy.spatial.distance import cdist
 
 from punctum.base.errors import InputError, TooFewError
-from punctum.fish.comparison.settings import HOTSPOT_BANDWIDTH
+from punctum.fish.settings import HOTSPOT_BANDWIDTH
 from punctum.fish.template import default_template
 from punctum.spatial.points import Points, as_yx
 from punctum.stats.resampling import Flags, Floats, Indices

@@ -88,12 +88,18 @@ def align(
     return np.column_stack([placed.imag, placed.real])
 
 
+def off_body(yx: NDArray[np.float64], template: Template) -> NDArray[np.float64]:
+    """Return how far each point lies outside the template's body, in body lengths."""
+    body, gaps = shapely.Polygon(template.outline[:, ::-1]), np.zeros(len(yx))
+    shapely.prepare(body)
+    off = ~shapely.intersects_xy(body, yx[:, 1], yx[:, 0])
+    gaps[off] = shapely.distance(body, shapely.points(yx[off, ::-1])) / template.length
+    return gaps
+
+
 def check_on_template(yx: NDArray[np.float64], template: Template, group: str) -> list[str]:
     """Refuse foci that cannot be on this template, and return a note if many lie off its body."""
-    body = shapely.Polygon(template.outline[:, ::-1])
-    shapely.prepare(body)
-    off = shapely.points(yx[:, ::-1][~shapely.intersects_xy(body, yx[:, 1], yx[:, 0])])
-    gaps = shapely.distance(body, off) / template.length
+    gaps = off_body(yx, template)
     far, near = int((gaps > OUT_OF_REACH).sum()), int((gaps > FIN_DEPTH).sum())
     if far > MANY * len(yx):
         height, width = template.shape

@@ -103,7 +103,7 @@ def test_the_stated_area_scales_the_number_of_domains(study):
 def test_an_uncalibrated_image_is_not_pooled_with_calibrated_ones(study):
     output = fit_together([study[0], changed(study[1], pixel_size_nm=None)], QUICK)
     assert output.tables["domain_counts"]["observed"].sum() == len(study[0].particles)
-    assert "simulated 2-1: Its pixel size is unknown" in output.notes[-1]
+    assert "simulated 2-1: Its pixel size is unknown" in output.all_problems[0]
 
 
 def test_groups_are_compared_image_by_image(study):

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from punctum.spatial import Window
+from punctum.study.gold.pattern.output import pattern_output, pattern_row
 from punctum.study.gold.pattern.tests import analyse_pattern
 from punctum.study.style import paper_figure
 
@@ -29,9 +30,9 @@ def analyse(table, **options):
 def test_a_double_labelled_image_with_a_line():
     table = particles(clustered(), [2, 4])
     result = pickle.loads(pickle.dumps(analyse(table, pixel_size_nm=2.5, lines=[LINE])))
-    output, row = result.output(), result.row
+    output, row = pattern_output(result), pattern_row(result)
     assert output.summary.startswith("Clustered, p = 0.025. 5 nm and 10 nm particles")
-    assert "Counting each cluster once" in output.summary
+    assert "counting each cluster once" in output.summary
     expected = 2.5 * abs(table["x"] - 500)
     assert row["line_distance_nm"] == pytest.approx(expected.mean())
     assert output.tables["particle_distances"]["line_distance_nm"].tolist() == pytest.approx(
@@ -40,34 +41,42 @@ def test_a_double_labelled_image_with_a_line():
     statistics = output.tables["pattern_statistics"].set_index("statistic")
     assert statistics.loc["Mean distance to the lines", "observed"] == row["line_distance_nm"]
     assert len(result.lines_by_cluster.distances) < 20
-    assert row["pattern_note"] == ""
+    assert np.isnan(row["line_distance_p"])
+    assert "not independent" in row["pattern_note"]
+    assert row["line_distance_by_cluster_p"] > 0
+    assert row["pattern_allows_for_size"]
     curves = output.tables["ripley"]
     assert curves["radius_nm"].iloc[-1] == 625
     assert curves["K_nm2"].to_numpy() == pytest.approx(np.pi * curves["L_nm"].to_numpy() ** 2)
     drawn = {name: paper_figure(drawing).axes[0] for name, drawing in output.figures.items()}
     assert {"pair_correlation", "hopkins", "cross_K", "line_distances"} <= set(drawn)
+    assert "p =" not in drawn["line_distances"].get_title()
     heights = drawn["ripley_L"].lines[0].get_ydata()
     assert heights == pytest.approx((curves["L_nm"] - curves["radius_nm"]).to_numpy())
 
 
 def test_a_random_pattern_says_so_and_stays_in_pixels():
-    result = analyse(WINDOW.random_points(80, np.random.default_rng(1)))
-    assert result.output().summary.startswith("Consistent with random")
-    assert "first_neighbour_px" in result.row
-    assert "cross_p" not in result.row
+    result = analyse(WINDOW.random_points(80, np.random.default_rng(1)), lines=[LINE])
+    assert pattern_output(result).summary.startswith("Consistent with random")
+    assert pattern_row(result)["line_distance_p"] > 0
+    assert not pattern_row(result)["pattern_allows_for_size"]
+    assert "first_neighbour_px" in pattern_row(result)
+    assert "cross_p" not in pattern_row(result)
 
 
 @pytest.mark.parametrize("n", [0, 1, 2])
 def test_too_few_particles_leave_empty_cells_and_a_reason(n):
     result = analyse(particles(clustered()[:n], 3), lines=[LINE])
-    assert list(result.row) == list(analyse(particles(clustered(), 3), lines=[LINE]).row)
-    assert np.isnan(result.row["pattern_p"])
-    assert f"needs at least 3 particles, and has {n}" in result.row["pattern_note"]
-    assert "needs at least 3" in result.output().summary
+    assert list(pattern_row(result)) == list(
+        pattern_row(analyse(particles(clustered(), 3), lines=[LINE]))
+    )
+    assert np.isnan(pattern_row(result)["pattern_p"])
+    assert f"needs at least 3 particles, and has {n}" in pattern_row(result)["pattern_note"]
+    assert "needs at least 3" in pattern_output(result).summary
 
 
 def test_a_rare_size_does_not_stop_the_rest():
-    row = analyse(particles(clustered(), [9] + [2, 4] * 60)).row
+    row = pattern_row(analyse(particles(clustered(), [9] + [2, 4] * 60)))
     assert row["pattern"] == "clustered"
     assert row["cross_1_2_p"] > 0
     assert np.isnan(row["cross_1_3_p"])
@@ -76,10 +85,10 @@ def test_a_rare_size_does_not_stop_the_rest():
 
 def test_particles_outside_the_region_are_left_out_and_reported():
     result = analyse(particles([*clustered(), [-5, 3]]))
-    assert result.row == analyse(particles(clustered())).row
-    assert "1 particle outside" in result.output().notes[0]
+    assert pattern_row(result) == pattern_row(analyse(particles(clustered())))
+    assert "1 particle outside" in pattern_output(result).notes[0]
 
 
 @pytest.mark.parametrize("yx", [[[5, 5]] * 4, [[i, 2 * i] for i in range(12)]])
 def test_duplicate_and_collinear_points(yx):
-    assert analyse(particles(yx, 1)).row["pattern"] == "clustered"
+    assert pattern_row(analyse(particles(yx, 1)))["pattern"] == "clustered"

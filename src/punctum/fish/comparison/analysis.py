@@ -38,7 +38,7 @@ class PairAnalysis:
 
 
 @dataclass(frozen=True)
-class Analysis:
+class CohortAnalysis:
     """A cohort's ``pairs``, with tables whose ``p_adjusted`` allows for the number of pairs.
 
     ``verdicts`` has a row per pair, in the same order, and ``measures`` one per pair and measure.
@@ -50,6 +50,8 @@ class Analysis:
     verdicts: pd.DataFrame
     measures: pd.DataFrame
     notes: tuple[str, ...]
+    untested: dict[tuple[str, str], str]
+    """The other pairs, each with the reason why it has no test."""
 
 
 def analyse(
@@ -57,10 +59,10 @@ def analyse(
     settings: CompareSettings | None = None,
     reference: ArrayLike | None = None,
     progress: Progress = no_progress,
-) -> Analysis:
+) -> CohortAnalysis:
     """Compare every pair of groups. ``reference`` is the ``(y, x)`` that distances start from."""
     settings = settings or CompareSettings()
-    pairs, notes = _testable_pairs(cohort, settings)
+    pairs, untested = _testable_pairs(cohort, settings)
     results = tuple(
         analyse_pair(
             cohort, pair, reference, part_of(progress, n / len(pairs), (n + 1) / len(pairs))
@@ -73,6 +75,7 @@ def analyse(
         n_b=[(~pair.in_a).sum() for pair in pairs],
         permuted=results[0].comparison.permuted,
         counts_matched=[pair.thinned for pair in pairs],
+        least_p_value=[pair.least_p_value for pair in pairs],
         p_value=[result.comparison.p_value for result in results],
     )
     verdicts["p_adjusted"] = holm(verdicts["p_value"])
@@ -80,7 +83,7 @@ def analyse(
     measures = pd.concat(tables, names=names).reset_index()
     measures["p_adjusted"] = measures.groupby("measure")["p_value"].transform(holm)
 
-    notes = [*cohort.notes, *notes, *(note for r in results for note in r.comparison.notes)]
+    notes = [*cohort.notes, *(note for r in results for note in r.comparison.notes)]
     if empty := int((cohort.larvae["foci"] == 0).sum()):
         notes.append(
             "In the counts, but not in the tests of where foci lie: "
@@ -92,7 +95,8 @@ def analyse(
             f"After allowing for {len(pairs)} pairs, no p-value can fall below "
             f"{least * len(pairs):.2g}. That takes more larvae or more permutations."
         )
-    return Analysis(cohort, settings, results, verdicts, measures, tuple(dict.fromkeys(notes)))
+    distinct = tuple(dict.fromkeys(notes))
+    return CohortAnalysis(cohort, settings, results, verdicts, measures, distinct, untested)
 
 
 def analyse_pair(
@@ -109,14 +113,16 @@ def analyse_pair(
     )
 
 
-def _testable_pairs(cohort: Cohort, settings: CompareSettings) -> tuple[list[Pair], list[str]]:
+def _testable_pairs(
+    cohort: Cohort, settings: CompareSettings
+) -> tuple[list[Pair], dict[tuple[str, str], str]]:
     """Return the pairs that can be tested, and the reasons why the others cannot."""
-    pairs, refusals = [], []
+    pairs, refusals = [], {}
     for a, b in itertools.combinations(cohort.groups, 2):
         try:
             pairs.append(Pair.of(cohort, a, b, settings))
         except InputError as error:
-            refusals.append(error)
+            refusals[a, b] = error
     if not pairs:
-        raise refusals[0]
-    return pairs, [f"Not every pair was compared. {error}" for error in refusals]
+        raise next(iter(refusals.values()))
+    return pairs, {names: str(error) for names, error in refusals.items()}

@@ -5,9 +5,9 @@ from typing import Literal
 
 from punctum.base.errors import InputError
 from punctum.base.settings import Settings, setting
+from punctum.fish.settings import HOTSPOT_BANDWIDTH
 
 BODY_LENGTHS = "body lengths"
-HOTSPOT_BANDWIDTH = 0.045
 
 
 @dataclass(frozen=True)
@@ -41,40 +41,6 @@ class CompareSettings(Settings):
     seed: int = setting(
         0, "Random seed", "The same seed repeats a result exactly.", minimum=0, advanced=True
     )
-
-
-@dataclass(frozen=True)
-class PatternSettings(Settings):
-    """How many larvae and foci a simulated group has, and how its larvae differ."""
-
-    n_larvae: int = setting(
-        20, "Larvae a group", "With 1, a group is a single cloud of points with no larvae named.",
-        minimum=1, maximum=1000,
-    )  # fmt: skip
-    n_foci: int = setting(
-        11, "Foci a larva", "The mean number of foci in a larva.", minimum=1, maximum=15_000
-    )
-    uniform_share: float = setting(
-        0.08, "Scattered share", "The share of foci that lie anywhere in the body, from 0 to 1.",
-        minimum=0, maximum=1,
-    )  # fmt: skip
-    vary: bool = setting(
-        True, "Larvae differ", "Give each larva its own number of foci, its own shares of the "
-        "hotspots and its own hotspot centres, as real larvae have.",
-    )  # fmt: skip
-    count_evenness: float = setting(
-        1.5, "Evenness of counts", "Higher makes larvae more alike in their number of foci (the "
-        "negative binomial's k).", minimum=0.1, maximum=1000, advanced=True,
-    )  # fmt: skip
-    share_evenness: float = setting(
-        5.0, "Evenness of shares", "Higher makes larvae more alike in how their foci divide "
-        "between hotspots (the Dirichlet's concentration).", minimum=0.1, maximum=1000,
-        advanced=True,
-    )  # fmt: skip
-    wander: float = setting(
-        0.6, "Wander of centres", "How far a hotspot's centre moves from larva to larva, in units "
-        "of its width.", minimum=0, maximum=5, advanced=True,
-    )  # fmt: skip
 
 
 @dataclass(frozen=True)

@@ -146,7 +146,7 @@ class GroupInputs(QObject):
         if origin == SIMULATION:
             return self._simulation
         if origin == STUDY:
-            return self._study().key()
+            return self._study().key(), self.columns.value()
         # Hashed by pandas, since a user's columns may hold anything.
         tables = [
             (name, list(table), pd.util.hash_pandas_object(table))
@@ -191,14 +191,14 @@ class GroupInputs(QObject):
         return study
 
     def _study_loader(self) -> Callable[[Progress], Source]:
-        study = self._study()
+        study, columns = self._study(), self.columns.value()
 
         def load(progress: Progress) -> Source:
             from punctum.study.fish.compare.source import (
                 source_of,  # It loads all of the image analysis.
             )
 
-            return source_of(study, progress)
+            return source_of(study, progress).relabelled(columns)
 
         return load
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from napari.utils import Colormap
 
-from punctum.fish.comparison.analysis import Analysis, PairAnalysis
+from punctum.fish.comparison.analysis import CohortAnalysis, PairAnalysis
 from punctum.panels.template_layers import TemplateLayers, group_colours
 from punctum.spatial.points import as_yx
 from punctum.study.fish.plots.maps import colour_limit
@@ -24,7 +24,7 @@ SMALLEST_RING = 0.02
 
 
 def analysis_steps(
-    layers: TemplateLayers, analysis: Analysis, shown: int, frame: Any
+    layers: TemplateLayers, analysis: CohortAnalysis, shown: int, frame: Any
 ) -> list[Callable[[], object]]:
     """Return the steps that show one pair's difference map, foci, outlines and hotspots."""
     cohort, result = analysis.cohort, analysis.pairs[shown]
@@ -47,7 +47,7 @@ def show_reference(layers: TemplateLayers, yx: tuple[float, float]) -> Any:
     return layers.show_on_template(REFERENCE, "points", np.array([yx]), first, size=size)
 
 
-def _show_hotspots(layers: TemplateLayers, analysis: Analysis, result: PairAnalysis) -> None:
+def _show_hotspots(layers: TemplateLayers, analysis: CohortAnalysis, result: PairAnalysis) -> None:
     """Draw a ring at twice each hotspot's spread."""
     table = result.hotspots.table.dropna(subset=["y", "x"]).reset_index(drop=True)
     smallest = SMALLEST_RING * analysis.cohort.template.length

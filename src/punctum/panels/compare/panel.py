@@ -1,12 +1,13 @@
 """Do two cell lines spread differently, and where?"""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from qtpy.QtCore import QSignalBlocker
 
 from punctum.base.progress import Progress, part_of
-from punctum.fish.comparison.analysis import Analysis, analyse
+from punctum.fish.comparison.analysis import CohortAnalysis, analyse
 from punctum.fish.comparison.distances import injection_site
 from punctum.fish.comparison.settings import CompareSettings
 from punctum.fish.patterns import sample_groups
@@ -30,7 +31,7 @@ class ComparePanel(Panel):
         super().__init__(napari_viewer)
         self.workspace = workspace_of(self.viewer)
         self.layers = TemplateLayers(self.viewer, "compare")
-        self.analysis: Analysis | None = None
+        self.analysis: CohortAnalysis | None = None
         self._outputs: list[Output] = []
         self._watched: list[Any] = []
         # Where the user put the reference point, and the template that it was put on.
@@ -84,7 +85,7 @@ class ComparePanel(Panel):
         self.catch_up()
         load, settings, placed = self.inputs.loader(), self.form.value(), self._reference
 
-        def work(progress: Progress) -> tuple[Analysis, list[Output]]:
+        def work(progress: Progress) -> tuple[CohortAnalysis, list[Output]]:
             progress(0, "Gathering foci")
             source = load(part_of(progress, 0, 0.1))
             cohort, reference = (
@@ -94,7 +95,8 @@ class ComparePanel(Panel):
             analysis = analyse(
                 cohort, settings, reference or source.site, part_of(progress, 0.1, 1)
             )
-            return analysis, [compare_output(analysis, n) for n in range(len(analysis.pairs))]
+            outputs = (compare_output(analysis, n) for n in range(len(analysis.pairs)))
+            return analysis, [replace(output, inputs=source.files) for output in outputs]
 
         for layer in self.inputs.ticks.ticked:
             self._watch(layer, self._check_soon.request)
@@ -112,7 +114,7 @@ class ComparePanel(Panel):
         """Take in any last edit of the study."""
         self.workspace.sync()
 
-    def _show(self, result: tuple[Analysis, list[Output]]) -> None:
+    def _show(self, result: tuple[CohortAnalysis, list[Output]]) -> None:
         self.analysis, self._outputs = result
         names, shown = (
             [" and ".join(r.pair.names) for r in result[0].pairs],

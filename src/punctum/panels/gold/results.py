@@ -12,6 +12,7 @@ from punctum.panels.gold.bench import GoldBench
 from punctum.panels.kit import Debounced, Panel, ResultView, Runner
 from punctum.study.gold.analysis import GoldResult
 from punctum.study.gold.micrograph import gold_output, pattern_of
+from punctum.study.gold.pattern.output import pattern_output
 from punctum.study.gold.plots.clusters import LENGTH_LINE
 from punctum.study.output import Output
 
@@ -49,7 +50,7 @@ class GoldResults(QObject):
             self._tested = (result, output)
             self._present()
 
-        self._tester.start(lambda progress: pattern_of(result, progress).output(), keep)
+        self._tester.start(lambda progress: pattern_output(pattern_of(result, progress)), keep)
 
     def catch_up(self) -> None:
         """Make the view current now, rather than a moment later."""

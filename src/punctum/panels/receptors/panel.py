@@ -25,7 +25,7 @@ from punctum.receptors.settings import (
 )
 from punctum.receptors.tubes import Tube
 from punctum.study.receptors.analysis import (
-    Analysis,
+    PopulationResult,
     ReceptorRun,
     analyse_receptors,
     measurement_of,
@@ -163,7 +163,7 @@ class ReceptorsPanel(Panel):
         return Protocol(channel, self.gating.gates, *(form.value() for form in self._forms))
 
     @property
-    def analysis(self) -> Analysis:
+    def analysis(self) -> PopulationResult:
         """The population that is shown."""
         if self.results.run is None:
             raise InputError("There is no result yet.")

@@ -11,13 +11,12 @@ from punctum.base.errors import InputError
 from punctum.base.progress import Progress
 from punctum.fish.comparison.power import pilot_power, simulated_power
 from punctum.fish.comparison.settings import (
-    PatternSettings,
     PowerSettings,
     SimulatorSettings,
     SweepSettings,
 )
 from punctum.fish.comparison.sweeps import sweep
-from punctum.fish.patterns import Pattern, simulate_groups
+from punctum.fish.patterns import Pattern, PatternSettings, simulate_groups
 from punctum.fish.placement import template_for
 from punctum.fish.template import Template, default_template
 from punctum.panels.compare.inputs import is_mask, open_mask, pixels_of

@@ -138,7 +138,8 @@ def _compared(output: Output, tables: Tables, progress: Progress) -> Output:
         if repeated := _repeated(tables.pooled):
             raise InputError(repeated)
         site = fish.injection_site(tables.settings) if injection_region(tables.settings) else None
-        analysis = analyse(Source.of(tables.pooled).cohort(), None, site, progress)
+        source = Source(tables.pooled.foci, tables.pooled.larvae, tables.pooled.template)
+        analysis = analyse(source.cohort(), None, site, progress)
     except InputError as error:
         return replace(output, notes=(*output.notes, f"The groups were not compared. {error}"))
     return output.joined(compare_output(analysis))

@@ -19,6 +19,7 @@ from punctum.gold.domains.settings import DomainSettings
 from punctum.gold.settings import GoldSettings
 from punctum.study.gold.analysis import GoldResult
 from punctum.study.gold.micrograph import methods, overlay, pattern_of, random_columns
+from punctum.study.gold.pattern.output import pattern_output, pattern_row
 from punctum.study.output import Output, Picture
 from punctum.study.overlay import as_jpeg
 
@@ -96,8 +97,8 @@ def image_statistics(result: GoldResult, settings: DomainSettings) -> Statistics
     from punctum.study.gold.domains.images import fit_image
 
     pattern = pattern_of(result)
-    cells = random_columns(result.at_random()) | pattern.row
-    return Statistics(result, cells, pattern.output().methods, fit_image(result, settings))
+    cells = random_columns(result.at_random()) | pattern_row(pattern)
+    return Statistics(result, cells, pattern_output(pattern).methods, fit_image(result, settings))
 
 
 def with_statistics(
@@ -108,9 +109,9 @@ def with_statistics(
 
     pattern = pattern_of(result, part_of(progress, 0, 0.3))
     domains, rows = domain_statistics([result], settings, part_of(progress, 0.3, 1))
-    images = output.tables["images"].assign(**pattern.row).join(rows.drop(columns="image"))
+    images = output.tables["images"].assign(**pattern_row(pattern)).join(rows.drop(columns="image"))
     output = replace(output, tables=output.tables | {"images": images})
-    return output.joined(pattern.output()).joined(domains)
+    return output.joined(pattern_output(pattern)).joined(domains)
 
 
 def study_output(

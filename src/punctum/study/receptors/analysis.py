@@ -34,7 +34,7 @@ RECEPTOR_ALIASES = {"vegfr1": r"VEGF.?R.?1|Flt.?1", "vegfr2": r"VEGF.?R.?2|KDR|F
 
 
 @dataclass(frozen=True, eq=False)
-class Analysis:
+class PopulationResult:
     """One population's results. ``before`` and ``after`` trimming are its representative values."""
 
     population: Population
@@ -58,10 +58,10 @@ class ReceptorRun:
     experiment: Experiment
     protocol: Protocol
     calibration: BeadCalibration | None
-    analyses: tuple[Analysis, ...]
+    analyses: tuple[PopulationResult, ...]
     problems: tuple[Problem, ...]
 
-    def find(self, label: str) -> Analysis:
+    def find(self, label: str) -> PopulationResult:
         """Return a population's results, by its label."""
         for analysis in self.analyses:
             if analysis.population.label == label:
@@ -106,7 +106,7 @@ def analyse_receptors(
 
 
 def with_bootstraps(
-    run: ReceptorRun, progress: Progress = no_progress, only: Analysis | None = None
+    run: ReceptorRun, progress: Progress = no_progress, only: PopulationResult | None = None
 ) -> ReceptorRun:
     """Add both bootstraps to every population that lacks them, or to ``only`` one."""
     wanted = [
@@ -127,7 +127,7 @@ def with_bootstraps(
 
 
 def measurement_of(
-    analysis: Analysis, cell_type: str, receptor: str, use: str = EVERY_CELL
+    analysis: PopulationResult, cell_type: str, receptor: str, use: str = EVERY_CELL
 ) -> Measurement:
     """Return what the VEGF simulation takes from a population. No level is below zero."""
     require_counts(analysis.population)
@@ -174,7 +174,7 @@ def problem_text(problem: Problem) -> str:
     return problem.cause if problem.cause.startswith(label) else f"{label}: {problem.cause}"
 
 
-def _analyse(population: Population, protocol: Protocol, cutoff: float | None) -> Analysis:
+def _analyse(population: Population, protocol: Protocol, cutoff: float | None) -> PopulationResult:
     search = low_bin_search(population.values, **protocol.search.to_dict())
     if cutoff is not None:
         search = search.with_cutoff(cutoff)
@@ -186,7 +186,7 @@ def _analyse(population: Population, protocol: Protocol, cutoff: float | None) -
         for limit in (math.inf, search.cutoff)
     )
     mixture = fit_mixture(search.cells, protocol.mixture.components, protocol.mixture.mixture_shape)
-    return Analysis(population, search, before, after, compare_rules(search), mixture)
+    return PopulationResult(population, search, before, after, compare_rules(search), mixture)
 
 
 def _valid_bootstraps(run: ReceptorRun | None, protocol: Protocol) -> dict[str, Bootstraps | None]:

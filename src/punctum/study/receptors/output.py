@@ -15,7 +15,7 @@ from punctum.base.progress import Progress, no_progress
 from punctum.receptors.search import STATUSES
 from punctum.study.output import LongTable, Output
 from punctum.study.receptors import text
-from punctum.study.receptors.analysis import Analysis, ReceptorRun, problem_text
+from punctum.study.receptors.analysis import PopulationResult, ReceptorRun, problem_text
 from punctum.study.receptors.cells import as_measured
 from punctum.study.receptors.plots import counts as plots
 from punctum.study.receptors.plots.beads import draw_calibration
@@ -61,7 +61,9 @@ def write_run(run: ReceptorRun, folder: Path, progress: Progress = no_progress) 
     write_output(output, folder, workbook=True, figure_formats=("svg", "pdf"), progress=progress)
 
 
-def population_output(run: ReceptorRun, shown: Analysis, tables: dict[str, pd.DataFrame]) -> Output:
+def population_output(
+    run: ReceptorRun, shown: PopulationResult, tables: dict[str, pd.DataFrame]
+) -> Output:
     """Return one population's sentence and figures, beside the `tables_of` the whole run."""
     figures = _own_figures(shown) | _shared_figures(run)
     return _output(run, text.sentence(shown), tables, figures, text.notes(shown))
@@ -110,7 +112,7 @@ def _output(
     )
 
 
-def _own_figures(analysis: Analysis) -> dict[str, Drawing]:
+def _own_figures(analysis: PopulationResult) -> dict[str, Drawing]:
     search, label = analysis.search, text.quantity(analysis.population)
     figures: dict[str, Drawing] = {
         "low_bin_search": partial(plots.draw_search, search=search, label=label),
@@ -141,7 +143,9 @@ def _suffix(number: int, label: str) -> str:
     return f"_{number}_{re.sub(r'[^A-Za-z0-9]+', '_', label)[-MAX_NAME_LENGTH:]}".rstrip("_")
 
 
-def _stack(analyses: Sequence[Analysis], table: Callable[[Analysis], pd.DataFrame]) -> pd.DataFrame:
+def _stack(
+    analyses: Sequence[PopulationResult], table: Callable[[PopulationResult], pd.DataFrame]
+) -> pd.DataFrame:
     parts = [table(analysis) for analysis in analyses]
     stacked = pd.concat(parts, ignore_index=True)
     owners = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
@@ -150,7 +154,7 @@ def _stack(analyses: Sequence[Analysis], table: Callable[[Analysis], pd.DataFram
     return stacked
 
 
-def _summary_row(analysis: Analysis) -> dict[str, Any]:
+def _summary_row(analysis: PopulationResult) -> dict[str, Any]:
     population, search, mixture = analysis.population, analysis.search, analysis.mixture
     after, before = (
         t.rename(lambda n: n.replace(" ", "_")) for t in (analysis.after, analysis.before)
@@ -190,11 +194,11 @@ def _summary_row(analysis: Analysis) -> dict[str, Any]:
     }
 
 
-def _representatives(analysis: Analysis) -> pd.DataFrame:
+def _representatives(analysis: PopulationResult) -> pd.DataFrame:
     return analysis.after.join(analysis.before.add_prefix("untrimmed_")).reset_index()
 
 
-def _cells(run: ReceptorRun, analysis: Analysis) -> pd.DataFrame:
+def _cells(run: ReceptorRun, analysis: PopulationResult) -> pd.DataFrame:
     population, search = analysis.population, analysis.search
     columns = {
         "event": population.events,

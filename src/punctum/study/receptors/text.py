@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from punctum.base.text import count_of
 from punctum.receptors.bootstraps import SAMPLE_SIZES
-from punctum.study.receptors.analysis import Analysis, ReceptorRun
+from punctum.study.receptors.analysis import PopulationResult, ReceptorRun
 from punctum.study.receptors.cells import FLUORESCENCE, Population, compensates, detector_of
 from punctum.study.receptors.plots.axes import amount
 
@@ -21,7 +21,7 @@ def quantity(population: Population) -> str:
     return f"{population.channel}, {population.unit}" if population.unit else population.channel
 
 
-def sentence(analysis: Analysis) -> str:
+def sentence(analysis: PopulationResult) -> str:
     """Give one population's result."""
     population, search = analysis.population, analysis.search
     value, low, high = map(amount, analysis.after.loc["geometric mean"])
@@ -49,7 +49,7 @@ def overview(run: ReceptorRun) -> str:
     )
 
 
-def notes(analysis: Analysis) -> tuple[str, ...]:
+def notes(analysis: PopulationResult) -> tuple[str, ...]:
     """List what the user should know about one population."""
     return (*_count_notes(analysis), *_search_notes(analysis), _mixture_note(analysis))
 
@@ -88,9 +88,10 @@ def methods(run: ReceptorRun) -> str:
             f"{protocol.signal.dyes_per_antibody:g} dye per antibody."
         )
     guards = ", guarded against stray values and the loss of bright subpopulations"
+    guards = guards if protocol.search.guards else ""
     steps.append(
         "Outliers were removed by the low bin search of Weddell and Imoukhuede (2014) at a "
-        f"threshold of {protocol.search.threshold_percent:g}%{guards * protocol.search.guards}. "
+        f"threshold of {protocol.search.threshold_percent:g}%{guards}. "
         "Cells at or below zero count in the arithmetic mean and median only."
     )
     if moved := [a.population.label for a in run.analyses if a.search.is_moved]:
@@ -110,7 +111,7 @@ def methods(run: ReceptorRun) -> str:
     return " ".join(steps)
 
 
-def _count_notes(analysis: Analysis) -> Iterator[str]:
+def _count_notes(analysis: PopulationResult) -> Iterator[str]:
     population, search = analysis.population, analysis.search
     if search.n_missing:
         yield f"Set aside as blank or text: {count_of(search.n_missing, 'value')}."
@@ -129,7 +130,7 @@ def _count_notes(analysis: Analysis) -> Iterator[str]:
         yield f"Subtracted the control's mean of {amount(population.background)}."
 
 
-def _search_notes(analysis: Analysis) -> Iterator[str]:
+def _search_notes(analysis: PopulationResult) -> Iterator[str]:
     search = analysis.search
     if search.is_moved:
         found = amount(search.found_cutoff) if math.isfinite(search.found_cutoff) else "none"
@@ -147,7 +148,7 @@ def _search_notes(analysis: Analysis) -> Iterator[str]:
         yield "The bootstraps repeat the search, and take no account of a cutoff set by hand."
 
 
-def _mixture_note(analysis: Analysis) -> str:
+def _mixture_note(analysis: PopulationResult) -> str:
     mixture = analysis.mixture
     note = (
         f"Mixture value {amount(mixture.value)}. The data support "

@@ -64,7 +64,8 @@ def cells_job(
     }
     notes = (
         f"The last doubling of the classes of cells moved free VEGF by {every.class_change:.2%}. "
-        f"Single cells' occupancy is shown for up to {CELLS_LISTED:,} of each type.",
+        f"Single cells' occupancy is shown for up to {CELLS_LISTED:,} of each type, "
+        "and not for a day just after a dose.",
         *(note for note in notes_on(population) if note not in notes_on(singles[-1].scenario)),
     )
     tables = {"against_cell_by_cell": table, "single_cells": cells}

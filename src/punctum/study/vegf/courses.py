@@ -69,6 +69,7 @@ def named_endpoints(simulations: Sequence[Simulation]) -> pd.DataFrame:
     table = endpoints(simulations)
     table.insert(0, "scenario", [s.scenario.name for s in simulations])
     table["last_day"] = [s.scenario.days for s in simulations]
+    table["doses_given"] = [len(s.scenario.dose_days) for s in simulations]
     return table
 
 
@@ -131,6 +132,7 @@ def _level_table(simulation: Simulation) -> pd.DataFrame:
             **{f"mean_{receptor}_per_cell": cells.mean(receptor) for receptor in RECEPTORS},
             "cells": cells.n_cells,
             "classes": len(simulation.classes[name].shares),
+            "class_change_percent": 100 * simulation.class_change,
             "origin": cells.origin,
         }
         for name, cells in simulation.scenario.cells.items()

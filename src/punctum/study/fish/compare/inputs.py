@@ -4,13 +4,14 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from punctum.base.errors import InputError, TooFewError
+from punctum.base.text import count_of
 from punctum.fish.comparison.cohort import LABELS, Cohort, text_labels
 from punctum.fish.comparison.settings import AlignSettings, ColumnSettings
 from punctum.fish.placement import align, body_pixels
@@ -42,11 +43,7 @@ class Source:
     template: Template
     site: tuple[float, float] | None = None
     notes: tuple[str, ...] = ()
-
-    @classmethod
-    def of(cls, pooled: Any) -> Self:
-        """Take a study's pooled ``foci``, ``larvae`` and ``template``."""
-        return cls(pooled.foci, pooled.larvae, pooled.template)
+    files: tuple[Path, ...] = ()
 
     @classmethod
     def from_tables(
@@ -58,8 +55,25 @@ class Source:
         labelled = {n: _labelled(n, t, columns or ColumnSettings()) for n, t in tables.items()}
         _refuse_shared_names(labelled)
         foci = pd.concat(labelled.values(), ignore_index=True)
-        note = "Counts a larva leave out any larva with no foci, which has no row among the points."
-        return cls(foci, None, default_template(), notes=(note,) * bool((foci["fish"] != "").any()))
+        notes = []
+        if excluded := sum(map(len, tables.values())) - len(foci):
+            notes.append(f"Passed over, as marked not included: {count_of(excluded, 'row')}.")
+        if (foci["fish"] != "").any():
+            notes.append("A larva with no foci has no row among the points, and is not counted.")
+        files = tuple(table.attrs["file"] for table in tables.values() if "file" in table.attrs)
+        return cls(foci, None, default_template(), notes=tuple(notes), files=files)
+
+    def relabelled(self, columns: ColumnSettings) -> Self:
+        """Take a study's groups, or its larvae's names, from other columns of its larvae."""
+        if self.larvae is None or columns == ColumnSettings():
+            return self
+        images = self.larvae["image"].to_numpy()
+        labels = _labels("The study", self.larvae, columns).set_axis(images)
+        larvae, foci = (
+            table.assign(**labels.loc[table["image"]].set_axis(table.index))
+            for table in (self.larvae, self.foci)
+        )
+        return replace(self, larvae=larvae, foci=foci)
 
     def placed(self, mask: NDArray[np.bool_] | None, ends: AlignSettings) -> Self:
         """Account for points made on another template, given by its mask or by its two ends."""
@@ -90,7 +104,10 @@ def read_tables(paths: Sequence[Path]) -> dict[str, pd.DataFrame]:
         raise InputError("The same table is given twice.")
     stems = [path.stem for path in paths]
     names = [str(p) if stems.count(p.stem) > 1 else p.stem for p in paths]
-    return {name: read_points(path) for name, path in zip(names, paths, strict=True)}
+    tables = [read_points(path) for path in paths]
+    for table, path in zip(tables, paths, strict=True):
+        table.attrs["file"] = path
+    return dict(zip(names, tables, strict=True))
 
 
 def read_mask(path: Path) -> NDArray[np.bool_]:
@@ -107,20 +124,36 @@ def mask_from(picture: ArrayLike, name: str) -> NDArray[np.bool_]:
 
 
 def _labelled(name: str, table: pd.DataFrame, columns: ColumnSettings) -> pd.DataFrame:
-    if "included" in table:
-        table = table[~table["included"].astype(str).str.lower().isin(["false", "0", "no"])]
+    for heading in _matching(table, "included"):
+        table = table[~table[heading].astype(str).str.lower().isin(["false", "0", "0.0", "no"])]
     if table.empty:
         raise TooFewError(f"{name} has no foci, so there is no pattern to compare.")
-    chosen = {"fish": columns.larva_column, "group": columns.group_column}
-    found = {label: _heading(name, table, label, chosen.get(label)) for label in LABELS}
-    labels = pd.DataFrame({k: table[v] for k, v in found.items() if v is not None}, table.index)
-    labels = text_labels(labels)
+    labels = _labels(name, table, columns)
     if (labels["group"] == "").all():
         labels["group"] = name
     # A table of foci in their images has their places on the template beside those.
     place = next((pair for pair in TEMPLATE_COLUMNS if set(pair) <= set(table)), ["y", "x"])
     y, x = as_yx(table[place].to_numpy()).T
     return labels.assign(y=y, x=x)
+
+
+def _labels(name: str, table: pd.DataFrame, columns: ColumnSettings) -> pd.DataFrame:
+    """Return each row's ``LABELS``. A column that gives the groups gives no other label."""
+    chosen = {"fish": columns.larva_column, "group": columns.group_column}
+    found = {label: _heading(name, table, label, chosen.get(label)) for label in LABELS}
+    used = {k: v for k, v in found.items() if v and (k == "group" or v != found["group"])}
+    labels = text_labels(pd.DataFrame({k: table[v] for k, v in used.items()}, table.index))
+    if columns.group_column and "fish" in used:
+        # Larvae are numbered within their usual groups, so two that now meet may share a name.
+        for heading in _matching(table, "|".join(HEADINGS["group"])):
+            if heading not in used.values() and table[heading].nunique() > 1:
+                within = table[heading].astype(str).to_numpy() + "/" + labels["fish"]
+                labels["fish"] = within.where(labels["fish"] != "", "")
+    return labels
+
+
+def _matching(table: pd.DataFrame, pattern: str) -> list[str]:
+    return [h for h in table if re.fullmatch(pattern, re.sub("[^a-z]", "", str(h).lower()))]
 
 
 def _heading(name: str, table: pd.DataFrame, label: str, chosen: str | None) -> str | None:
@@ -130,7 +163,7 @@ def _heading(name: str, table: pd.DataFrame, label: str, chosen: str | None) -> 
             raise InputError(f"{name} has no column '{chosen}', but has {list(table.columns)}.")
         return matches[0]
     for pattern in HEADINGS[label]:
-        matches = [h for h in table if re.fullmatch(pattern, re.sub("[^a-z]", "", str(h).lower()))]
+        matches = _matching(table, pattern)
         if len(matches) > 1:
             raise InputError(
                 f"{name}: the columns {' and '.join(map(repr, matches))} could each be its "

@@ -1,14 +1,17 @@
 """Compare groups of larvae: the tables, the figures and the words."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 
 from punctum.base.units import with_units
-from punctum.fish.comparison.analysis import Analysis, PairAnalysis
+from punctum.fish.comparison.analysis import CohortAnalysis, PairAnalysis
 from punctum.fish.comparison.cohort import LABELS
 from punctum.fish.comparison.regions import region_counts
+from punctum.fish.placement import FIN_DEPTH, MANY, REMEDY, off_body
+from punctum.spatial.points import as_yx
 from punctum.study.fish.compare.text import methods, notes, verdict
 from punctum.study.fish.plots import maps
 from punctum.study.fish.plots import tests as plots
@@ -29,7 +32,7 @@ PAIR_TABLES: dict[str, Callable[[PairAnalysis], pd.DataFrame | None]] = {
 }
 
 
-def compare_output(analysis: Analysis, shown: int | None = None) -> Output:
+def compare_output(analysis: CohortAnalysis, shown: int | None = None) -> Output:
     """Present an analysis. Tables cover every pair, and figures the ``shown`` one or else all."""
     cohort, several = analysis.cohort, len(analysis.pairs) > 1
     figures: dict[str, Drawing] = {}
@@ -44,15 +47,20 @@ def compare_output(analysis: Analysis, shown: int | None = None) -> Output:
             figures |= {prefix + n: drawing for n, drawing in _figures(analysis, result).items()}
     reference_y, reference_x = analysis.pairs[0].peaks.reference
     used = {"time_point": cohort.time_point, "reference_y": reference_y, "reference_x": reference_x}
-    return Output(
+    off = pd.Series(off_body(as_yx(cohort.foci), cohort.template) > FIN_DEPTH, cohort.foci.index)
+    output = Output(
         "Compare groups",
         verdict(analysis),
-        _tables(analysis),
+        _tables(analysis, off),
         figures,
         analysis.settings.to_dict() | used,
         methods(analysis),
         notes(analysis),
+        problems=tuple(f"{a} and {b}: {why}" for (a, b), why in analysis.untested.items()),
     )
+    shares = off.groupby(cohort.foci["group"], sort=False).mean()
+    misplaced = list(shares.index[shares > MANY])
+    return _without_the_body(output, analysis, misplaced) if misplaced else output
 
 
 def foci_table(foci: pd.DataFrame) -> pd.DataFrame:
@@ -60,13 +68,43 @@ def foci_table(foci: pd.DataFrame) -> pd.DataFrame:
     return with_units(foci[[*_known_labels(foci), "y", "x"]], None)
 
 
+def _without_the_body(output: Output, analysis: CohortAnalysis, groups: list[str]) -> Output:
+    """Keep only what holds on any template, since these groups' foci do not fit this one."""
+    measures = analysis.measures.copy()
+    measures.loc[measures["measure"] != "emd", ["value", "tested", "p_value", "p_adjusted"]] = None
+    tables = {"measures": measures} | {
+        name: table.drop(columns="region", errors="ignore")
+        for name, table in output.tables.items()
+        if name in ("verdict", "hotspots", "hotspot_differences", "compared_foci")
+    }
+    problem = (
+        f"Over {MANY:.0%} of the foci of {' and '.join(groups)} lie off the template's body, so "
+        f"there are no maps, regions, distances, KL divergence or Jaccard. {REMEDY}"
+    )
+    return replace(
+        output,
+        summary=verdict(analysis, with_places=False),
+        tables=tables,
+        figures={n: draw for n, draw in output.figures.items() if n.endswith(("hotspots", "emd"))},
+        notes=tuple(note for note in analysis.notes if REMEDY not in note),
+        problems=(problem, *output.problems),
+    )
+
+
 def _known_labels(table: pd.DataFrame) -> list[str]:
     return [name for name in LABELS if name in table and (table[name] != "").any()]
 
 
-def _tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
+def _tables(analysis: CohortAnalysis, off_template: pd.Series) -> dict[str, pd.DataFrame]:
     cohort = analysis.cohort
-    tables = {"measures": analysis.measures, "verdict": analysis.verdicts}
+    untested = [
+        {"group_a": a, "group_b": b, "problem": why} for (a, b), why in analysis.untested.items()
+    ]
+    verdicts = pd.DataFrame([*analysis.verdicts.to_dict("records"), *untested])
+    tables = {
+        "measures": analysis.measures,
+        "verdict": verdicts.astype({"n_a": "Int64", "n_b": "Int64"}),
+    }
     for name, table_of in PAIR_TABLES.items():
         parts = {result.pair.names: table_of(result) for result in analysis.pairs}
         if any(part is not None for part in parts.values()):
@@ -74,13 +112,20 @@ def _tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
             table = table.drop(columns="row").rename(columns=MEANS)
             tables[name] = with_units(table.replace({"quantity": IN_PIXELS}), None, LENGTHS)
     if cohort.by_larva:
+        tables["counts_by_region"]["among"] = _counted(analysis)
         larvae = cohort.larvae[_known_labels(cohort.larvae)]
         tables["compared_larvae"] = larvae.join(region_counts(cohort).add_prefix("foci in "))
     regions = cohort.template.region_of(cohort.foci)
-    return tables | {"compared_foci": foci_table(cohort.foci).assign(region=regions)}
+    foci = foci_table(cohort.foci).assign(region=regions, off_template=off_template)
+    return tables | {"compared_foci": foci}
 
 
-def _figures(analysis: Analysis, result: PairAnalysis) -> dict[str, Drawing]:
+def _counted(analysis: CohortAnalysis) -> str:
+    """Say which larvae a count is a mean of. A table of points cannot list one with no foci."""
+    return "larvae with foci" if analysis.cohort.larvae["foci"].all() else "all larvae"
+
+
+def _figures(analysis: CohortAnalysis, result: PairAnalysis) -> dict[str, Drawing]:
     names = result.pair.names
     colours = [f"C{analysis.cohort.groups.index(name)}" for name in names]
     by_region = partial(plots.draw_regions, names=names, colours=colours)
@@ -93,5 +138,6 @@ def _figures(analysis: Analysis, result: PairAnalysis) -> dict[str, Drawing]:
         "shares_by_region": partial(by_region, table=result.shares, label="Share of foci"),
     }
     if result.counts is not None:
-        figures["counts_by_region"] = partial(by_region, table=result.counts, label="Foci a larva")
+        label = f"Foci a larva, among {_counted(analysis)}"
+        figures["counts_by_region"] = partial(by_region, table=result.counts, label=label)
     return figures

@@ -1,7 +1,5 @@
 """A fish study as the groups to compare."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from punctum.base.errors import InputError
@@ -28,4 +26,4 @@ def source_of(study: Study, progress: Progress = no_progress) -> Source:
     note = f"Left out as excluded, doubtful or not yet searched for foci: {missing}."
     y, x = injection_site(FishSettings.from_dict(study.settings))
     site = (float(y), float(x)) if np.isfinite(y) else None
-    return replace(Source.of(larvae), site=site, notes=(note,) if missing else ())
+    return Source(larvae.foci, larvae.larvae, larvae.template, site, (note,) if missing else ())

@@ -1,7 +1,7 @@
 """A comparison of groups in words: its verdict, its notes and its methods paragraph."""
 
 from punctum.base.text import p_text
-from punctum.fish.comparison.analysis import Analysis, PairAnalysis
+from punctum.fish.comparison.analysis import CohortAnalysis, PairAnalysis
 from punctum.fish.comparison.density import SMOOTHING
 from punctum.fish.comparison.measures import KLD_FLOOR, N_SITES
 from punctum.fish.comparison.pair import N_THINNINGS
@@ -10,11 +10,11 @@ from punctum.stats.groups import LEVEL
 MOST_PAIRS_NAMED = 3
 
 
-def verdict(analysis: Analysis) -> str:
+def verdict(analysis: CohortAnalysis, with_places: bool = True) -> str:
     """Say in one sentence, with one p-value a pair, whether the groups spread differently."""
     when = f" at {analysis.cohort.time_point}" if analysis.cohort.time_point else ""
     if len(analysis.pairs) == 1:
-        return _pair_verdict(analysis.pairs[0], when)
+        return _pair_verdict(analysis.pairs[0], when, with_places)
     verdicts = analysis.verdicts.sort_values("p_adjusted", kind="stable")
     how = f"shuffling {verdicts['permuted'].iloc[0]}, allowing for all measures and pairs"
     found = [
@@ -29,7 +29,7 @@ def verdict(analysis: Analysis) -> str:
     return f"{len(found)} of {len(verdicts)} pairs spread differently{when}, {how}: {named}."
 
 
-def notes(analysis: Analysis) -> tuple[str, ...]:
+def notes(analysis: CohortAnalysis) -> tuple[str, ...]:
     """Return what a reader needs beside the verdict."""
     found = list(analysis.notes)
     for result, p_value in zip(analysis.pairs, analysis.verdicts["p_adjusted"], strict=True):
@@ -48,7 +48,7 @@ def notes(analysis: Analysis) -> tuple[str, ...]:
     return tuple(found)
 
 
-def methods(analysis: Analysis) -> str:
+def methods(analysis: CohortAnalysis) -> str:
     """Describe the analysis for a paper's methods section."""
     settings, cohort = analysis.settings, analysis.cohort
     unit = "whole larvae" if cohort.by_larva else "single foci"
@@ -83,7 +83,7 @@ def methods(analysis: Analysis) -> str:
     return " ".join(parts)
 
 
-def _pair_verdict(result: PairAnalysis, when: str) -> str:
+def _pair_verdict(result: PairAnalysis, when: str, with_places: bool) -> str:
     pair, comparison = result.pair, result.comparison
     a, b = pair.names
     n_a, n_b = pair.in_a.sum(), (~pair.in_a).sum()
@@ -101,4 +101,4 @@ def _pair_verdict(result: PairAnalysis, when: str) -> str:
         for area in result.map.areas.drop_duplicates("higher_in").itertuples()
     ]
     where = f": {', and '.join(places)}" if places else ", though no one area stands out"
-    return f"{a} and {b} spread differently{when} {how}{where}."
+    return f"{a} and {b} spread differently{when} {how}{where if with_places else ''}."

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from punctum.base.text import p_text
-from punctum.fish.comparison.analysis import Analysis
+from punctum.fish.comparison.analysis import CohortAnalysis
 from punctum.fish.comparison.distances import DistancePeaks
 from punctum.fish.comparison.measures import Comparison
 from punctum.stats.groups import LEVEL
@@ -49,7 +49,7 @@ def draw_nulls(figure: Figure, comparison: Comparison) -> None:
     figure.supxlabel(plain(key), fontsize="small")
 
 
-def draw_matrix(figure: Figure, analysis: Analysis, measure: str) -> None:
+def draw_matrix(figure: Figure, analysis: CohortAnalysis, measure: str) -> None:
     """Draw one measure between every two groups. "kld" runs from a row's group to a column's."""
     groups = analysis.cohort.groups
     values, p = np.full((2, len(groups), len(groups)), np.nan)
@@ -65,7 +65,9 @@ def draw_matrix(figure: Figure, analysis: Analysis, measure: str) -> None:
         label = f"{values[a, b]:.3g}\n{p_text(p[a, b])}"
         axes.text(b, a, label, ha="center", va="center", fontsize=size)
     names = [plain(textwrap.fill(name, 12)) for name in groups]
-    axes.set_xticks(range(len(groups)), names, fontsize="small", rotation=90 * (len(groups) > 4))
+    axes.set_xticks(
+        range(len(groups)), names, fontsize="small", rotation=90 if len(groups) > 4 else 0
+    )
     axes.set_yticks(range(len(groups)), names, fontsize="small")
     name = MEASURE_NAMES.get(measure, "KL divergence, row to column")
     axes.set_title(f"{name}; p allows for all pairs", fontsize="small")

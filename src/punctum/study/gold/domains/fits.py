@@ -12,6 +12,7 @@ from punctum.base.text import count_of
 from punctum.base.units import NM_PER_UNIT
 from punctum.gold.domains.bootstrap import DomainAnalysis, bootstrap_domains
 from punctum.gold.domains.fitting import ClusterSizes, DomainFit, fit_domains, stated_area
+from punctum.gold.domains.intervals import UNDETERMINED
 from punctum.gold.domains.sampler import sample_domains
 from punctum.gold.domains.settings import DomainSettings
 from punctum.study.gold.analysis import GoldResult
@@ -20,7 +21,7 @@ from punctum.study.gold.domains.plots.fit import draw_counts, draw_samples
 from punctum.study.output import Output
 
 TITLE = "Domain fit"
-NO_PIXEL_SIZE = "Its pixel size is unknown, so its area cannot be compared with the others'."
+NO_PIXEL_SIZE = "Its pixel size is unknown, so it is not fitted with the others. Give it one."
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Pool:
     area: float
     """The stated area."""
     notes: tuple[str, ...]
+    problems: tuple[str, ...]
 
     @property
     def calibrated(self) -> bool:
@@ -73,17 +75,17 @@ def pool_of(results: Sequence[GoldResult], settings: DomainSettings) -> Pool:
             reasons.append((result.name, str(error)))
     if not usable:
         raise TooFewError(text.left_out(reasons)[0] if reasons else "There are no images to fit.")
-    notes = []
+    notes, problems = [], []
     if calibrated := [pair for pair in usable if pair[0].pixel_size_nm is not None]:
-        reasons += [(r.name, NO_PIXEL_SIZE) for r, _ in usable if r.pixel_size_nm is None]
+        problems = [f"{r.name}: {NO_PIXEL_SIZE}" for r, _ in usable if r.pixel_size_nm is None]
     elif len(usable) > 1:
         notes.append("No pixel size is known, so the images are taken to share one magnification.")
     if not calibrated and settings.reference_area_um2 is not None:
-        notes.append("The stated area in µm² cannot be used without a pixel size.")
+        problems.append("Nothing can be stated for an area in µm² until you give the pixel size.")
     kept, images = zip(*(calibrated or usable), strict=True)
     area = stated_area(images, settings.reference_area_um2 if calibrated else None)
     notes += [f"Left out {line}" for line in text.left_out(reasons)]
-    return Pool(kept, images, area, tuple(notes))
+    return Pool(kept, images, area, tuple(notes), tuple(problems))
 
 
 def analyse(
@@ -142,6 +144,7 @@ def sample_ranges(
         record(settings),
         text.sampler_methods(settings),
         pool.all_notes,
+        problems=pool.problems,
     )
 
 
@@ -159,12 +162,14 @@ def fit_output(pool: Pool, analysis: DomainAnalysis, settings: DomainSettings) -
         record(settings),
         text.fit_methods(settings),
         (*text.parameter_lines(analysis, pool.area_text), *pool.notes),
+        problems=pool.problems,
     )
 
 
 def parameter_table(pool: Pool, analysis: DomainAnalysis) -> pd.DataFrame:
     """Return both models' parameters, with those of the model that the counts need first."""
     table = analysis.table.assign(chosen=analysis.table["n_types"] == analysis.n_types)
+    table["value"] = table["value"].mask(table["status"] == UNDETERMINED)
     ordered = table.sort_values("chosen", ascending=False, kind="stable", ignore_index=True)
     return ordered.assign(**pool.area_cell)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,7 @@ from punctum.study.gold.domains.plots.images import (
 from punctum.study.output import Output
 from punctum.study.style import Drawing
 
+Group = TypeVar("Group", str, int)
 EXAMPLE_FIGURES = (8, 9, 10)
 GROUPS_A_FIGURE = 2
 
@@ -44,7 +45,8 @@ def fit_experimental_groups(
     }
     tables = {f"experimental_group_{k}": t for k, t in _tables(pool, analyses).items()}
     notes = (*(f"{name}: {a.verdict}" for name, a in analyses.items()), *pool.notes)
-    return Output(domains.TITLE, "", tables, settings=domains.record(settings), notes=notes)
+    record = domains.record(settings)
+    return Output(domains.TITLE, "", tables, settings=record, notes=notes, problems=pool.problems)
 
 
 def regroup(
@@ -82,6 +84,7 @@ def regroup(
         domains.record(settings),
         f"{text.fit_methods(settings)} {text.REGROUPING_METHODS.format(k=k)}",
         pool.all_notes,
+        problems=pool.problems,
     )
 
 
@@ -91,7 +94,7 @@ def _part(pool: Pool, members: np.ndarray) -> Pool:
     return replace(pool, results=results, images=tuple(pool.images[index] for index in chosen))
 
 
-def _tables(pool: Pool, analyses: Mapping[Any, DomainAnalysis]) -> dict[str, pd.DataFrame]:
+def _tables(pool: Pool, analyses: Mapping[Group, DomainAnalysis]) -> dict[str, pd.DataFrame]:
     makers: dict[str, Callable[[DomainAnalysis], pd.DataFrame]] = {
         "parameters": partial(domains.parameter_table, pool),
         "tests": lambda a: pd.DataFrame(
@@ -132,7 +135,8 @@ def _example_figures(pool: Pool, groups: Regrouping) -> dict[str, Drawing]:
         shown = examples[start : start + GROUPS_A_FIGURE]
         number = EXAMPLE_FIGURES[min(index, len(EXAMPLE_FIGURES) - 1)]
         names = "_and_".join(str(example.group + 1) for example in shown)
-        figures[f"figure_{number}_counts_in_group{'s' * (len(shown) > 1)}_{names}"] = partial(
+        noun = "groups" if len(shown) > 1 else "group"
+        figures[f"figure_{number}_counts_in_{noun}_{names}"] = partial(
             draw_group_examples, examples=shown
         )
     return figures

@@ -63,7 +63,7 @@ def parameter_lines(analysis: DomainAnalysis, area: str) -> list[str]:
 def left_out(reasons: Sequence[tuple[str, str]]) -> list[str]:
     """Give a line to each of the first few images with its reason, and count the rest."""
     lines = [f"{name}: {reason}" for name, reason in reasons[:MOST_NAMES]]
-    return lines + [f"{len(reasons) - MOST_NAMES} more."] * (len(reasons) > MOST_NAMES)
+    return [*lines, f"{len(reasons) - MOST_NAMES} more."] if len(reasons) > MOST_NAMES else lines
 
 
 def _value_text(name: str, row: pd.Series) -> str:

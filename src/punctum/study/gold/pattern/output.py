@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -12,13 +12,13 @@ import pandas as pd
 
 from punctum.base.text import count_of, p_text
 from punctum.base.units import length_unit, with_units
+from punctum.spatial.distances import DistanceTest
 from punctum.spatial.envelopes import ALPHA, Comparison
+from punctum.spatial.labelling import LabellingTest
+from punctum.study.gold.pattern.tests import PatternResult
 from punctum.study.output import Output
 
 if TYPE_CHECKING:
-    from punctum.spatial.distances import DistanceTest
-    from punctum.spatial.labelling import LabellingTest
-    from punctum.study.gold.pattern.tests import PatternResult
     from punctum.study.style import Drawing
 
 POWERS = {
@@ -33,6 +33,10 @@ MIXING = {
     "mixed": "are consistent with random mixing",
 }
 SHUFFLED = "Shuffled labels"
+NOT_INDEPENDENT = (
+    "The particles of a cluster are not independent, so their distance to the lines is tested only "
+    "with each cluster counted once."
+)
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ class _SizePair:
     test: LabellingTest | None
 
 
-def row(result: PatternResult) -> dict[str, Any]:
+def pattern_row(result: PatternResult) -> dict[str, Any]:
     """Return one flat row. Its columns do not depend on which tests could run."""
     factor, unit = length_unit(result.pixel_size_nm)
     cells: dict[str, Any] = {"pattern": result.randomness and result.randomness.verdict}
@@ -64,10 +68,14 @@ def row(result: PatternResult) -> dict[str, Any]:
             if statistic.is_length and part != "p_value":
                 name, number = f"{name}_{unit}", number * factor
             cells[name] = number
-    return cells | {"pattern_note": " ".join(result.reasons)}
+    return cells | {
+        "pattern_centres": result.randomness.n_centres if result.randomness else math.nan,
+        "pattern_allows_for_size": bool(result.particles["diameter_px"].gt(0).all()),
+        "pattern_note": " ".join(_reasons(result)),
+    }
 
 
-def output(result: PatternResult) -> Output:
+def pattern_output(result: PatternResult) -> Output:
     """Return the result as users see it."""
     return Output(
         title="Is it clustered?",
@@ -78,6 +86,12 @@ def output(result: PatternResult) -> Output:
         methods=_methods(result),
         notes=tuple(_notes(result)),
     )
+
+
+def _reasons(result: PatternResult) -> tuple[str, ...]:
+    """Say why cells are empty."""
+    untested = result.lines and result.is_clustered
+    return (*result.reasons, NOT_INDEPENDENT) if untested else result.reasons
 
 
 def _size_pairs(result: PatternResult) -> Iterator[_SizePair]:
@@ -151,7 +165,8 @@ def _statistics(result: PatternResult) -> Iterator[_Statistic]:
             cross.to_first if cross else None,
         )
     if result.has_lines:
-        yield distance("line_distance", "to the lines", result.lines)
+        each = distance("line_distance", "to the lines", result.lines)
+        yield replace(each, parts=each.parts | {"p_value": None}) if result.is_clustered else each
         once = "to the lines, each cluster once"
         yield distance("line_distance_by_cluster", once, result.lines_by_cluster)
 
@@ -233,6 +248,7 @@ def _figures(result: PatternResult) -> dict[str, Drawing]:
             label=label,
             pixel_size_nm=result.pixel_size_nm,
             null=null,
+            tested=distances is not result.lines or not result.is_clustered,
         )
     return figures
 
@@ -248,11 +264,9 @@ def _sentences(result: PatternResult) -> Iterator[str]:
         if cross := pair.test:
             both = f"{pair.small} and {pair.large} particles"
             yield f"{both} {MIXING[cross.verdict]}, {p_text(cross.p_value)}."
-    if result.lines:
-        yield f"Mean distance to the lines: {_against_random(result.lines, result)}."
-    if result.lines_by_cluster and test and test.verdict == "clustered":
-        by_cluster = _against_random(result.lines_by_cluster, result)
-        yield f"Counting each cluster once, as a clustered pattern requires: {by_cluster}."
+    if lines := result.lines_by_cluster if result.is_clustered else result.lines:
+        counted = ", counting each cluster once" if result.is_clustered else ""
+        yield f"Mean distance to the lines{counted}: {_against_random(lines, result)}."
 
 
 def _against_random(test: DistanceTest, result: PatternResult) -> str:
@@ -267,7 +281,7 @@ def _against_random(test: DistanceTest, result: PatternResult) -> str:
 
 def _notes(result: PatternResult) -> Iterator[str]:
     test = result.randomness
-    yield from result.reasons[0 if test else 1 :]
+    yield from _reasons(result)[0 if test else 1 :]
     if result.n_outside:
         yield f"Left out: {count_of(result.n_outside, 'particle')} outside the region."
     if test and test.n_centres < len(result.particles):

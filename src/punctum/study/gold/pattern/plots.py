@@ -46,7 +46,12 @@ def draw_envelope(
 
 
 def draw_distances(
-    figure: Figure, test: DistanceTest, label: str, pixel_size_nm: float | None, null: str
+    figure: Figure,
+    test: DistanceTest,
+    label: str,
+    pixel_size_nm: float | None,
+    null: str,
+    tested: bool,
 ) -> None:
     """Draw the share of particles within each distance. ``null`` names the simulated curve."""
     factor, unit = length_unit(pixel_size_nm)
@@ -60,7 +65,8 @@ def draw_distances(
     axes.set(xlabel=f"{label} ({unit})", ylabel="Share of particles within", ylim=(0, 1.02))
     axes.set_xlim(left=0)
     means = f"{test.mean.observed * factor:,.1f} against {test.mean.expected * factor:,.1f}"
-    axes.set_title(f"Mean {means} {unit}, {p_text(test.mean.p_value)}", fontsize="medium")
+    p_value = f", {p_text(test.mean.p_value)}" if tested else ""
+    axes.set_title(f"Mean {means} {unit}{p_value}", fontsize="medium")
     axes.legend(loc="lower right", fontsize="small")
 
 

@@ -1,15 +1,13 @@
 """Is it clustered? Every test of one image's particles, with a reason for any that cannot run."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from punctum.base.errors import InputError, TooFewError
 from punctum.base.progress import Progress, no_progress, part_of
@@ -28,10 +26,6 @@ from punctum.spatial.placement import as_diameters
 from punctum.spatial.points import Points, as_yx
 from punctum.spatial.ripley import RandomnessTest, randomness_test
 from punctum.spatial.window import Window
-from punctum.study.gold.pattern import output as gold_pattern_output
-
-if TYPE_CHECKING:
-    from punctum.study.output import Output
 
 Result = TypeVar("Result")
 
@@ -64,13 +58,9 @@ class PatternResult:
     reasons: tuple[str, ...]
 
     @property
-    def row(self) -> dict[str, Any]:
-        """The figures for a study's table, with units. ``pattern_note`` explains empty cells."""
-        return gold_pattern_output.row(self)
-
-    def output(self) -> Output:
-        """Return the sentence, tables and figures."""
-        return gold_pattern_output.output(self)
+    def is_clustered(self) -> bool:
+        """Whether the particles are more clustered than random, and so not independent."""
+        return self.randomness is not None and self.randomness.verdict == "clustered"
 
 
 def analyse_pattern(
@@ -108,7 +98,7 @@ def analyse_pattern(
             return None
 
     def simulate(
-        test: Callable[..., Result], *inputs: Any, cores: Any = diameters
+        test: Callable[..., Result], *inputs: Any, cores: ArrayLike = diameters
     ) -> Result | None:
         step = next(steps)
         report = part_of(progress, step / n_steps, (step + 1) / n_steps)
