@@ -8,5 +8,5 @@ def stage(viewer) -> None:
     panel = open_panel(viewer, "Domain fit")
     panel.use_sample()
     wait_until_idle()
-    panel.regroup()
+    panel.analyse("Find k groups")
     wait_until_idle()

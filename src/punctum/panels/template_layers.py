@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.colors import to_rgba_array
+from napari.layers import Image, Layer, Points
+from napari.utils.events import Event
 from numpy.typing import ArrayLike, NDArray
 
 from punctum.fish.template import Template, default_template
@@ -24,14 +26,18 @@ FOCUS_SIZE = 0.006
 
 
 class TemplateLayers(OwnLayers):
-    """One owner's layers in template pixels. They lie on the one picture that all owners share."""
+    """One panel's layers in template pixels. They lie on the one picture that all owners share."""
 
-    def __init__(self, viewer: Any, owner: str) -> None:
-        super().__init__(viewer, owner)
-        self._shared = OwnLayers(viewer, "template")
+    def __init__(self, panel: Panel, owner: str) -> None:
+        super().__init__(panel.viewer, owner)
+        self._panel = panel
+        self._shared = OwnLayers(panel.viewer, "template")
+        self._on_edit: dict[Points, Callable[[Event], None]] = {}
+        self._steps: list[Callable[[], object]] = []
+        self._next_step = Debounced(panel, panel.guarded(self._take_step))
 
     @property
-    def picture(self) -> Any:
+    def picture(self) -> Image | None:
         """The layer that shows the template, or None."""
         return self._shared.get(PICTURE)
 
@@ -40,30 +46,24 @@ class TemplateLayers(OwnLayers):
         """The template that is shown, or else the built-in one."""
         return default_template() if self.picture is None else self.picture.metadata["template"]
 
-    def show_template(self, template: Template, over: Any = None) -> None:
+    def show_template(self, template: Template, over: Layer | None = None) -> None:
         """Show the template, laid ``over`` the layer that it was made from, if there is one."""
-        was_unseen = self.picture is None or not self.picture.visible
-        if self.picture is None or self.template is not template:
+        picture = self.picture
+        was_unseen = picture is None or not picture.visible
+        if picture is None or self.template is not template:
             first = {"rgb": True, "interpolation2d": "linear"}
-            self._shared.show(
+            picture = self._shared.show(
                 PICTURE, "image", template.picture(), first, metadata={"template": template}
             )
-        self.picture.visible = True
-        for layer in (self.picture, *map(self.get, self.keys())):
+        picture.visible = True
+        for layer in (picture, *map(self.get, self.keys())):
             align(layer, over)
         if was_unseen:
-            self.frame()
-
-    def frame(self) -> None:
-        """Fit the view to the template."""
-        low, high = self.picture.extent.world
-        camera = self._viewer.scene.camera
-        camera.center = tuple((low + high) / 2)
-        camera.zoom = 0.95 * float(np.min(np.array(self._viewer.canvas.size) / (high - low)))
+            self._fit_view(picture)
 
     def show_on_template(
-        self, key: str, kind: str, data: Any, first: dict[str, Any], **properties: Any
-    ) -> Any:
+        self, key: str, kind: str, data: ArrayLike, first: dict[str, Any], **properties: Any
+    ) -> Layer:
         """Like ``show``, for data in template pixels."""
         self._viewer.dims.ndisplay = 2  # napari cannot update flat shapes in its 3D view.
         layer = self.show(key, kind, data, first | placement(self.picture), **properties)
@@ -73,7 +73,22 @@ class TemplateLayers(OwnLayers):
             layer.visible = True
         return layer
 
-    def show_foci(self, key: str, foci: pd.DataFrame, groups: Sequence[str]) -> Any:
+    def show_editable(
+        self,
+        key: str,
+        yx: ArrayLike,
+        first: dict[str, Any],
+        on_edit: Callable[[Event], None],
+        **properties: Any,
+    ) -> Points:
+        """Show points, and call ``on_edit`` whenever the user adds, moves or removes some."""
+        self._on_edit.pop(self.get(key), None)  # Showing them is no edit.
+        layer = self.show_on_template(key, "points", yx, first, **properties)
+        self._on_edit[layer] = on_edit
+        self._panel.relay(layer.events.data, self._on_points_changed)
+        return layer
+
+    def show_foci(self, key: str, foci: pd.DataFrame, groups: Sequence[str]) -> Points:
         """Show foci in their groups' colours, which are those of the plots."""
         return self.show_on_template(
             key,
@@ -85,22 +100,6 @@ class TemplateLayers(OwnLayers):
             size=FOCUS_SIZE * self.template.length,
         )
 
-    def show_map(
-        self, key: str, image: ArrayLike, colormap: Any, limits: tuple[float, float]
-    ) -> Any:
-        """Show an image of the template's shape."""
-        first = {"colormap": colormap, "blending": "translucent"}
-        layer = self.show_on_template(key, "image", np.asarray(image, np.float32), first)
-        layer.contrast_limits_range = layer.contrast_limits = limits
-        return layer
-
-    def show_outlines(self, key: str, outlines: Sequence[NDArray[np.float64]], colour: str) -> Any:
-        """Show lines through ``(y, x)`` points."""
-        style = {"shape_type": "path", "edge_width": 1.2, "edge_color": colour}
-        return self.show_on_template(
-            key, "shapes", list(outlines), {"opacity": 1, "ndim": 2}, **style
-        )
-
     def hide_others(self) -> None:
         """Hide what other owners have laid on the template, until they show it again."""
         for layer in self._viewer.layers:
@@ -109,26 +108,28 @@ class TemplateLayers(OwnLayers):
             if layer.metadata.pop(OFF_SCENE, False) or layer.visible:
                 layer.visible, layer.metadata[SET_ASIDE] = False, True
 
-
-class InTurn:
-    """Takes steps one at a time between the window's events, since each new layer takes a while."""
-
-    def __init__(self, panel: Panel) -> None:
-        self._steps: list[Callable[[], object]] = []
-        self._later = Debounced(panel, panel.guarded(self._take_step))
-
-    def start(self, *steps: Callable[[], object]) -> None:
-        """Begin on these steps, in the place of any that are left."""
+    def in_turn(self, *steps: Callable[[], object]) -> None:
+        """Take these steps between the window's events, since each new layer takes a while."""
         self._steps = list(steps)
-        self._later.request()
+        self._next_step.request()
 
     def _take_step(self) -> None:
         if self._steps:
-            self._later.request()
+            self._next_step.request()
             self._steps.pop(0)()
 
+    def _on_points_changed(self, event: Event) -> None:
+        if event.source in self._on_edit and event.action in ("added", "changed", "removed"):
+            self._on_edit[event.source](event)
 
-def points_in(layer: Any, frame: Any) -> NDArray[np.float64]:
+    def _fit_view(self, picture: Image) -> None:
+        low, high = picture.extent.world
+        camera = self._viewer.scene.camera
+        camera.center = tuple((low + high) / 2)
+        camera.zoom = 0.95 * float(np.min(np.array(self._viewer.canvas.size) / (high - low)))
+
+
+def points_in(layer: Points, frame: Layer | None) -> NDArray[np.float64]:
     """Return a Points layer's places in the pixels of ``frame``, a layer or None, as they show."""
     data = np.asarray(layer.data, float)
     origin, *axes = (layer.data_to_world(corner) for corner in np.eye(3, 2, -1))

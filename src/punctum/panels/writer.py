@@ -3,14 +3,17 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
 
-def write_layer(path: str, data: Any, attributes: dict[str, Any]) -> list[str]:
+from punctum.io.export import write_table
+from punctum.panels.kit.layers import TABLE
+
+
+def write_layer(
+    path: str, data: np.ndarray | list[np.ndarray], attributes: dict[str, Any]
+) -> list[str]:
     """Write a layer as a CSV or xlsx table. A layer of ours gives the panel's own columns."""
-    import pandas as pd
-
-    from punctum.io.export import write_table
-    from punctum.panels.kit.layers import TABLE
-
     table = attributes["metadata"].get(TABLE)
     if table is None:
         features = attributes["features"].reset_index(drop=True)
@@ -22,14 +25,11 @@ def write_layer(path: str, data: Any, attributes: dict[str, Any]) -> list[str]:
     return [str(target)]
 
 
-def _places(data: Any, attributes: dict[str, Any]) -> Any:
+def _places(data: np.ndarray | list[np.ndarray], attributes: dict[str, Any]) -> pd.DataFrame:
     """Return a row per point, or per vertex of each shape, in pixels and in the layer's unit."""
-    import numpy as np
-    import pandas as pd
-
     is_shapes = isinstance(data, list)
     rows = np.repeat(np.arange(len(data)), [len(shape) for shape in data] if is_shapes else 1)
-    vertices = np.vstack(data) if len(data) else np.empty((0, 2))
+    vertices = np.vstack(list(data)) if len(data) else np.empty((0, 2))
     places = pd.DataFrame({"shape": rows} if is_shapes else {}, index=rows)
     for plane in range(vertices.shape[1] - 2):
         places[f"plane_{plane}"] = vertices[:, plane]

@@ -66,7 +66,7 @@ def test_a_simulation_after_a_larva_is_framed_and_alone(viewer, panel, click, se
     click(panel, "Try the sample")
     assert not panel.message.text()
     a, b = panel.analysis.pairs[0].pair.names
-    assert f"blue is denser in {a} and red in {b}" in panel.key.text()
+    assert f"blue is denser in {a} and red in {b}" in panel.legend.text()
     zoom = viewer.scene.camera.zoom
     click(open_panel(viewer, "Fish metastases"), "Try the sample")
     click(open_panel(viewer, "Pattern simulator"), "Simulate")

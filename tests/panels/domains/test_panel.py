@@ -62,7 +62,7 @@ def test_with_nothing_loaded_it_explains_and_offers_a_sample(panel, settle, monk
 
 def test_an_image_a_group_and_the_study_are_fitted_without_the_excluded(panel, study, settle):
     for images, particles in {"Image: cell 1": 101, "Group: b": 205, "Whole study": 406}.items():
-        panel.choose(images)
+        panel.images.setCurrentText(images)
         click(panel, "Fit domains")
         settle()
         assert particles_fitted(panel) == particles
@@ -86,16 +86,16 @@ def test_one_click_gives_the_figures_and_table_1(panel, study, settle, tmp_path)
 
 
 def test_a_change_during_a_run_leaves_it_out_of_date(panel, study, settle, tmp_path):
-    panel.compare()
+    click(panel, "Compare groups")
     study.update("cell 4", group="c")
     settle()
     with pytest.raises(ValueError, match="out of date"):
         panel.results.export_all(tmp_path / "out")
-    panel.compare()
+    click(panel, "Compare groups")
     settle()
     panel.form.edit(n_groups=3)
     assert not panel.results.out_of_date
-    panel.fit_every_image()
+    click(panel, "Fit every image")
     click(panel, "Cancel")
     settle()
     assert panel.results.output.title == "Experimental groups"
@@ -106,7 +106,7 @@ def test_the_image_on_view_is_fitted_and_an_edit_outdates_it(panel, study, settl
     bench.open_entry(study, "cell 2", {"image": np.zeros((2000, 2000), np.uint8)})
     settle()
     assert panel.images.currentText() == "Whole study"
-    panel.choose("Image on view")
+    panel.images.setCurrentText("Image on view")
     click(panel, "Fit domains")
     settle()
     delta = panel.results.output.tables["domain_tests"].at[0, "delta_one_type"]

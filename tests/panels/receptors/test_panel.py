@@ -8,7 +8,6 @@ from qtpy.QtWidgets import QComboBox, QLineEdit, QPushButton
 
 from punctum import receptors
 from punctum.panels.kit import dialogs, open_panel
-from punctum.panels.receptors.choices import select
 
 LEFT = Qt.MouseButton.LeftButton
 CELLS = receptors.simulate_cells()
@@ -21,6 +20,10 @@ def panel(viewer):
 
 def click(panel, text):
     panel.findChild(QPushButton, text).click()
+
+
+def select(box, key):
+    box.setCurrentIndex([box.itemData(i) for i in range(box.count())].index(key))
 
 
 def pixel(plot, x, y):
@@ -40,7 +43,8 @@ def test_gates_are_drawn_with_the_mouse(panel, settle):
     click(panel, "Try the sample")
     gating, plot = panel.gating, panel.gating.plot
     panel.gate_step.set_folded(False)
-    gating.show_channels("CD34", "FSC-A")
+    select(gating.channels[0], "CD34")
+    select(gating.channels[1], "FSC-A")
     settle()
     drag(plot, (2000, 3e4), (5e4, 1.5e5))
     settle()
@@ -55,7 +59,8 @@ def test_gates_are_drawn_with_the_mouse(panel, settle):
     assert len(panel.analysis.search.values) < 0.8 * sizes[0]
     click(panel, "Undo")
     select(gating.within, "population 2")
-    gating.show_channels("VEGFR1", None)
+    select(gating.channels[0], "VEGFR1")
+    select(gating.channels[1], None)
     settle()
     drag(plot, (8000, 10), (7e4, 10))
     settle()
@@ -83,11 +88,11 @@ def test_a_dragged_cutoff_stays_with_its_values_and_is_exported(panel, settle, t
     drag(panel.results.plot, (moved, 100), (0, 100))
     assert "keeps fewer than 100" in panel.message.text()
 
-    panel.choose_channel("VEGFR2")
+    select(panel.channel, "VEGFR2")
     assert panel.results.out_of_date
     settle()
     assert not panel.analysis.search.is_moved
-    panel.choose_channel("VEGFR1")
+    select(panel.channel, "VEGFR1")
     settle()
     panel.results.export_all(tmp_path)
     settle()
@@ -114,7 +119,7 @@ def test_one_click_hands_cells_to_the_simulation(viewer, panel, settle):
     assert len(sent.extremes) == 6
 
     select(panel.use, "Density 2")
-    panel.choose_channel("VEGFR2")
+    select(panel.channel, "VEGFR2")
     click(panel, "Send to VEGF simulation")
     settle()
     expected = receptors.fit_mixture(CELLS.VEGFR2, None).geometric_means[1]
@@ -207,7 +212,7 @@ def test_a_closed_panel_opens_again_with_its_work(viewer, panel, settle, tmp_pat
     panel.sources.open_files([tmp_path / "cells.csv"])
     panel.beads.open(write_fcs(tmp_path / "beads.fcs", {"VEGFR2": bead_signal(gain=0.5)}))
     settle()
-    panel.choose_channel("VEGFR2")
+    select(panel.channel, "VEGFR2")
     panel.signal_form.edit(bead_levels=", ".join(map(str, BEAD_LEVELS)))
     settle()
     assert "blank or text: 7 values" in panel.results.notes.text()

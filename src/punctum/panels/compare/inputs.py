@@ -1,12 +1,13 @@
 """The steps that choose the groups to compare and the template that they were made on."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from napari.layers import Image, Labels, Layer, Points
+from napari.utils.events import Event
 from qtpy.QtCore import QObject, QSignalBlocker, Qt, Signal
 from qtpy.QtWidgets import QListWidget, QListWidgetItem
 
@@ -26,7 +27,7 @@ OURS, MASK, ENDS = "Punctum's template", "My own mask", "Another: align by snout
 ENDS_LAYER = "Snout and tail"
 
 
-def is_mask(layer: Any) -> bool:
+def is_mask(layer: Layer) -> bool:
     """Say whether a layer could be the user's mask of a body."""
     return isinstance(layer, Image | Labels) and layer.ndim == 2 and not is_own(layer)
 
@@ -57,14 +58,14 @@ class LayerTicks(QListWidget):
         )
         self.setFixedHeight(70)
         self._viewer = panel.viewer
-        self._layers: list[Any] = []
+        self._layers: list[Points] = []
         for name in ("inserted", "removed", "renamed"):
             panel.listen(getattr(panel.viewer.layers.events, name), self._refresh)
         self._refresh()
         self.itemChanged.connect(self.changed)
 
     @property
-    def ticked(self) -> list[Any]:
+    def ticked(self) -> list[Points]:
         """The layers to compare."""
         states = (self.item(row).checkState() for row in range(self.count()))
         pairs = zip(self._layers, states, strict=True)
@@ -107,13 +108,12 @@ class GroupInputs(QObject):
             control.changed.connect(self.changed)
         panel.listen(self._workspace.changed, self.changed.emit)
         panel.listen(self._workspace.study_changed, self._offer_study)
-        self.origin.setCurrentText(
-            STUDY if self._has_study() else LAYERS if self.ticks.count() > 1 else TABLES
-        )
+        self.origin.setCurrentText(LAYERS if self.ticks.count() > 1 else TABLES)
+        self._offer_study()
         self._on_choice_changed()
 
     @property
-    def frame(self) -> Any:
+    def frame(self) -> Layer | None:
         """The layer of the user's own mask, if the points lie on one."""
         uses_mask = self._is_the_users() and self.made_on.currentText() == MASK
         return self.masks.layer if uses_mask else None
@@ -133,11 +133,13 @@ class GroupInputs(QObject):
     def click_ends(self) -> None:
         """Let the user click on the snout and then the tail."""
         first = {"face_color": "yellow", "size": 8}
-        if self._open_tables():
-            self._show_tables()
+        if tables := self._open_tables():  # Where the tables put the foci, before any alignment.
+            foci = Source.from_tables(tables, self.columns.value()).foci
+            self._layers.show_template(default_template())
+            self._layers.show_foci("Foci", foci, list(foci["group"].unique()))
         layer = self._layers.show(ENDS_LAYER, "points", np.empty((0, 2)), first)
         self._panel.relay(layer.events.data, self._on_ends_edited)
-        self._panel.viewer.layers.selection.active, layer.mode = layer, "add"
+        self._layers.start_adding(layer)
         self._panel.say("Click on the snout, and then on the tip of the tail.")
 
     def value(self) -> object:
@@ -171,7 +173,7 @@ class GroupInputs(QObject):
                 raise InputError("Simulate groups in the Pattern simulator, or try the sample.")
             return lambda _: simulation
         if origin == STUDY:
-            return self._study_loader()
+            return partial(_pool, self._study(), self.columns.value())
         tables, columns = self._layer_tables() or self._open_tables(), self.columns.value()
         made_on, frame = self.made_on.currentText(), self.frame
         ends = self.ends.value() if made_on == ENDS else AlignSettings()
@@ -189,18 +191,6 @@ class GroupInputs(QObject):
         if study is None or not self._has_study():
             raise InputError("No fish study is open. Open one in the Study panel.")
         return study
-
-    def _study_loader(self) -> Callable[[Progress], Source]:
-        study, columns = self._study(), self.columns.value()
-
-        def load(progress: Progress) -> Source:
-            from punctum.study.fish.compare.source import (
-                source_of,  # It loads all of the image analysis.
-            )
-
-            return source_of(study, progress).relabelled(columns)
-
-        return load
 
     def _add_groups_step(self, sample: Callable[[], None]) -> None:
         step, button = self._panel.step("1. Groups"), self._panel.button
@@ -254,12 +244,6 @@ class GroupInputs(QObject):
         self.origin.setCurrentText(TABLES)
         self.changed.emit()
 
-    def _show_tables(self) -> None:
-        """Show the foci where the tables put them, before any alignment."""
-        foci = Source.from_tables(self._tables, self.columns.value()).foci
-        self._layers.show_template(default_template())
-        self._layers.show_foci("Foci", foci, list(foci["group"].unique()))
-
     def _on_choice_changed(self) -> None:
         self.ticks.setVisible(self.origin.currentText() == LAYERS)
         self._names.setVisible(self.origin.currentText() == TABLES)
@@ -268,7 +252,14 @@ class GroupInputs(QObject):
         self._ends_box.setVisible(self.made_on.currentText() == ENDS)
         self.changed.emit()
 
-    def _on_ends_edited(self, event: Any) -> None:
+    def _on_ends_edited(self, event: Event) -> None:
         if event.action in ("added", "changed") and len(event.source.data) >= 2:
             (snout_y, snout_x), (tail_y, tail_x) = points_in(event.source, None)[-2:].round(1)
             self.ends.edit(snout_x=snout_x, snout_y=snout_y, tail_x=tail_x, tail_y=tail_y)
+
+
+def _pool(study: Study, columns: ColumnSettings, progress: Progress) -> Source:
+    # Imported by the worker, since it loads all of the image analysis.
+    from punctum.study.fish.compare.source import source_of
+
+    return source_of(study, progress).relabelled(columns)

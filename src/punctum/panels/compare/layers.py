@@ -1,10 +1,11 @@
 """A comparison's layers on the template."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from napari.layers import Layer, Points
 from napari.utils import Colormap
+from napari.utils.events import Event
 
 from punctum.fish.comparison.analysis import CohortAnalysis, PairAnalysis
 from punctum.panels.template_layers import TemplateLayers, group_colours
@@ -24,27 +25,41 @@ SMALLEST_RING = 0.02
 
 
 def analysis_steps(
-    layers: TemplateLayers, analysis: CohortAnalysis, shown: int, frame: Any
+    layers: TemplateLayers, analysis: CohortAnalysis, shown: int, frame: Layer | None
 ) -> list[Callable[[], object]]:
     """Return the steps that show one pair's difference map, foci, outlines and hotspots."""
     cohort, result = analysis.cohort, analysis.pairs[shown]
-    image, limit = np.nan_to_num(result.map.image), colour_limit(result.map.image)
     foci = cohort.foci[cohort.foci["group"].isin(result.pair.names)].drop(columns="larva")
     return [
         layers.hide_others,
         lambda: layers.show_template(cohort.template, frame),
-        lambda: layers.show_map("Difference map", image, BLUE_TO_RED, (-limit, limit)),
+        lambda: _show_difference(layers, result),
         lambda: layers.show_foci("Foci", foci, cohort.groups),
-        lambda: layers.show_outlines("Areas that differ", result.map.outlines, "limegreen"),
+        lambda: _show_outlines(layers, result),
         lambda: _show_hotspots(layers, analysis, result),
     ]
 
 
-def show_reference(layers: TemplateLayers, yx: tuple[float, float]) -> Any:
+def show_reference(
+    layers: TemplateLayers, yx: tuple[float, float], on_edit: Callable[[Event], None]
+) -> Points:
     """Show the point from which distances are measured."""
     first = {"symbol": "cross", "face_color": "yellow", "border_color": "black"}
     size = MARK_SIZE * layers.template.length
-    return layers.show_on_template(REFERENCE, "points", np.array([yx]), first, size=size)
+    return layers.show_editable(REFERENCE, np.array([yx]), first, on_edit, size=size)
+
+
+def _show_difference(layers: TemplateLayers, result: PairAnalysis) -> None:
+    image, limit = np.nan_to_num(result.map.image), colour_limit(result.map.image)
+    first = {"colormap": BLUE_TO_RED, "blending": "translucent"}
+    layer = layers.show_on_template("Difference map", "image", image.astype(np.float32), first)
+    layer.contrast_limits_range = layer.contrast_limits = (-limit, limit)
+
+
+def _show_outlines(layers: TemplateLayers, result: PairAnalysis) -> None:
+    outlines, first = list(result.map.outlines), {"opacity": 1, "ndim": 2}
+    style = {"shape_type": "path", "edge_width": 1.2, "edge_color": "limegreen"}
+    layers.show_on_template("Areas that differ", "shapes", outlines, first, **style)
 
 
 def _show_hotspots(layers: TemplateLayers, analysis: CohortAnalysis, result: PairAnalysis) -> None:

@@ -1,10 +1,11 @@
 """Do two cell lines spread differently, and where?"""
 
 from dataclasses import replace
-from typing import Any
 
+import napari
 import numpy as np
-from qtpy.QtCore import QSignalBlocker
+from napari.layers import Points
+from napari.utils.events import Event
 
 from punctum.base.progress import Progress, part_of
 from punctum.fish.comparison.analysis import CohortAnalysis, analyse
@@ -15,7 +16,8 @@ from punctum.fish.template import Template, default_template
 from punctum.panels.compare.inputs import GroupInputs
 from punctum.panels.compare.layers import analysis_steps, show_reference
 from punctum.panels.kit import Debounced, Panel, SettingsForm, choice, sentence
-from punctum.panels.template_layers import InTurn, TemplateLayers
+from punctum.panels.kit.widgets import fill
+from punctum.panels.template_layers import TemplateLayers
 from punctum.panels.workspace import workspace_of
 from punctum.study.fish.compare.inputs import Source
 from punctum.study.fish.compare.output import compare_output
@@ -27,18 +29,15 @@ Place = tuple[float, float]
 class ComparePanel(Panel):
     """Compares groups of larvae from a study, from layers, from tables or from the simulator."""
 
-    def __init__(self, napari_viewer: Any) -> None:
+    def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__(napari_viewer)
         self.workspace = workspace_of(self.viewer)
-        self.layers = TemplateLayers(self.viewer, "compare")
+        self.layers = TemplateLayers(self, "compare")
         self.analysis: CohortAnalysis | None = None
         self._outputs: list[Output] = []
-        self._watched: list[Any] = []
         # Where the user put the reference point, and the template that it was put on.
         self._reference: tuple[Place, Template] | None = None
-        self._placing = False
         self._comparing = self.add_runner()
-        self._in_turn = InTurn(self)
         self.inputs = GroupInputs(self, self.layers, self.try_sample)
         self.form = SettingsForm(CompareSettings)
 
@@ -61,7 +60,7 @@ class ComparePanel(Panel):
             inputs=lambda: (self.inputs.value(), self.form.value(), self._reference)
         )
         self._check_soon = Debounced(self, self.guarded(self.results.check), delay_ms=100)
-        self.key = self.body.add(sentence())
+        self.legend = self.body.add(sentence())
         advanced = self.step("Advanced", folded=True)
         advanced.add(self.form.widget())
         advanced.add(self.inputs.columns.widget())
@@ -88,26 +87,21 @@ class ComparePanel(Panel):
         def work(progress: Progress) -> tuple[CohortAnalysis, list[Output]]:
             progress(0, "Gathering foci")
             source = load(part_of(progress, 0, 0.1))
-            cohort, reference = (
-                source.cohort(settings.time_point),
-                _place_on(source.template, placed),
-            )
-            analysis = analyse(
-                cohort, settings, reference or source.site, part_of(progress, 0.1, 1)
-            )
+            cohort = source.cohort(settings.time_point)
+            reference = _place_on(source.template, placed) or source.site
+            analysis = analyse(cohort, settings, reference, part_of(progress, 0.1, 1))
             outputs = (compare_output(analysis, n) for n in range(len(analysis.pairs)))
             return analysis, [replace(output, inputs=source.files) for output in outputs]
 
         for layer in self.inputs.ticks.ticked:
-            self._watch(layer, self._check_soon.request)
+            self.relay(layer.events.data, self._check_soon.request)
         self.make_result(self.results, work, self._show, runner=self._comparing)
 
     def place_reference(self) -> None:
         """Let the user click where distances are measured from."""
         template = self.layers.template if self.analysis is None else self.analysis.cohort.template
         self.layers.show_template(template, self.inputs.frame)
-        layer = self._show_reference()
-        self.viewer.layers.selection.active, layer.mode = layer, "add"
+        self.layers.start_adding(self._show_reference())
         self.say("Click on the template, and then on Compare.")
 
     def catch_up(self) -> None:
@@ -116,14 +110,8 @@ class ComparePanel(Panel):
 
     def _show(self, result: tuple[CohortAnalysis, list[Output]]) -> None:
         self.analysis, self._outputs = result
-        names, shown = (
-            [" and ".join(r.pair.names) for r in result[0].pairs],
-            self.pairs.currentText(),
-        )
-        with QSignalBlocker(self.pairs):
-            self.pairs.clear()
-            self.pairs.addItems(names)
-            self.pairs.setCurrentText(shown)
+        names = [" and ".join(tested.pair.names) for tested in self.analysis.pairs]
+        fill(self.pairs, names)
         self._pair_line.setVisible(len(names) > 1)
         self._show_pair()
 
@@ -134,34 +122,21 @@ class ComparePanel(Panel):
         self.results.show_output(self._outputs[shown])
         self.reveal(self.results)
         a, b = self.analysis.pairs[shown].pair.names
-        self.key.setText(
+        self.legend.setText(
             f"On the template, blue is denser in {a} and red in {b}. Green outlines the areas "
             "that differ, and rings are hotspots."
         )
         steps = analysis_steps(self.layers, self.analysis, shown, self.inputs.frame)
-        self._in_turn.start(*steps, self._show_reference)
+        self.layers.in_turn(*steps, self._show_reference)
 
-    def _show_reference(self) -> Any:
+    def _show_reference(self) -> Points:
         template = self.layers.template
         used = self.analysis and self.analysis.pairs[0].peaks.reference
         place = _place_on(template, self._reference) or used or injection_site(template)
-        self._placing = True
-        try:
-            layer = show_reference(self.layers, place)
-        finally:
-            self._placing = False
-        self._watch(layer, self._on_reference_edited)
-        return layer
+        return show_reference(self.layers, place, self._on_reference_edited)
 
-    def _watch(self, layer: Any, handler: Any) -> None:
-        if layer not in self._watched:
-            self._watched.append(layer)
-            self.relay(layer.events.data, handler)
-
-    def _on_reference_edited(self, event: Any) -> None:
+    def _on_reference_edited(self, event: Event) -> None:
         layer = event.source
-        if self._placing or event.action not in ("added", "changed", "removed"):
-            return
         if len(layer.data) > 1:
             layer.selected_data = set()
             layer.data = layer.data[-1:]  # This comes back here with the one point.

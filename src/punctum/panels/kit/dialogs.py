@@ -1,12 +1,12 @@
 """Every question that a panel asks. Call these as ``dialogs.name``, so that tests can answer."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal, TypeAlias
 
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
-Button = QMessageBox.StandardButton
+Button: TypeAlias = QMessageBox.StandardButton
 
 
 def open_file(parent: QWidget, title: str, patterns: str) -> Path | None:
@@ -60,7 +60,7 @@ def ask_save_discard_cancel(parent: QWidget, question: str) -> Literal["save", "
     return "save" if answer == Button.Save else "discard" if answer == Button.Discard else "cancel"
 
 
-def _ask(parent: QWidget, question: str, buttons: Any) -> Any:
+def _ask(parent: QWidget, question: str, buttons: Button) -> Button:
     box = QMessageBox(QMessageBox.Icon.Question, "Punctum", question, buttons, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.exec()

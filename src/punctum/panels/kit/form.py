@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from magicgui import widgets
 from qtpy.QtCore import QObject, QSignalBlocker, Signal
@@ -10,7 +10,7 @@ from qtpy.QtWidgets import QWidget
 
 from punctum.base.errors import InputError
 from punctum.base.settings import Setting, Settings, describe
-from punctum.panels.kit.widgets import Column, keep_narrow
+from punctum.panels.kit.widgets import Column, keep_narrow, when_typed
 
 S = TypeVar("S", bound=Settings)
 
@@ -26,7 +26,6 @@ class SettingsForm(QObject, Generic[S]):
         self._fields = {field.name: field for field in describe(settings)}
         self._unplaced = list(self._fields)
         self.controls = {n: self._control(f, n in sliders) for n, f in self._fields.items()}
-        self.lines: dict[str, QWidget] = {}
         self.set_value(settings())
 
     def widget(self, *names: str) -> QWidget:
@@ -36,9 +35,10 @@ class SettingsForm(QObject, Generic[S]):
             self._unplaced.remove(name)
             field, native = self._fields[name], self.controls[name].native
             label = f"{field.label} ({field.unit})" if field.unit else field.label
-            self.lines[name] = (
-                column.add(native) if field.kind is bool else column.field(label, native)
-            )
+            if field.kind is bool:
+                column.add(native)
+            else:
+                column.field(label, native)
         return column
 
     def basic_widget(self) -> QWidget:
@@ -54,7 +54,7 @@ class SettingsForm(QObject, Generic[S]):
         with QSignalBlocker(self):
             self.edit(**settings.to_dict())
 
-    def edit(self, **values: Any) -> None:
+    def edit(self, **values: object) -> None:
         """Change some settings as a user would, with ``changed``."""
         for name, value in values.items():
             control = self.controls[name]
@@ -65,11 +65,13 @@ class SettingsForm(QObject, Generic[S]):
             else:
                 control.value = value
 
-    def _control(self, field: Setting, slider: bool) -> Any:
+    def _control(self, field: Setting, slider: bool) -> widgets.Widget:
         if field.kind is bool:
             control = widgets.CheckBox(text=field.label)
         elif field.choices:
-            options = [("automatic", None)] * field.optional + [(str(c), c) for c in field.choices]
+            options: list[tuple[str, object]] = [(str(c), c) for c in field.choices]
+            if field.optional:
+                options.insert(0, ("automatic", None))
             control = widgets.ComboBox(choices=options)
             keep_narrow(control.native)
         elif slider:
@@ -80,18 +82,12 @@ class SettingsForm(QObject, Generic[S]):
         control.native.setToolTip(field.help)
         control.native.setObjectName(field.name)
         if isinstance(control, widgets.LineEdit):
-            control.native.editingFinished.connect(lambda: self._on_typed(field.name))
+            when_typed(control.native, lambda: self.changed.emit(field.name))
         else:
             control.changed.connect(lambda: self.changed.emit(field.name))
         return control
 
-    def _on_typed(self, name: str) -> None:
-        box = self.controls[name].native
-        if box.isModified():
-            box.setModified(False)
-            self.changed.emit(name)
-
-    def _read(self, field: Setting) -> Any:
+    def _read(self, field: Setting) -> object:
         control = self.controls[field.name]
         if not isinstance(control, widgets.LineEdit):
             return control.value

@@ -1,9 +1,11 @@
 """The frame of every panel: scrolling steps above a line for messages and progress."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from qtpy.QtCore import QEvent, QObject, QSize, Qt
+import napari
+from napari.utils.events import EventEmitter
+from qtpy.QtCore import QEvent, QObject, QSize, Qt, SignalInstance
 from qtpy.QtWidgets import (
     QAbstractSlider,
     QAbstractSpinBox,
@@ -33,14 +35,14 @@ ERROR_STYLE = "background: #a12d2d; color: white; padding: 4px; border-radius: 3
 class Frame(Column):
     """What a panel offers to its parts: steps, buttons, messages and workers."""
 
-    def __init__(self, napari_viewer: Any) -> None:
+    def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__()
         # napari hands over a proxy, through which no layer ``is`` itself.
         self.viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
         guard_layer_removal(self.viewer)
         self.setMinimumWidth(WIDTH)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
-        self._listeners: list[tuple[Any, Callable[..., None]]] = []
+        self._listeners: list[tuple[SignalInstance | EventEmitter, Callable[..., None]]] = []
         self._runners: list[Runner] = []
 
         self.body = Column()
@@ -78,23 +80,24 @@ class Frame(Column):
 
     def guarded(self, action: Callable[[], object]) -> Callable[..., None]:
         """Wrap a handler for any signal: its arguments are dropped and errors become messages."""
+        return lambda *_: self.attempt(action)
 
-        def handler(*_: object) -> None:
-            try:
-                action()
-            except Exception as error:
-                self.fail(explain(error))
+    def attempt(self, action: Callable[[], object]) -> None:
+        """Do something, and turn any error into a message."""
+        try:
+            action()
+        except Exception as error:
+            self.fail(explain(error))
 
-        return handler
-
-    def listen(self, signal: Any, action: Callable[[], object]) -> None:
+    def listen(self, signal: SignalInstance | EventEmitter, action: Callable[[], object]) -> None:
         """Follow a Qt signal or napari event that outlives the panel, until the panel closes."""
         self.relay(signal, self.guarded(action))
 
-    def relay(self, signal: Any, handler: Callable[..., None]) -> None:
+    def relay(self, signal: SignalInstance | EventEmitter, handler: Callable[..., None]) -> None:
         """Like ``listen``, for a handler that takes the signal's arguments."""
-        signal.connect(handler)
-        self._listeners.append((signal, handler))
+        if (signal, handler) not in self._listeners:
+            signal.connect(handler)
+            self._listeners.append((signal, handler))
 
     def say(self, text: str) -> None:
         """Show a message at the foot of the panel."""

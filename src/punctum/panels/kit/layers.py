@@ -4,10 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import napari
 import numpy as np
+from napari.components import LayerList
 from napari.layers import Layer, Points
 from napari.utils import Colormap
 from napari.utils.transforms import Affine
+from numpy.typing import ArrayLike
 from qtpy.QtCore import QSignalBlocker, Signal
 from qtpy.QtWidgets import QComboBox
 
@@ -32,24 +35,28 @@ class LayerChoice(QComboBox):
     changed = Signal()
 
     def __init__(
-        self, viewer: Any, accept: Callable[[Any], bool], tooltip: str, none: str | None = None
+        self,
+        viewer: napari.Viewer,
+        accept: Callable[[Layer], bool],
+        tooltip: str,
+        none: str | None = None,
     ) -> None:
         """``none`` is the text of a first entry that stands for no layer."""
         super().__init__(toolTip=tooltip)
         keep_narrow(self)
         self._viewer, self._accept, self._none = viewer, accept, none
-        self._layers: list[Any] = []
+        self._layers: list[Layer | None] = []
         for name in ("inserted", "removed", "reordered", "renamed"):
             getattr(viewer.layers.events, name).connect(self.refresh)
         self.refresh()
-        self.currentIndexChanged.connect(self._on_index_changed)
+        self.currentIndexChanged.connect(self.changed)
 
     @property
-    def layer(self) -> Any:
+    def layer(self) -> Layer | None:
         """The chosen layer, or None."""
         return self._layers[self.currentIndex()] if self._layers else None
 
-    def choose(self, layer: Any) -> None:
+    def choose(self, layer: Layer) -> None:
         """Choose a layer, as the user would."""
         self.refresh()
         self.setCurrentIndex(self._layers.index(layer))
@@ -57,7 +64,9 @@ class LayerChoice(QComboBox):
     def refresh(self, _: object = None) -> None:
         """List the layers again."""
         before = self.layer
-        self._layers = [None] * bool(self._none) + list(filter(self._accept, self._viewer.layers))
+        self._layers = [layer for layer in self._viewer.layers if self._accept(layer)]
+        if self._none:
+            self._layers.insert(0, None)
         with QSignalBlocker(self):
             self.clear()
             self.addItems([self._none if layer is None else layer.name for layer in self._layers])
@@ -65,17 +74,14 @@ class LayerChoice(QComboBox):
         if self.layer is not before:
             self.changed.emit()
 
-    def _on_index_changed(self) -> None:
-        self.changed.emit()
-
 
 class OwnLayers:
     """One owner's layers. They are updated in place, since re-adding layers can crash napari."""
 
-    def __init__(self, viewer: Any, owner: str) -> None:
+    def __init__(self, viewer: napari.Viewer, owner: str) -> None:
         self._viewer, self._owner = viewer, owner
 
-    def get(self, key: str) -> Any:
+    def get(self, key: str) -> Layer | None:
         """Return a layer, or None if it was never made or the user deleted it."""
         tag = f"{self._owner}/{key}"
         return next(
@@ -88,8 +94,13 @@ class OwnLayers:
         return [key for owner, _, key in tags if owner == self._owner]
 
     def show(
-        self, key: str, kind: str, data: Any, first: dict[str, Any] | None = None, **properties: Any
-    ) -> Any:
+        self,
+        key: str,
+        kind: str,
+        data: ArrayLike,
+        first: dict[str, Any] | None = None,
+        **properties: Any,
+    ) -> Layer:
         """Make or update an "image", "labels", "points", "shapes" or "vectors" layer.
 
         ``properties`` are set each time. Those in ``first`` (name, opacity, colour map) are set
@@ -107,11 +118,15 @@ class OwnLayers:
             layer.visible = properties["visible"]
         return layer
 
-    def activate(self, layer: Any) -> None:
+    def activate(self, layer: Layer) -> None:
         """Select a layer so that its keys work, unless the user is drawing on another."""
         active = self._viewer.layers.selection.active
         if active is None or active.mode == "pan_zoom":
             self._viewer.layers.selection.active = layer
+
+    def start_adding(self, layer: Points) -> None:
+        """Make the user's next clicks add points to a layer."""
+        self._viewer.layers.selection.active, layer.mode = layer, "add"
 
     def remove(self, key: str) -> None:
         """Take a layer out of the viewer, if it is there."""
@@ -119,7 +134,7 @@ class OwnLayers:
             self._viewer.layers.remove(layer)
 
 
-def _update(layer: Any, kind: str, data: Any, properties: dict[str, Any]) -> None:
+def _update(layer: Layer, kind: str, data: ArrayLike, properties: dict[str, Any]) -> None:
     if kind in ("points", "shapes"):
         layer.selected_data = set()
     if kind == "shapes":
@@ -135,7 +150,7 @@ def _update(layer: Any, kind: str, data: Any, properties: dict[str, Any]) -> Non
 
 
 @contextmanager
-def updating(layer: Any) -> Iterator[None]:
+def updating(layer: Layer) -> Iterator[None]:
     """Show a hidden layer while it changes, since napari would go on indexing its old points."""
     hidden = not layer.visible
     if hidden:
@@ -146,7 +161,7 @@ def updating(layer: Any) -> Iterator[None]:
 
 
 @contextmanager
-def keeping_selection(viewer: Any) -> Iterator[None]:
+def keeping_selection(viewer: napari.Viewer) -> Iterator[None]:
     """Leave the user on the layer that they were working on."""
     active = viewer.layers.selection.active
     yield
@@ -155,19 +170,21 @@ def keeping_selection(viewer: Any) -> Iterator[None]:
         viewer.layers.selection.active = active
 
 
-def disown_copy(layer: Any, layers: Any) -> None:
+def disown_copy(layer: Layer, layers: LayerList) -> None:
     """Make a duplicate of one of our layers the user's, so that edits go on with the original."""
     tag = layer.metadata.get(KEY)
     if tag and any(other is not layer and other.metadata.get(KEY) == tag for other in layers):
         layer.metadata = {k: v for k, v in layer.metadata.items() if k not in (KEY, TABLE)}
 
 
-def is_own(layer: Any) -> bool:
+def is_own(layer: Layer) -> bool:
     """Say whether a panel made this layer."""
     return KEY in layer.metadata
 
 
-def placement(image: Any, step: float = 1.0, origin: Any = (0.0, 0.0)) -> dict[str, Any]:
+def placement(
+    image: Layer | None, step: float = 1.0, origin: ArrayLike = (0.0, 0.0)
+) -> dict[str, Any]:
     """Return the properties that lay a layer over ``image``, which may be None.
 
     The layer's unit is ``step`` of the image's pixels, and it starts at the pixel ``origin``.
@@ -184,7 +201,9 @@ def placement(image: Any, step: float = 1.0, origin: Any = (0.0, 0.0)) -> dict[s
     }
 
 
-def align(layer: Any, image: Any, step: float = 1.0, origin: Any = (0.0, 0.0)) -> None:
+def align(
+    layer: Layer, image: Layer | None, step: float = 1.0, origin: ArrayLike = (0.0, 0.0)
+) -> None:
     """Give a layer its ``placement``, touching only what differs."""
     for name, value in placement(image, step, origin).items():
         current = layer.affine.affine_matrix if name == "affine" else getattr(layer, name)
@@ -192,7 +211,9 @@ def align(layer: Any, image: Any, step: float = 1.0, origin: Any = (0.0, 0.0)) -
             setattr(layer, name, value)
 
 
-def centre_view(viewer: Any, layer: Any, yx: Any, span: float | None = None) -> None:
+def centre_view(
+    viewer: napari.Viewer, layer: Layer, yx: ArrayLike, span: float | None = None
+) -> None:
     """Centre the view on a place in a layer, zooming in to at most ``span`` of its pixels."""
     camera = viewer.scene.camera
     camera.center = tuple(layer.data_to_world(yx))
@@ -200,7 +221,7 @@ def centre_view(viewer: Any, layer: Any, yx: Any, span: float | None = None) -> 
         camera.zoom = max(camera.zoom, min(viewer.canvas.size) / (span * abs(layer.scale[-1])))
 
 
-def pixel_size_of(layer: Any) -> float | None:
+def pixel_size_of(layer: Layer) -> float | None:
     """Return the pixel size that another reader gave a layer, if it is a square length."""
     sides = [scale * unit for scale, unit in zip(layer.scale[-2:], layer.units[-2:], strict=True)]
     if not all(side.is_compatible_with("nm") for side in sides):

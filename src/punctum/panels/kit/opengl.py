@@ -4,8 +4,7 @@ When a layer is removed, napari frees its OpenGL objects in whichever context ha
 That is often Qt's own, and a later draw then reads freed memory.
 """
 
-from typing import Any
-
+import napari
 from qtpy.QtCore import QObject
 from qtpy.QtWidgets import QOpenGLWidget
 
@@ -15,7 +14,7 @@ class _ContextGuard(QObject):
         self.parent().makeCurrent()
 
 
-def guard_layer_removal(viewer: Any) -> None:
+def guard_layer_removal(viewer: napari.Viewer) -> None:
     """Make the canvas's context current whenever one of a viewer's layers is removed."""
     for canvas in viewer.window.main_menu.parent().findChildren(QOpenGLWidget):
         if canvas.findChild(_ContextGuard) is None:

@@ -1,7 +1,7 @@
 """The base of every panel, and the one way in which a result is made."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import napari
 
@@ -15,7 +15,7 @@ from punctum.study.output import Output
 T = TypeVar("T")
 
 
-def open_panel(viewer: napari.Viewer, name: str) -> Any:
+def open_panel(viewer: napari.Viewer, name: str) -> Frame:
     """Dock a panel by its name in the menu, bring it to the front and return it."""
     dock, panel = viewer.window.add_plugin_dock_widget(PLUGIN, name, tabify=True)
     dock.show()

@@ -1,12 +1,12 @@
 """A figure on screen, in the window's theme."""
 
-from typing import Any
-
+import napari
 import qtpy  # noqa: F401  Tells matplotlib which Qt binding is in use.
 from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from napari.utils.theme import get_theme
+from qtpy.QtGui import QResizeEvent, QWheelEvent
 from qtpy.QtWidgets import QSizePolicy
 
 from punctum.panels.kit.worker import Debounced
@@ -18,7 +18,7 @@ SCREEN_DPI = 78
 class PlotView(FigureCanvasQTAgg):
     """Shows a drawing. Mouse handlers go on with matplotlib's ``mpl_connect``."""
 
-    def __init__(self, viewer: Any, tooltip: str = "", height: int = 260) -> None:
+    def __init__(self, viewer: napari.Viewer, tooltip: str = "", height: int = 260) -> None:
         super().__init__(Figure(dpi=SCREEN_DPI))
         # Building, laying out and painting are separate steps, so that none holds up the window.
         self._lay_out_soon = Debounced(self, self._lay_out, delay_ms=10)
@@ -47,12 +47,12 @@ class PlotView(FigureCanvasQTAgg):
         self._lay_out_soon.flush()
         super().draw()
 
-    def resizeEvent(self, event: Any) -> None:
+    def resizeEvent(self, event: QResizeEvent) -> None:
         """Lay the figure out for its new size."""
         super().resizeEvent(event)
         self._lay_out_soon.request()
 
-    def wheelEvent(self, event: Any) -> None:
+    def wheelEvent(self, event: QWheelEvent) -> None:
         """Leave the wheel to the panel, which scrolls."""
         event.ignore()
 

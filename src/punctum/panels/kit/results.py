@@ -3,16 +3,17 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from qtpy.QtCore import QSignalBlocker, Signal
+from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QStackedWidget
 
 from punctum.base.errors import InputError
+from punctum.base.progress import Progress
 from punctum.io.export import write_table
 from punctum.panels.kit import dialogs
 from punctum.panels.kit.frame import Frame
 from punctum.panels.kit.plot import PlotView
 from punctum.panels.kit.table import TableView
-from punctum.panels.kit.widgets import Column, choice, sentence
+from punctum.panels.kit.widgets import Column, choice, fill, sentence
 from punctum.store.keys import key_of
 from punctum.store.listing import RECORD_FILE
 from punctum.study.output import Output, heading
@@ -48,7 +49,7 @@ class ResultView(Column):
         self.inputs, self._key = inputs, ""
         self._panel = panel
         self._exports = panel.add_runner()
-        self._views: list[tuple[str, str]] = []
+        self._views: dict[str, tuple[str, str]] = {}
         self.output: Output | None = None
         self.out_of_date = False
         self.summary = self.add(sentence())
@@ -78,7 +79,7 @@ class ResultView(Column):
     @property
     def current(self) -> tuple[str, str]:
         """What is shown: "Plot" or "Table", and its name."""
-        return self._views[self.picker.currentIndex()] if self._views else ("", "")
+        return self._views.get(self.picker.currentText(), ("", ""))
 
     def begin_result(self, inputs: Inputs, key: str) -> None:
         """Drop the last result. The outputs shown from now on were made from this key."""
@@ -99,25 +100,18 @@ class ResultView(Column):
         self._show_summary(output)
         self.notes.setText("\n".join(output.all_problems + output.notes))
         self.notes.setVisible(bool(self.notes.text()))
-        views = [*(("Plot", n) for n in output.figures), *(("Table", n) for n in output.tables)]
-        if views != self._views:
-            previous, self._views = self.current, views
-            with QSignalBlocker(self.picker):
-                self.picker.clear()
-                self.picker.addItems([f"{kind}: {heading(name)}" for kind, name in views])
-                self.picker.setCurrentIndex(views.index(previous) if previous in views else 0)
+        self._views = {f"Plot: {heading(name)}": ("Plot", name) for name in output.figures}
+        self._views |= {f"Table: {heading(name)}": ("Table", name) for name in output.tables}
+        fill(self.picker, list(self._views))
         self._show_view()
 
     def select(self, name: str, kind: str | None = None) -> None:
         """Turn to a plot or table by name."""
-        matches = [i for i, view in enumerate(self._views) if view in ((k, name) for k in ENDINGS)]
-        self.picker.setCurrentIndex(self._views.index((kind, name)) if kind else matches[0])
+        kind = kind or next(kind for kind, known in self._views.values() if known == name)
+        self.picker.setCurrentText(f"{kind}: {heading(name)}")
 
     def check(self, *_: object) -> bool:
-        """Mark the result as out of date or as current, and say whether it is current.
-
-        Any arguments are ignored, so any signal can be connected.
-        """
+        """Mark the result as out of date or as current, and say whether it is current."""
         if self.output is None:
             return False
         self.out_of_date = present_key(self.inputs) != self._key
@@ -126,24 +120,24 @@ class ResultView(Column):
 
     def export_all(self, folder: Path) -> None:
         """Write everything to a folder."""
-        output = self._exportable()
-        self._exports.start(
-            lambda progress: write_output(
-                output, folder, workbook=True, figure_formats=("svg", "pdf"), progress=progress
-            ),
-            lambda _: self._panel.say(f"Exported to {folder}."),
-        )
+        write = self._writer(self._exportable(), folder)
+        self._exports.start(write, lambda _: self._panel.say(f"Exported to {folder}."))
 
     def save_current(self, path: Path) -> None:
         """Write the plot or table that is shown."""
         output, (kind, name) = self._exportable(), self.current
-        self._exports.start(
-            lambda _: (
+
+        def write(_: Progress) -> None:
+            if kind == "Plot":
                 write_figure(output.figures[name], path)
-                if kind == "Plot"
-                else write_table(output.tables[name], path)
-            ),
-            lambda _: self._panel.say(f"Saved {path}."),
+            else:
+                write_table(output.tables[name], path)
+
+        self._exports.start(write, lambda _: self._panel.say(f"Saved {path}."))
+
+    def _writer(self, output: Output, folder: Path) -> Callable[[Progress], object]:
+        return lambda progress: write_output(
+            output, folder, workbook=True, figure_formats=("svg", "pdf"), progress=progress
         )
 
     def _exportable(self) -> Output:

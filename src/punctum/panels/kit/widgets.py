@@ -1,9 +1,9 @@
 """Small controls. Each takes its tooltip, and none forces the panel wider."""
 
-from collections.abc import Iterable
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
 
-from qtpy.QtCore import Qt
+from qtpy.QtCore import QSignalBlocker, Qt
 from qtpy.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -37,6 +37,19 @@ def choice(options: Iterable[str], tooltip: str) -> QComboBox:
     return box
 
 
+def fill(box: QComboBox, entries: Mapping[Any, str] | list[str], default: object = None) -> None:
+    """List labels by key, with no signal. The choice stays if it can, or goes to ``default``."""
+    labels = {label: label for label in entries} if isinstance(entries, list) else entries
+    if [(box.itemData(i), box.itemText(i)) for i in range(box.count())] == list(labels.items()):
+        return
+    keys, wanted = list(labels), [box.currentData(), default] if box.count() else [default]
+    with QSignalBlocker(box):
+        box.clear()
+        for key, label in labels.items():
+            box.addItem(label, key)
+        box.setCurrentIndex(next((keys.index(key) for key in wanted if key in keys), 0))
+
+
 def keep_narrow(box: QComboBox) -> None:
     """Stop a long entry from widening a drop-down list."""
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -52,6 +65,17 @@ def checkbox(text: str, tooltip: str, checked: bool = False) -> QCheckBox:
 def line_edit(placeholder: str, tooltip: str) -> QLineEdit:
     """Return a box for a line of text."""
     return QLineEdit(placeholderText=placeholder, toolTip=tooltip)
+
+
+def when_typed(box: QLineEdit, action: Callable[[], object]) -> None:
+    """Call ``action`` when the user has changed a box's text and left it."""
+
+    def on_finished() -> None:
+        if box.isModified():
+            box.setModified(False)
+            action()
+
+    box.editingFinished.connect(on_finished)
 
 
 class Column(QWidget):
@@ -90,14 +114,13 @@ class Step(Column):
 
     def __init__(self, title: str, folded: bool = False) -> None:
         super().__init__()
-        self._title = title
+        self._title, self._body = title, Column()
         self._heading = QPushButton(flat=True, toolTip="Show or hide this part.")
         self._heading.setStyleSheet(
             "QPushButton { text-align: left; font-weight: bold; background: none; padding: 2px 0 }"
         )
         self._heading.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self._heading.clicked.connect(self._on_heading_clicked)
-        self._body = Column()
+        self._heading.clicked.connect(lambda: self.set_folded(not self._body.isHidden()))
         self.column.addWidget(self._heading)
         self.column.addWidget(self._body)
         self.set_folded(folded)
@@ -110,6 +133,3 @@ class Step(Column):
         """Hide or show the controls."""
         self._body.setHidden(folded)
         self._heading.setText(f"{'▸' if folded else '▾'} {self._title}")
-
-    def _on_heading_clicked(self) -> None:
-        self.set_folded(not self._body.isHidden())

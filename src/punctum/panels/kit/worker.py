@@ -67,7 +67,7 @@ class Runner(QObject):
         task = _Task(on_done)
         task.future = _threads.submit(work, task.report)
         self._tasks.append(task)
-        _pending.add(task)
+        _pending.add(task.future)
         self._timer.start()
         self.busy_changed.emit(True)
 
@@ -94,7 +94,7 @@ def _abandon(tasks: list[_Task]) -> None:
         task = tasks.pop()
         task.cancelled = True
         task.future.cancel()
-        task.future.add_done_callback(lambda _, task=task: _pending.discard(task))  # type: ignore[misc]
+        task.future.add_done_callback(_pending.discard)
 
 
 class Debounced(QObject):

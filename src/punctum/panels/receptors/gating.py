@@ -1,7 +1,7 @@
 """The panel's gates: the plot that they are drawn on, and the list of populations."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 from qtpy.QtCore import Signal
@@ -11,9 +11,9 @@ from punctum.base.errors import InputError
 from punctum.base.progress import Progress
 from punctum.panels.kit import Panel, TableView, choice, dialogs, sentence
 from punctum.panels.kit.form import parse_number
-from punctum.panels.kit.widgets import Column
-from punctum.panels.receptors.choices import fill, fit_rows, select, selected_rows
+from punctum.panels.kit.widgets import Column, fill
 from punctum.panels.receptors.pen import GatePlot
+from punctum.panels.receptors.rows import fit_rows, selected_rows
 from punctum.receptors.gates import SCALES, Axis, Gate, Polygon, Range
 from punctum.receptors.settings import SignalSettings
 from punctum.receptors.tubes import Tube
@@ -32,7 +32,6 @@ class Gating(Column):
 
     def __init__(self, panel: Panel) -> None:
         super().__init__()
-        self._panel = panel
         self._runner = panel.add_runner()
         self._tubes: Sequence[Tube] = ()
         self._settings = SignalSettings()
@@ -64,22 +63,21 @@ class Gating(Column):
             fill(box, {None: "automatic scale"} | {scale: scale for scale in SCALES})
         for box in (self.tube, self.within, *self.channels, *self.scales):
             box.currentIndexChanged.connect(panel.guarded(self._redraw))
-        self.plot.drawn.connect(lambda make: self._try(lambda: self.add_shape(make())))
-        self.plot.reshaped.connect(lambda old, make: self._try(lambda: self.reshape(old, make())))
-        self.table.edited.connect(lambda row, _, name: self._try(lambda: self.rename(row, name)))
+        self.plot.drawn.connect(lambda make: panel.attempt(lambda: self.add_shape(make())))
+        self.plot.reshaped.connect(
+            lambda old, make: panel.attempt(lambda: self.reshape(old, make()))
+        )
+        self.table.edited.connect(
+            lambda row, _, name: panel.attempt(lambda: self.rename(row, name))
+        )
         self._redraw()
 
     def show_tubes(self, tubes: Sequence[Tube], settings: SignalSettings) -> None:
         """Follow the samples, and whether they are compensated."""
         if (tubes, settings) != (self._tubes, self._settings):
             self._tubes, self._settings = tubes, settings
-            fill(self.tube, {tube.name: tube.name for tube in tubes})
+            fill(self.tube, [tube.name for tube in tubes])
             self._redraw()
-
-    def show_channels(self, x: str, y: str | None) -> None:
-        """Plot two channels against each other, or one as a histogram."""
-        for box, name in zip(self.channels, (x, y), strict=True):
-            select(box, name)
 
     def set_gates(self, gates: Sequence[Gate]) -> None:
         """Replace the gates. `undo` brings the present ones back."""
@@ -115,9 +113,6 @@ class Gating(Column):
         self.gates = gates
         self.changed.emit()
         self._redraw()
-
-    def _try(self, action: Callable[[], object]) -> None:
-        self._panel.guarded(action)()
 
     def _parent(self) -> Gate:
         return next((g for g in self.gates if g.name == self.within.currentData()), Gate(""))

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 from uuid import uuid4
 from weakref import WeakKeyDictionary
 
+import napari
 import pandas as pd
 
 from punctum.base.errors import InputError
 from punctum.base.progress import Progress, part_of
 from punctum.panels.kit import Panel, SettingsForm, choice, dialogs, open_panel, sentence
+from punctum.panels.kit.widgets import fill
 from punctum.panels.receptors.calibration import BeadView, TubeSlot
-from punctum.panels.receptors.choices import fill, select
 from punctum.panels.receptors.gating import Gating
 from punctum.panels.receptors.results import ReceptorResults
 from punctum.panels.receptors.sources import Source, Sources
@@ -60,7 +61,7 @@ _tube_keys: WeakKeyDictionary[Tube, str] = WeakKeyDictionary()
 class ReceptorsPanel(Panel):
     """Every change of input is analysed at once, and only the bootstraps wait for a click."""
 
-    def __init__(self, napari_viewer: Any) -> None:
+    def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__(napari_viewer)
         self.workspace = workspace_of(self.viewer)
         self.signal_form = SettingsForm(SignalSettings)
@@ -90,7 +91,7 @@ class ReceptorsPanel(Panel):
         self.channel.currentIndexChanged.connect(on_changed)
         self.sources.sample_dropped.connect(self._on_sample_dropped)
         self.population.currentIndexChanged.connect(self.guarded(self._show_population))
-        self.results.cutoff_dragged.connect(lambda at: self.guarded(lambda: self.set_cutoff(at))())
+        self.results.cutoff_dragged.connect(lambda at: self.attempt(lambda: self.set_cutoff(at)))
         on_changed()
 
     def _add_inputs(self) -> None:
@@ -168,10 +169,6 @@ class ReceptorsPanel(Panel):
         if self.results.run is None:
             raise InputError("There is no result yet.")
         return self.results.run.analyses[self.population.currentIndex()]
-
-    def choose_channel(self, name: str) -> None:
-        """Choose the receptor's channel, by its detector or column."""
-        select(self.channel, name)
 
     def analyse(self) -> None:
         """Analyse every population."""
@@ -276,10 +273,7 @@ class ReceptorsPanel(Panel):
 
         def show(result: tuple[ReceptorRun, dict[str, pd.DataFrame]]) -> None:
             self.results.run, self._tables = result
-            fill(
-                self.population,
-                {a.population.label: a.population.label for a in result[0].analyses},
-            )
+            fill(self.population, [a.population.label for a in result[0].analyses])
             self._population_line.setVisible(self.population.count() + len(result[0].problems) > 1)
             self._show_population()
             after()
@@ -296,9 +290,8 @@ class ReceptorsPanel(Panel):
         if tubes and self._loaded_channel and self._loaded_channel not in labels:
             # It stays the choice, so that another channel is never analysed in its name.
             labels[self._loaded_channel] = self._loaded_channel
-        fill(
-            self.channel, labels, self._loaded_channel or (tubes and tubes[0].likely_channel().name)
-        )
+        likely = tubes[0].likely_channel().name if tubes and not self._loaded_channel else None
+        fill(self.channel, labels, self._loaded_channel or likely)
         self._hint.setVisible(not tubes)
         steps = self.gate_step, self.calibration_step, self._search_step, self._send_step
         for part in (self._channel_line, *steps):
@@ -316,7 +309,8 @@ class ReceptorsPanel(Panel):
         fill(self.use, uses)
         if (named := receptor_named(analysis.population)) != self._named_receptor:
             self._named_receptor = named
-            select(self.receptor, named or self.receptor.currentData())
+            if named:
+                self.receptor.setCurrentText(RECEPTORS[named])
 
     def _on_sample_dropped(self) -> None:
         """Gates drawn on the simulated cells mean nothing on real ones."""

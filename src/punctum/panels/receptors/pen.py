@@ -1,9 +1,12 @@
 """Drawing gates with the mouse on a plot of cells."""
 
 from functools import partial
-from typing import Any
 
+import napari
 import numpy as np
+from matplotlib.backend_bases import MouseButton, MouseEvent
+from matplotlib.lines import Line2D
+from numpy.typing import ArrayLike
 from qtpy.QtCore import Signal
 
 from punctum.panels.kit import PlotView
@@ -11,7 +14,6 @@ from punctum.receptors.gates import Gate, Polygon, Range
 from punctum.study.receptors.plots.gates import Scatter, draw_scatter
 
 GRAB_PX = 7
-LEFT_BUTTON = 1
 PEN_COLOUR = "C8"
 
 
@@ -25,7 +27,7 @@ class GatePlot(PlotView):
     drawn = Signal(object)
     reshaped = Signal(object, object)
 
-    def __init__(self, viewer: Any) -> None:
+    def __init__(self, viewer: napari.Viewer) -> None:
         super().__init__(
             viewer,
             "Drag for a box or a range. Or click the corners of a polygon, and its first corner "
@@ -37,7 +39,7 @@ class GatePlot(PlotView):
         self._corners: list[np.ndarray] = []
         self._pressed: np.ndarray | None = None
         self._held: tuple[Polygon, int] | None = None
-        self._sketch: Any = None
+        self._sketch: Line2D | None = None
         self.mpl_connect("button_press_event", self._on_press)
         self.mpl_connect("motion_notify_event", self._on_motion)
         self.mpl_connect("button_release_event", self._on_release)
@@ -53,10 +55,10 @@ class GatePlot(PlotView):
         ]
         self.show_drawing(partial(draw_scatter, scatter=scatter, gates=gates) if scatter else None)
 
-    def _on_press(self, event: Any) -> None:
+    def _on_press(self, event: MouseEvent) -> None:
         if self._scatter is None:
             return
-        if event.button != LEFT_BUTTON:
+        if event.button != MouseButton.LEFT:
             self._corners = []
             self._trace([])
         elif event.dblclick:
@@ -65,14 +67,14 @@ class GatePlot(PlotView):
             self._pressed = self._pointer(event)
             self._held = None if self._corners else self._corner_near(self._pressed)
 
-    def _on_motion(self, event: Any) -> None:
+    def _on_motion(self, event: MouseEvent) -> None:
         if self._corners:
             self._trace([*self._corners, self._pointer(event)])
         elif self._pressed is not None:
             outline = self._dragged(self._pressed, self._pointer(event))
             self._trace([*outline, outline[0]])
 
-    def _on_release(self, event: Any) -> None:
+    def _on_release(self, event: MouseEvent) -> None:
         start, self._pressed = self._pressed, None
         if start is None or self._scatter is None:
             return
@@ -106,12 +108,14 @@ class GatePlot(PlotView):
             self._trace([])
             self.drawn.emit(lambda: Polygon(x, y, corners))
 
-    def _dragged(self, start: np.ndarray, end: np.ndarray) -> list[Any]:
+    def _dragged(self, start: np.ndarray, end: np.ndarray) -> list[np.ndarray]:
         """Return the outline that a drag makes: a polygon with one corner moved, or a box."""
         if self._held is not None:
             polygon, moved = self._held
-            return [end if i == moved else corner for i, corner in enumerate(polygon.vertices)]
-        return [start, (end[0], start[1]), end, (start[0], end[1])]
+            corners = np.array(polygon.vertices, float)
+            corners[moved] = end
+            return list(corners)
+        return list(np.array([start, (end[0], start[1]), end, (start[0], end[1])]))
 
     def _corner_near(self, place: np.ndarray) -> tuple[Polygon, int] | None:
         for polygon in self._polygons:
@@ -120,23 +124,23 @@ class GatePlot(PlotView):
                     return polygon, index
         return None
 
-    def _near(self, a: Any, b: Any) -> bool:
-        on_screen = self.figure.axes[0].transData.transform([a, b])
+    def _near(self, a: ArrayLike, b: ArrayLike) -> bool:
+        on_screen = self.figure.axes[0].transData.transform(np.array([a, b]))
         return bool(np.hypot(*(on_screen[0] - on_screen[1])) <= GRAB_PX * self.device_pixel_ratio)
 
-    def _pointer(self, event: Any) -> np.ndarray:
+    def _pointer(self, event: MouseEvent) -> np.ndarray:
         """Return the values under the pointer, held within the plot."""
         axes = self.figure.axes[0]
         place = axes.transData.inverted().transform((event.x, event.y))
         return np.clip(place, *np.transpose([axes.get_xlim(), axes.get_ylim()]))
 
-    def _trace(self, points: list[Any]) -> None:
+    def _trace(self, points: list[np.ndarray]) -> None:
         axes = self.figure.axes[0]
-        if self._sketch not in axes.lines:
+        if self._sketch is None or self._sketch not in axes.lines:
             (self._sketch,) = axes.plot([], [], ".-", color=PEN_COLOUR, scalex=False, scaley=False)
         self._sketch.set_data(*np.reshape(points, (-1, 2)).T)
         self.draw_idle()
 
 
-def _as_vertices(points: list[Any]) -> tuple[tuple[float, float], ...]:
+def _as_vertices(points: list[np.ndarray]) -> tuple[tuple[float, float], ...]:
     return tuple((float(x), float(y)) for x, y in points)

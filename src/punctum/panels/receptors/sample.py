@@ -1,8 +1,7 @@
 """The simulated cells in napari's sample menu."""
 
-from typing import Any
-
 import numpy as np
+from napari.types import LayerDataTuple
 
 from punctum.receptors.simulated import simulate_cells
 
@@ -12,7 +11,7 @@ PIXELS_PER_DECADE = 200
 LEAST_SHOWN = 100
 
 
-def simulated_cells() -> list[tuple[Any, dict[str, Any], str]]:
+def simulated_cells() -> list[LayerDataTuple]:
     """Return a point for each cell, placed by CD34 and VEGFR1, with its channels as features."""
     cells = simulate_cells()
     decades = np.arcsinh(cells[["VEGFR1", "CD34"]].to_numpy() / LEAST_SHOWN) / np.log(10)

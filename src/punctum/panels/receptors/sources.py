@@ -5,9 +5,9 @@ import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
+from napari.layers import Layer
 from qtpy.QtCore import Signal
 
 from punctum.base.errors import InputError
@@ -17,7 +17,7 @@ from punctum.io.tables import sheet_names
 from punctum.panels.kit import Debounced, LayerChoice, Panel, TableView, dialogs
 from punctum.panels.kit.widgets import Column
 from punctum.panels.receptors import sample
-from punctum.panels.receptors.choices import fit_rows, selected_rows
+from punctum.panels.receptors.rows import fit_rows, selected_rows
 from punctum.receptors.tubes import Tube
 from punctum.study.receptors.cells import named_apart, read_tubes
 
@@ -33,7 +33,7 @@ class Source:
     tube: Tube
     pool: str = ""
     origin: tuple[Path, str | None] | None = None
-    layer: Callable[[], Any] = lambda: None
+    layer: Callable[[], Layer | None] = lambda: None
     features: pd.DataFrame | None = None
     simulated: bool = False
 
@@ -121,7 +121,7 @@ class Sources(Column):
         runner = self._panel.add_runner()
         runner.start(list_sheets, read)
 
-    def add_layer(self, layer: Any) -> None:
+    def add_layer(self, layer: Layer) -> None:
         """Take a layer's features as a sample, and follow their changes."""
         if any(source.layer() is layer for source in self.samples):
             self.catch_up()

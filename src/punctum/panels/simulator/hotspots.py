@@ -1,10 +1,12 @@
 """Each simulated group's hotspots, edited by clicking in the viewer or typing in a table."""
 
 from dataclasses import asdict, replace
-from typing import Any
+from itertools import chain, repeat
 
 import numpy as np
 import pandas as pd
+from napari.layers import Points
+from napari.utils.events import Event
 from qtpy.QtCore import QObject, Signal
 
 from punctum.fish.patterns import YOLK_AND_FAR_TAIL, YOLK_AND_TAIL, Hotspot
@@ -25,9 +27,7 @@ class HotspotEditor(QObject):
 
     def __init__(self, panel: Panel, layers: TemplateLayers) -> None:
         super().__init__(panel)
-        self._panel, self._layers = panel, layers
-        self._showing = False
-        self._watched: list[Any] = []
+        self._layers = layers
         self.hotspots = {"A": list(YOLK_AND_TAIL), "B": list(YOLK_AND_FAR_TAIL)}
         self.table = TableView(
             "Double-click to edit. Width is the standard deviation in px. A group's hotspots share "
@@ -35,37 +35,30 @@ class HotspotEditor(QObject):
             editable=FIELDS,
             height=118,
         )
-        self.table.edited.connect(self._on_cell_edited)
+        self.table.edited.connect(lambda *cell: panel.attempt(lambda: self._edit_cell(*cell)))
         self._show_table()
 
     def set(self, group: str, hotspots: list[Hotspot]) -> None:
         """Replace a group's hotspots."""
         self.hotspots[group] = list(hotspots)
         self._show_table()
-        if self._layers.get(_key(group)) is not None:
+        if self._layers.get(_layer_name(group)) is not None:
             self.show_layer(group)
         self.changed.emit()
 
-    def show_layer(self, group: str) -> Any:
+    def show_layer(self, group: str) -> Points:
         """Show a group's hotspots as rings at twice their width."""
         spots = self.hotspots[group]
         colour = group_colours(pd.Series([group]), GROUPS)[0]
         first = {"border_width": 1.2, "border_width_is_relative": False}
-        self._showing = True
-        try:
-            layer = self._layers.show_on_template(
-                _key(group),
-                "points",
-                np.array([(spot.y, spot.x) for spot in spots], float).reshape(-1, 2),
-                first | {"face_color": "transparent", "border_color": [colour]},
-                size=[max(4 * spot.sigma, SMALLEST_RING) for spot in spots] or SMALLEST_RING,
-            )
-        finally:
-            self._showing = False
+        layer = self._layers.show_editable(
+            _layer_name(group),
+            np.array([(spot.y, spot.x) for spot in spots], float).reshape(-1, 2),
+            first | {"face_color": "transparent", "border_color": [colour]},
+            lambda event: self._on_layer_edited(group, event),
+            size=[max(4 * spot.sigma, SMALLEST_RING) for spot in spots] or SMALLEST_RING,
+        )
         layer.current_face_color, layer.current_border_color = "transparent", colour
-        if layer not in self._watched:
-            self._watched.append(layer)
-            self._panel.relay(layer.events.data, lambda event: self._on_layer_edited(group, event))
         return layer
 
     def _show_table(self) -> None:
@@ -76,27 +69,22 @@ class HotspotEditor(QObject):
         ]
         self.table.show_table(pd.DataFrame(rows, columns=["group", "hotspot", *FIELDS]))
 
-    def _on_cell_edited(self, row: int, column: str, text: str) -> None:
-        def edit() -> None:
-            group, number = self.table.table.loc[row, ["group", "hotspot"]]
-            spots, value = list(self.hotspots[group]), parse_number(text, f"The {column}")
-            spots[number - 1] = replace(spots[number - 1], **{FIELDS[column]: value})
-            self.set(group, spots)
+    def _edit_cell(self, row: int, column: str, text: str) -> None:
+        group, number = self.table.table.loc[row, ["group", "hotspot"]]
+        spots, value = list(self.hotspots[group]), parse_number(text, f"The {column}")
+        spots[number - 1] = replace(spots[number - 1], **{FIELDS[column]: value})
+        self.set(group, spots)
 
-        self._panel.guarded(edit)()
-
-    def _on_layer_edited(self, group: str, event: Any) -> None:
-        if self._showing or event.action not in ("added", "changed", "removed"):
-            return
+    def _on_layer_edited(self, group: str, event: Event) -> None:
         spots = self.hotspots[group]
         if event.action == "removed":
             spots = [spot for row, spot in enumerate(spots) if row not in event.data_indices]
         # A new hotspot starts with the mean weight of those that are there.
         new = Hotspot(0, 0, weight=float(np.mean([spot.weight for spot in spots] or [1])))
         places = event.source.data.round(1).tolist()
-        spots = [*spots, *[new] * len(places)]
-        self.set(group, [replace(s, y=y, x=x) for s, (y, x) in zip(spots, places, strict=False)])
+        placed = zip(chain(spots, repeat(new)), places, strict=False)
+        self.set(group, [replace(spot, y=y, x=x) for spot, (y, x) in placed])
 
 
-def _key(group: str) -> str:
+def _layer_name(group: str) -> str:
     return f"Hotspots of {group}"

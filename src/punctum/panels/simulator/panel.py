@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
+import napari
 import numpy as np
 
 from punctum.base.errors import InputError
@@ -22,21 +22,24 @@ from punctum.fish.template import Template, default_template
 from punctum.panels.compare.inputs import is_mask, open_mask, pixels_of
 from punctum.panels.compare.panel import ComparePanel
 from punctum.panels.kit import LayerChoice, Panel, SettingsForm, choice, open_panel
+from punctum.panels.kit.widgets import fill
 from punctum.panels.simulator.hotspots import GROUPS, HotspotEditor
-from punctum.panels.template_layers import InTurn, TemplateLayers
+from punctum.panels.template_layers import TemplateLayers
 from punctum.panels.workspace import workspace_of
 from punctum.study.fish.compare import simulator as jobs
 from punctum.study.fish.compare.inputs import Source, mask_from
 from punctum.study.output import Output
 
+NO_PILOT = "Compare the pilot's groups in the Compare groups panel first."
+
 
 class SimulatorPanel(Panel):
     """Simulates two groups, sweeps a hotspot, and estimates how many larvae are needed."""
 
-    def __init__(self, napari_viewer: Any) -> None:
+    def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__(napari_viewer)
         self.workspace = workspace_of(self.viewer)
-        self.layers = TemplateLayers(self.viewer, "simulator")
+        self.layers = TemplateLayers(self, "simulator")
         self.editor = HotspotEditor(self, self.layers)
         self.form, self.options = SettingsForm(PatternSettings), SettingsForm(SimulatorSettings)
         self.sweep_form, self.power_form = SettingsForm(SweepSettings), SettingsForm(PowerSettings)
@@ -48,29 +51,31 @@ class SimulatorPanel(Panel):
         advanced.add(self.form.widget())
         advanced.add(self.options.widget())
 
-        self._in_turn = InTurn(self)
         self.editor.changed.connect(self._list_hotspots)
         self._list_hotspots()
-        forms = self.form, self.options, self.sweep_form, self.power_form
-        for signal in (
-            *(c.changed for c in (*forms, self.editor, self.masks)),
-            self.swept.activated,
+        for part in (
+            self.form,
+            self.options,
+            self.sweep_form,
+            self.power_form,
+            self.editor,
+            self.masks,
         ):
-            for view in (self.results, self.sweep_results, self.power_results):
-                signal.connect(self.guarded(view.check))
+            part.changed.connect(self.guarded(self._check_results))
+        self.swept.activated.connect(self.guarded(self._check_results))
+        self.listen(self.workspace.changed, self._check_results)
 
     def place(self, group: str) -> None:
         """Let the user click in a group's hotspots."""
 
         def offer() -> None:
-            layer = self.editor.show_layer(group)
-            self.viewer.layers.selection.active, layer.mode = layer, "add"
+            self.layers.start_adding(self.editor.show_layer(group))
             self.say(f"Click to add a hotspot to {group}. The layer's tools move and delete them.")
 
         body = self._body()
         self.run(lambda _: body(), lambda template: self._show_body(template, offer))
 
-    def simulate(self, then: Callable[[Source], object] | None = None) -> None:
+    def simulate(self, then: Callable[[Source], object] = lambda _: None) -> None:
         """Simulate both groups, show them, and pass them to ``then``."""
         patterns, body, seed = self._patterns(), self._body(), self.options.value().seed
         record = self._record(patterns)
@@ -83,7 +88,7 @@ class SimulatorPanel(Panel):
             self.results.show_output(jobs.groups_output(source, record))
             self.reveal(self.results)
             foci = partial(self.layers.show_foci, "Simulated foci", source.foci, GROUPS)
-            self._show_body(source.template, foci, *([partial(then, source)] if then else []))
+            self._show_body(source.template, foci, partial(then, source))
 
         self.make_result(self.results, work, show)
 
@@ -119,14 +124,12 @@ class SimulatorPanel(Panel):
 
     def power_of_pilot(self) -> None:
         """Find how many larvae confirm the difference that the Compare groups panel shows."""
-        pilot = self.window().findChild(ComparePanel)
         self.catch_up()
-        if pilot is None or pilot.analysis is None or not pilot.results.check():
-            raise InputError("Compare the pilot's groups in the Compare groups panel first.")
-        cohort, names = (
-            pilot.analysis.cohort,
-            pilot.analysis.pairs[pilot.pairs.currentIndex()].pair.names,
-        )
+        pilot = self._pilot()
+        if pilot.analysis is None or not pilot.results.check():
+            raise InputError(NO_PILOT)
+        cohort = pilot.analysis.cohort
+        names = pilot.analysis.pairs[pilot.pairs.currentIndex()].pair.names
         settings, seed = self.power_form.value(), self.options.value().seed
         record = settings.to_dict() | {"pilot": names, "seed": seed}
 
@@ -134,12 +137,7 @@ class SimulatorPanel(Panel):
             power = pilot_power(cohort, settings, groups=names, seed=seed, progress=progress)
             return jobs.power_output(power, record)
 
-        groups = pilot.results.inputs
-
-        def inputs() -> object:
-            return groups(), self.power_form.value(), self.options.value().seed
-
-        self.make_result(self.power_results, work, inputs=inputs)
+        self.make_result(self.power_results, work, inputs=self._pilot_inputs)
 
     def catch_up(self) -> None:
         """Take in any last edit of a pilot study."""
@@ -155,6 +153,19 @@ class SimulatorPanel(Panel):
 
     def _power_inputs(self) -> object:
         return self._inputs(), self.power_form.value()
+
+    def _pilot_inputs(self) -> object:
+        return self._pilot().results.inputs(), self.power_form.value(), self.options.value().seed
+
+    def _pilot(self) -> ComparePanel:
+        pilot: ComparePanel | None = self.window().findChild(ComparePanel)
+        if pilot is None:
+            raise InputError(NO_PILOT)
+        return pilot
+
+    def _check_results(self) -> None:
+        for view in (self.results, self.sweep_results, self.power_results):
+            view.check()
 
     def _add_hotspots_step(self) -> None:
         step = self.step("1. Hotspots")
@@ -210,10 +221,9 @@ class SimulatorPanel(Panel):
             self.editor.set(group, [])
 
     def _list_hotspots(self) -> None:
-        spots, chosen = self.editor.hotspots["A"], self.swept.currentIndex()
-        self.swept.clear()
-        self.swept.addItems([f"{n}, at x = {spot.x:.0f}" for n, spot in enumerate(spots, start=1)])
-        self.swept.setCurrentIndex(chosen if 0 <= chosen < len(spots) else len(spots) - 1)
+        spots = enumerate(self.editor.hotspots["A"], start=1)
+        labels = {number: f"{number}, at x = {spot.x:.0f}" for number, spot in spots}
+        fill(self.swept, labels, default=len(labels))
 
     def _patterns(self) -> dict[str, Pattern]:
         settings, spots = self.form.value(), self.editor.hotspots
@@ -223,7 +233,7 @@ class SimulatorPanel(Panel):
             "B": Pattern(tuple(spots["B"]), replace(settings, n_foci=in_b)),
         }
 
-    def _record(self, patterns: dict[str, Pattern]) -> dict[str, Any]:
+    def _record(self, patterns: dict[str, Pattern]) -> dict[str, object]:
         mask = None if self.masks.layer is None else self.masks.layer.name
         return jobs.record_of(patterns) | {"seed": self.options.value().seed, "mask": mask}
 
@@ -235,7 +245,7 @@ class SimulatorPanel(Panel):
         return lambda: template_for(mask_from(picture, name))
 
     def _show_body(self, template: Template, *then: Callable[[], object]) -> None:
-        self._in_turn.start(
+        self.layers.in_turn(
             self.layers.hide_others,
             lambda: self.layers.show_template(template, self.masks.layer),
             *(partial(self.editor.show_layer, group) for group in GROUPS),

@@ -1,7 +1,6 @@
 """The controls that hold a scenario: receptor levels, treatment and parameters."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from qtpy.QtCore import QObject, Signal
@@ -10,7 +9,7 @@ from qtpy.QtWidgets import QLabel, QWidget
 from punctum.base.errors import InputError
 from punctum.panels.kit import SettingsForm, TableView, line_edit
 from punctum.panels.kit.form import parse_number
-from punctum.panels.kit.widgets import Column
+from punctum.panels.kit.widgets import Column, when_typed
 from punctum.study.vegf.data import Slot, level_at, slot_name, with_levels
 from punctum.vegf.quantities import parameter_table
 from punctum.vegf.scenario import Scenario
@@ -85,13 +84,8 @@ class ScenarioEditor(QObject):
             f"{slot_name(slot)}, per whole cell. Where measured cells are in use, type a number "
             "to replace them.",
         )
-        box.editingFinished.connect(partial(self._on_typed, box))
+        when_typed(box, self.changed.emit)
         return box
-
-    def _on_typed(self, box: QWidget) -> None:
-        if box.isModified():
-            box.setModified(False)
-            self.changed.emit()
 
     def _on_parameter_edited(self, row: int, _: str, text: str) -> None:
         label, name = self.parameters.table.iloc[row][["parameter", "name"]]

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+import napari
 import numpy as np
 
 from punctum.base.errors import InputError
@@ -55,7 +56,7 @@ _left: WeakKeyDictionary[object, _Work] = WeakKeyDictionary()
 class VegfPanel(Panel):
     """Edit a scenario, watch its curves, and compare it with others."""
 
-    def __init__(self, napari_viewer: Any) -> None:
+    def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__(napari_viewer)
         self.workspace = workspace_of(self.viewer)
         self.received: dict[Slot, Measurement] = {}
@@ -72,8 +73,8 @@ class VegfPanel(Panel):
         self._scenario = preset("Control")
         self.editor.changed.connect(self.guarded(self._on_edited))
         self.editor.refused.connect(self.fail)
-        self.slider.moved.connect(self.guarded(self._on_slid))
-        self.slider.chosen.connect(lambda: self.slider.follow(self._scenario))
+        self.slider.bar.valueChanged.connect(self.guarded(self._on_slid))
+        self.slider.picker.currentIndexChanged.connect(lambda: self.slider.follow(self._scenario))
         self.pairing.changed.connect(self.guarded(self._pair_again))
         if work := _left.pop(self.workspace, None):
             self._resume(work)
@@ -256,9 +257,8 @@ class VegfPanel(Panel):
 
     def _on_slid(self) -> None:
         scenario = self.scenario()
-        scenario = marked_edited(
-            with_value(scenario, self.slider.name, self.slider.value(scenario))
-        )
+        value = self.slider.value(scenario)
+        scenario = marked_edited(with_value(scenario, self.slider.name, value))
         self.editor.show(scenario)
         self._take(scenario)
 

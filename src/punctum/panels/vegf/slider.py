@@ -2,7 +2,7 @@
 
 import math
 
-from qtpy.QtCore import QSignalBlocker, Qt, Signal
+from qtpy.QtCore import QSignalBlocker, Qt
 from qtpy.QtWidgets import QSlider
 
 from punctum.panels.kit import choice
@@ -19,10 +19,7 @@ FIRST = "tumour_ec.vegfr1"
 
 
 class ValueSlider(Column):
-    """Moves by equal ratios. ``moved`` says that the user moved it; ``chosen``, that it is new."""
-
-    moved = Signal()
-    chosen = Signal()
+    """Its ``bar`` moves by equal ratios, and its ``picker`` chooses the number."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -32,10 +29,8 @@ class ValueSlider(Column):
             "What the slider changes. Measured cells are all scaled alike.",
         )
         self.picker.setCurrentIndex(self.names.index(FIRST))
-        self.picker.currentIndexChanged.connect(self.chosen)
         self.bar = QSlider(Qt.Orientation.Horizontal, maximum=STEPS)
         self.bar.setToolTip("Drag, and the plot follows.")
-        self.bar.valueChanged.connect(self.moved)
         line = self.row(self.picker, self.bar).layout()
         line.setStretch(0, 2)
         line.setStretch(1, 1)
@@ -52,7 +47,7 @@ class ValueSlider(Column):
         return min(value, largest_value(scenario, self.name))
 
     def follow(self, scenario: Scenario) -> None:
-        """Stand at a scenario's value, without ``moved``."""
+        """Stand at a scenario's value, with no signal."""
         low, high = RANGES[self.name]
         share = math.log(max(value_of(scenario, self.name), low) / low, high / low)
         with QSignalBlocker(self.bar):
