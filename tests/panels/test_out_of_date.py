@@ -75,13 +75,16 @@ def fish(viewer, panel, folder):
     viewer.add_image(larva.fluorescence, name="fluorescence")
     wait_until_idle()
     press(panel, "Detect")
-    usual = panel.form.value().sensitivity
-    return Case(
-        panel.results,
-        lambda changed: panel.form.edit(sensitivity=0.0 if changed else usual),
-        lambda: setattr(layer, "opacity", 0.5),
-        live=True,
-    )
+    foci = panel.bench.corrector.points.layer
+
+    def delete_a_focus(changed):
+        if changed:
+            foci.selected_data = {0}
+            foci.remove_selected()
+        else:
+            press(panel, "Undo")
+
+    return Case(panel.results, delete_a_focus, lambda: setattr(layer, "opacity", 0.5), live=True)
 
 
 def compare(viewer, panel, folder):
