@@ -21,7 +21,7 @@ from skimage.feature import blob_log
 
 from punctum.gold.micrographs import simulate_micrograph
 from punctum.spatial import corrections
-from punctum.study import Study
+from punctum.study import open_study
 from punctum.study.gold import pipeline as gold
 
 PAPER_IMAGES, PAPER_SHAPE, PAPER_PIXEL_NM = 81, (2650, 2650), 1 / 1.448
@@ -76,16 +76,16 @@ def paper_study(scratch: Path) -> Iterator[Row]:
     yield Row("Particles found in that run, per planted one", found / PARTICLES, "", 0.98, 1.02)
     yield Row("Running it again", run_command(folder)[0], "s")
 
-    study = Study.open(folder / "out")
-    entries = iter(study.entries)
+    study = open_study(folder / "out")
+    entries = iter(study.specimens)
 
     def load_next() -> None:
         entry = next(entries)
-        gold.KIND.read_images(entry, study.settings)
+        gold.DETECTOR.read(entry, study.settings)
         gold.results(study, names=[entry.name])
 
     yield Row("Loading and clustering the next image", seconds(load_next), "s", at_most=0.5)
-    name = study.entries[0].name
+    name = study.specimens[0].name
     edit = seconds(lambda: study.edit_points(name, lambda now: corrections.add(now, [[5, 5]])))
     yield Row("Saving one correction", edit, "s", at_most=0.2)
 

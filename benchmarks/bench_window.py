@@ -79,9 +79,9 @@ def gold_rows(viewer) -> Iterator[Row]:
         panel.form.edit(diameter="14px")
         what = f"Gold particles, {count:,} in {side} px"
         yield block_row(f"{what}, detection to test", panel.detect, count <= 400)
-        layer = panel.bench.corrector.points.layer
+        layer = panel.editor.corrector.points.layer
         add = lambda: layer.add(random.uniform(100, side - 400, 2))  # noqa: B023, E731
-        delay = np.median([until(panel.bench.analysed, add) for _ in range(5)])
+        delay = np.median([until(panel.editor.analysed, add) for _ in range(5)])
         yield block_row(f"{what}, edit", add, count <= 2000)
         limit = 0.2 if count <= 2000 else None
         yield Row(
@@ -107,7 +107,7 @@ def study_rows(viewer) -> Iterator[Row]:
         timed(lambda: panel.open_folder(Path(folder)))
         panel.forms["gold"][0].edit(diameter="14px")
         timed(panel.detect_all)
-        steps = [until(panel.review.bench.analysed, lambda: panel.review.go(1)) for _ in range(3)]
+        steps = [until(panel.review.editor.analysed, lambda: panel.review.go(1)) for _ in range(3)]
         method = "2650 px with 400 particles, until the overlays are up; median of 3"
         yield Row("Study: step to the next image", np.median(steps), "s", None, 0.5, method)
         yield block_row("Study, step", lambda: panel.review.go(1))

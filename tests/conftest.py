@@ -19,6 +19,15 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.fixture(autouse=True)
+def own_user_folders(tmp_path_factory, monkeypatch):
+    """Keep drafts, remembered studies and cached results away from the user's own."""
+    home = tmp_path_factory.mktemp("home")
+    for sort in ("data", "cache"):
+        monkeypatch.setenv(f"XDG_{sort.upper()}_HOME", str(home / sort))
+        monkeypatch.setattr(f"platformdirs.user_{sort}_path", lambda name, s=sort: home / s / name)
+
+
 @pytest.fixture(scope="session")
 def data_dir():
     """The folder of real data."""

@@ -10,8 +10,7 @@ from typer.testing import CliRunner
 from punctum import fish
 from punctum.cli import app
 from punctum.fish import Hotspot, Pattern, PatternSettings
-from punctum.store.study import Study
-from punctum.study import writing
+from punctum.study import open_study, writing
 from punctum.study.fish.sample import write_sample
 
 # The paper's hotspots of fibroblasts and TC32 cells, on a template whose tail rises.
@@ -150,15 +149,15 @@ def test_a_study_and_its_exported_foci_give_the_same_measures(tmp_path, monkeypa
     pd.testing.assert_frame_equal(*tables)
 
     by_group = pd.read_csv(tmp_path / "out" / "verdict.csv")
-    study = Study.open(folder)
-    for number, entry in enumerate(study.entries):
-        study.update(entry.name, labels=entry.labels | {"time_point": f"{number % 2} dpi"})
+    study = open_study(folder)
+    for number, entry in enumerate(study.specimens):
+        study.update(entry.name, time_point=f"{number % 2} dpi")
     assert run(folder, "--group-column", "time_point", "--out", tmp_path / "out").exit_code == 0
     by_time = pd.read_csv(tmp_path / "out" / "verdict.csv")
     assert by_time.iloc[0, :4].tolist() == ["0 dpi", "1 dpi", 3, 3]
     assert by_time["p_value"][0] > by_group["p_value"][0]
-    for entry in study.entries:
-        study.update(entry.name, labels=entry.labels | {"time_point": ""})
+    for entry in study.specimens:
+        study.update(entry.name, time_point="")
 
     assert run(folder / "foci.csv", "--out", folder).exit_code == 0
     assert (folder / "foci.csv").exists()
@@ -166,6 +165,6 @@ def test_a_study_and_its_exported_foci_give_the_same_measures(tmp_path, monkeypa
     assert run(folder, "--out", folder).exit_code == 0
     pd.testing.assert_frame_equal(pd.read_csv(folder / "measures.csv"), tables[0])
 
-    name = study.entries[0].name
+    name = study.specimens[0].name
     study.update(name, state="excluded")
     assert f"not yet searched for foci: {name}" in run(folder, "--out", tmp_path / "out").stdout

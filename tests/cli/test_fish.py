@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 from punctum.cli import app
 from punctum.fish.larvae import simulate_larva
 from punctum.spatial import corrections
-from punctum.study import Study
-from punctum.study.fish import larva as fish
+from punctum.study import configure, open_study
+from punctum.study.fish.larva import Landmarks
 from punctum.study.fish.pipeline import pooled
 
 PLANTED = np.array([(80, 70), (88, 240), (108, 340), (106, 390), (92, 440)])
@@ -80,7 +80,7 @@ def test_a_folder_gives_the_planted_foci_and_again_the_same(tmp_path, larva):
     assert before == {name: (out / name).read_bytes() for name in before}
     run(tmp_path, "--out", tmp_path / "other")
     assert before == {name: (tmp_path / "other" / name).read_bytes() for name in before}
-    assert len(pooled(Study.open(out)).larvae) == 3
+    assert len(pooled(open_study(out)).larvae) == 3
 
 
 def test_camera_faults_and_bit_depth_change_no_count(tmp_path, larva):
@@ -125,11 +125,11 @@ def test_what_cannot_be_mapped_is_named_and_never_pooled(tmp_path, larva):
     assert larvae.loc[["lit_bf", "dark_gfp"], "foci"].isna().all()
     assert "cut" in table(out, "foci_left_out").index
 
-    study = Study.open(out)
+    study = open_study(out)
     study.update("cut", state="reviewed")
     assert list(pooled(study).larvae["image"]) == ["cut", "good"]
     run(out, "--out", out, "--injection-region", "none", status=1)
-    assert list(pooled(Study.open(out)).larvae["image"]) == ["cut", "good"]
+    assert list(pooled(open_study(out)).larvae["image"]) == ["cut", "good"]
 
 
 def test_corrections_survive_detecting_again(tmp_path, larva):
@@ -137,18 +137,18 @@ def test_corrections_survive_detecting_again(tmp_path, larva):
     save(source / "a", larva.brightfield, larva.fluorescence)
     save(source / "dark", fluorescence=larva.fluorescence)
     run(source, "--out", out)
-    study = Study.open(out)
-    found = fish.registration_of(study.entry("a").details)
+    study = open_study(out)
+    found = study.specimen("a").registration()
     moved = found.with_landmarks({"tail": np.add(found.tail, (0, -12))})
     for name, registration in (("a", moved), ("dark_gfp", larva.registration)):
-        study.update(name, details=fish.set_by_hand(study.entry(name).details, registration))
+        study.update(name, landmarks=Landmarks.of(registration))
     first = pooled(study).foci["id"].iloc[0]
     study.edit_points("a", lambda points: corrections.remove(points, [first]))
 
     assert "not on the template" in run(source, "--out", out, "--injection-region", "x", status=1)
     run(source, "--out", out, "--injection-region", "Heart")
     run(source, "--out", out, "--injection-region", "yolk")
-    assert fish.registration_of(Study.open(out).entry("a").details) == moved
+    assert open_study(out).specimen("a").registration() == moved
     assert table(out, "larvae")["foci"].to_dict() == {"a": 4, "dark_gfp": 5}
 
 
@@ -185,12 +185,11 @@ def test_a_study_is_compared_by_either_command(tmp_path):
         assert other["value"].to_numpy() == pytest.approx(tables[0]["value"].to_numpy())
     assert tables[0].query("measure == 'emd'")["value"].item() == pytest.approx(160, abs=12)
 
-    study, again = Study.open(out), (out, "--out", tmp_path / "again")
-    details = study.entry("near/f10").details
-    flipped = fish.set_by_hand(details, fish.registration_of(details).flipped_head_tail())
-    study.update("near/f10", details=flipped)
-    assert "sought in near/f10." in run(*again, command="compare", status=1)
-    study.update("near/f10", details=fish.set_by_hand(flipped, None))
+    study, again = open_study(out), (out, "--out", tmp_path / "again")
+    flipped = study.specimen("near/f10").registration().flipped_head_tail()
+    study.update("near/f10", landmarks=Landmarks.of(flipped))
+    assert "near/f10: Detected before" in run(*again, command="compare", status=1)
+    study.update("near/f10", landmarks=None)
     run(*again, command="compare")
-    study.update_settings(injection_region="none")
+    configure(study, injection_region="none")
     assert "Detect all" in run(*again, command="compare", status=1)

@@ -9,8 +9,9 @@ from punctum.cli import app
 from punctum.gold.micrographs import simulate_micrograph
 from punctum.io import read_points
 from punctum.spatial import corrections
-from punctum.study import Study, Workers
-from punctum.study.gold import pipeline as gold
+from punctum.store.workers import Workers
+from punctum.study import gold, open_study
+from punctum.study.gold.sample import STUDY_COUNTS
 from punctum.study.run import Run, run_study
 
 NAMES = ["control/a.tif", "control/b.tif", "=drug/<b>c.tif", "=drug/d.tif"]
@@ -89,11 +90,12 @@ def test_a_folder_from_first_run_to_corrected_report(tmp_path, monkeypatch):
     assert "image as the replicate" in report and "broken.tif" in report
     assert all(path.read_bytes() == content for path, content in originals.items())
 
-    study = Study.open(out)
+    study = open_study(out)
     study.edit_points(NAMES[0], lambda points: corrections.add(points, [[1, 1]]))
     study.update(NAMES[1], state="excluded")
     (source / "control/broken.tif").unlink()
-    monkeypatch.setattr(gold, "read_image", None)  # Nothing is left to do on the pixels.
+    for module in ("pipeline", "report"):  # Nothing is left to do on the pixels.
+        monkeypatch.setattr(f"punctum.study.gold.{module}.read_image", None)
     assert f"Excluded: {NAMES[1]}" in run(source, "--out", out)
     planted[NAMES[0]] += 1
     del planted[NAMES[1]]
@@ -117,7 +119,7 @@ def test_an_image_that_fails_is_left_out_rather_than_counted_as_empty(tmp_path, 
 def test_corrections_on_a_changed_image_wait_to_be_accepted(tmp_path, out):
     plant(tmp_path / "in/a.tif", 10)
     run(tmp_path / "in", "--diameter", "10nm", "--out", out)
-    Study.open(out).edit_points("a.tif", lambda points: corrections.add(points, [[1, 1]]))
+    open_study(out).edit_points("a.tif", lambda points: corrections.add(points, [[1, 1]]))
     plant(tmp_path / "in/a.tif", 12)
     assert "has changed" in run(tmp_path / "in", "--out", out, status=1)
     run(out, "--out", out, "--accept-changed")
@@ -136,9 +138,9 @@ def test_a_folder_of_point_files(tmp_path, out):
     ]
     assert images["density_per_um2"].tolist() == pytest.approx([7 / 0.4, 0])
     assert "detected with" not in (out / "report.html").read_text("utf-8")
-    in_memory = gold.study_output(Study.open(out)).tables["particles"]
+    in_memory = gold.study_output(open_study(out)).tables["particles"]
     assert in_memory["x_nm"].tolist() == pd.read_csv(out / "particles.csv")["x_nm"].tolist()
-    assert [len(result.particles) for result in gold.results(Study.open(out))] == [7, 0]
+    assert [len(result.particles) for result in gold.results(open_study(out))] == [7, 0]
 
 
 def test_a_point_file_takes_the_place_of_detection(tmp_path, out):
@@ -169,12 +171,12 @@ def test_statistics_on_request(tmp_path, out, source):
 
 def test_the_sample_study_counts_what_was_planted(tmp_path, out):
     settings = gold.KIND.write_sample(tmp_path / "in")
-    output, findings = run_study(gold.KIND, Run(tmp_path / "in", out, settings, workers=Workers(1)))
-    study, planted = Study.open(out), sum(gold.SAMPLE_COUNTS.values(), ())
-    rows = [gold.KIND.row(e, study.specimen(e.name), study.settings) for e in study.entries]
+    output = run_study(gold.KIND, Run(tmp_path / "in", out, settings, workers=Workers(1)))
+    study, planted = open_study(out), sum(STUDY_COUNTS.values(), ())
+    rows = [gold.KIND.cells(specimen, study.settings) for specimen in study.specimens]
     assert [row["particles"] for row in rows] == output.tables["images"]["particles"].tolist()
     assert [row["particles"] for row in rows] == pytest.approx(planted, rel=0.03)
-    assert not findings.problems and len(pd.read_csv(out / "particles.csv")) > 0
+    assert not output.problems and len(pd.read_csv(out / "particles.csv")) > 0
 
 
 def test_a_new_pixel_size_moves_points_that_were_given_in_nm(tmp_path, out):

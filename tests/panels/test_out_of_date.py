@@ -18,7 +18,9 @@ from punctum.panels.kit import ResultView, open_panel
 from punctum.panels.kit.worker import wait_until_idle
 from punctum.panels.window import PANELS
 from punctum.panels.workspace import workspace_of
-from punctum.store.study import Study
+from punctum.store.points import PointTable
+from punctum.study import new_study
+from punctum.study.gold.micrograph import Micrograph
 
 
 class Case(NamedTuple):
@@ -31,17 +33,15 @@ class Case(NamedTuple):
 
 
 def open_gold_study(viewer, folder):
-    study = Study.create(folder / "study", "gold")
+    study = new_study(folder / "study", "gold")
     yx = simulate_points(PAPER_GROUPS[5], 60, (1000, 1000), 15, seed=0)
     points = pd.DataFrame(yx, columns=["y", "x"])
-    study.add(
-        "cell", points=points, shape=(1000, 1000), group="a", state="reviewed", pixel_size_nm=1.0
-    )
+    study.add(Micrograph("cell", (1000, 1000), PointTable(points), 1.0, "a", state="reviewed"))
     workspace_of(viewer).set_study(study)
 
     def change_group(changed):
         study.update("cell", group="b" if changed else "a")
-        workspace_of(viewer).changed.emit()
+        workspace_of(viewer).follow()
 
     return change_group
 
@@ -75,7 +75,7 @@ def fish(viewer, panel, folder):
     viewer.add_image(larva.fluorescence, name="fluorescence")
     wait_until_idle()
     press(panel, "Detect")
-    foci = panel.bench.corrector.points.layer
+    foci = panel.editor.corrector.points.layer
 
     def delete_a_focus(changed):
         if changed:
@@ -175,7 +175,7 @@ def test_only_a_changed_input_marks_or_remakes_a_result(
 
     irrelevant()
     change(False)
-    workspace_of(viewer).changed.emit()
+    workspace_of(viewer).follow()
     settle()
     assert not view.out_of_date and view.check() and numbers(view) == first
 

@@ -19,7 +19,8 @@ from qtpy.QtWidgets import (
 
 from punctum.panels.kit import open_panel
 from punctum.panels.window import PANELS, build_window
-from punctum.store.study import Study
+from punctum.study import new_study
+from punctum.study.gold.micrograph import Micrograph
 
 
 def has_tooltip(control, panel):
@@ -88,12 +89,12 @@ def test_removing_layers_does_not_crash_the_next_draw(viewer):
 
 
 def test_a_dropped_study_opens_in_the_study_panel(viewer, settle, tmp_path):
-    Study.create(tmp_path, "gold").add("cell", shape=(50, 50))
-    workspace = open_panel(viewer, "Gold particles").workspace
+    new_study(tmp_path, "gold").add(Micrograph("cell", (50, 50)))
+    workspace = open_panel(viewer, "Gold particles").editor.workspace
     dropped = QMimeData()
     dropped.setUrls([QUrl.fromLocalFile(str(tmp_path))])
     for kind, place in ((QDragEnterEvent, QPoint(9, 9)), (QDropEvent, QPointF(9, 9))):
         event = kind(place, Qt.DropAction.CopyAction, dropped, LEFT, NO_KEY)
         QApplication.sendEvent(canvas(viewer), event)
     settle()
-    assert [entry.name for entry in workspace.study.entries] == ["cell"]
+    assert [entry.name for entry in workspace.study.specimens] == ["cell"]

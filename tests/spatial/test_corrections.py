@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 from punctum.spatial import corrections as c
-from punctum.spatial.history import History
 
 RADIUS = 5
 
@@ -50,9 +49,9 @@ def test_detecting_again_changes_nothing_after_any_edits(seed):
     rng = np.random.default_rng(seed)
     found = pd.DataFrame(np.mgrid[0:60:12, 0:60:12].reshape(2, -1).T * 1.0, columns=["y", "x"])
     found["score"] = rng.uniform(0.3, 3, len(found))
-    history = History(c.merge_detection(c.empty_table(), found, RADIUS))
+    table = c.merge_detection(c.empty_table(), found, RADIUS)
     for _ in range(15):
-        table, place = history.table, rng.uniform(0, 60, (1, 2))
+        place = rng.uniform(0, 60, (1, 2))
         one = [rng.choice(c.counted(table)["id"])]
         edits = [
             c.add(table, place),
@@ -60,16 +59,9 @@ def test_detecting_again_changes_nothing_after_any_edits(seed):
             c.remove(table, one),
             c.confirm(table, one),
         ]
-        history.push(c.drop_covered_near_misses(edits[rng.integers(4)], place, RADIUS, 0))
-    again = c.merge_detection(history.table, found, RADIUS)
-    pd.testing.assert_frame_equal(
-        *(c.counted(t).reset_index(drop=True) for t in (again, history.table))
-    )
-    history.rebase(again)
-    while history.undo():
-        pass
-    assert len(c.counted(history.table)) == (found["score"] >= 1).sum()
-    assert not c.is_corrected(history.table)
+        table = c.drop_covered_near_misses(edits[rng.integers(4)], place, RADIUS, 0)
+    again = c.merge_detection(table, found, RADIUS)
+    pd.testing.assert_frame_equal(*(c.counted(t).reset_index(drop=True) for t in (again, table)))
 
 
 def test_a_foreign_tables_own_columns_are_kept_and_all_its_points_count():

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from punctum.stats.groups import compare_groups
-from punctum.study.group_plots import draw_groups
+from punctum.study.group_plot import draw_groups
 from punctum.study.style import paper_figure
 
 

@@ -9,5 +9,5 @@ def stage(viewer) -> None:
     panel = open_panel(viewer, "Gold particles")
     panel.try_sample()
     wait_until_idle()
-    panel.bench.corrector.use_tool("select")
-    centre_view(viewer, panel.bench.document.layer, (400, 380), span=640)
+    panel.editor.corrector.use_tool("select")
+    centre_view(viewer, panel.editor.opened.layer, (400, 380), span=640)

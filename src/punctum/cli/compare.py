@@ -58,17 +58,16 @@ def command(
 def _read(
     inputs: list[Path], mask: Path | None, ends: AlignSettings, columns: ColumnSettings
 ) -> "Source":
-    from punctum.store.record import study_folder
+    from punctum.store.record import STUDY_FILE
     from punctum.study.fish.compare.inputs import Source, read_mask, read_tables
 
-    inputs = [study_folder(path) for path in inputs]
-    if not any(path.is_dir() for path in inputs):
+    if not any(path.is_dir() or path.name == STUDY_FILE for path in inputs):
         source = Source.from_tables(read_tables(inputs), columns)
         return source.placed(None if mask is None else read_mask(mask), ends)
     if len(inputs) > 1 or mask is not None or ends != AlignSettings():
         raise InputError("A study is compared alone, and on its own template.")
 
-    from punctum.store.study import Study
-    from punctum.study.fish.compare.source import source_of
+    from punctum.study.fish.source import source_of
+    from punctum.study.opening import open_study
 
-    return source_of(Study.open(inputs[0])).relabelled(columns)
+    return source_of(open_study(inputs[0])).relabelled(columns)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from punctum.cli.folder import AcceptChanged, Cores, Scheduler, run_folder
+from punctum.cli import folder
 from punctum.cli.options import Out, given_options
 from punctum.fish.settings import FishSettings
 
@@ -26,31 +26,40 @@ def command(
     statistics: Annotated[
         bool, typer.Option("--statistics", help="Also test whether the groups differ.")
     ] = False,
-    accept_changed: AcceptChanged = False,
-    cores: Cores = None,
-    scheduler: Scheduler = None,
+    sheet: folder.Sheet = None,
+    exclude: folder.Exclude = None,
+    include: folder.Include = None,
+    replace_pixel_size: folder.ReplacePixelSize = False,
+    accept_changed: folder.AcceptChanged = False,
+    detect_again: folder.DetectAgain = False,
+    cores: folder.Cores = None,
+    scheduler: folder.Scheduler = None,
 ) -> None:
     """Map larvae onto the template fish, and find and pool their fluorescent foci.
 
-    The folder becomes a study in the --out folder. Running again skips finished work, and keeps the
-    study's corrections and any settings that are not given again.
+    A folder that has no study becomes one, in the --out folder. Running again skips finished work,
+    and keeps the study's hand work and any settings that are not given again.
     """
-    from punctum.io.settings import ImportSettings
-    from punctum.store.record import study_folder
-    from punctum.store.study import Study
     from punctum.store.workers import Workers
-    from punctum.study.fish.pipeline import KIND
-    from punctum.study.fish.template import injection_region
     from punctum.study.run import Run
 
-    source = study_folder(source)
     given = given_options(context, settings)
     for name in ("template", "regions"):
         if given.get(name):
             given[name] = str(Path(given[name]).resolve())
     if pixel_size is not None:
-        given["pixel_size"] = ImportSettings(pixel_size=pixel_size).pixel_size
-    # A setting that cannot work must not reach the study, which would keep it.
-    kept = next((Study.open(f).settings for f in (source, out) if Study.exists(f)), {})
-    injection_region(FishSettings.from_dict(kept | given))
-    run_folder(KIND, Run(source, out, given, statistics, accept_changed, Workers(cores, scheduler)))
+        given["pixel_size"] = pixel_size
+    run = Run(
+        source,
+        out,
+        given,
+        statistics,
+        Workers(cores, scheduler),
+        accept_changed=accept_changed,
+        detect_again=detect_again,
+        replace_pixel_size=replace_pixel_size,
+        sheet=sheet,
+        exclude=exclude or (),
+        include=include or (),
+    )
+    folder.run_and_announce("fish", run)

@@ -2,12 +2,13 @@
 
 import os
 import sys
+import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
 import typer
 
-from punctum.cli.options import finish
+from punctum.cli.folder import run_and_announce
 
 SAMPLE_FOLDER = Path("punctum-output")
 
@@ -22,10 +23,19 @@ def start(sample: bool) -> None:
 
         open_window(sample)
     elif sample:
-        from punctum.study.gold.sample import sample_output
-
         typer.echo("There is no display, so the simulated micrograph is analysed without one.")
-        finish(sample_output(), SAMPLE_FOLDER)
+        _analyse_sample()
     else:
         typer.echo("There is no display for napari. See punctum --help for commands.", err=True)
         raise typer.Exit(1)
+
+
+def _analyse_sample() -> None:
+    from punctum.gold.micrographs import simulate_micrograph
+    from punctum.study.gold.sample import SAMPLE_NAME, SAMPLE_SETTINGS, write_micrograph
+    from punctum.study.run import Run
+
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, f"{SAMPLE_NAME}.tif")
+        write_micrograph(simulate_micrograph(), path)
+        run_and_announce("gold", Run(path, SAMPLE_FOLDER, SAMPLE_SETTINGS))

@@ -6,8 +6,7 @@ from punctum.base.settings import Settings, setting
 
 HOTSPOT_BANDWIDTH = 0.045
 NO_INJECTION = "none"
-BY_HAND = "by_hand"
-"""The entry of a larva's details with the user's landmarks, which are work like any correction."""
+DETECTOR_VERSION = 1
 
 
 @dataclass(frozen=True)

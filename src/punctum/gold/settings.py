@@ -7,6 +7,8 @@ from punctum.base.errors import InputError
 from punctum.base.settings import Settings, setting
 from punctum.base.units import parse_lengths
 
+DETECTOR_VERSION = 1
+
 
 @dataclass(frozen=True)
 class GoldSettings(Settings):

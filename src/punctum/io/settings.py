@@ -17,7 +17,7 @@ class ImportSettings(Settings):
     pixel_size: float | None = setting(
         None,
         "Pixel size",
-        "The side of one pixel. It replaces what the image files record.",
+        "The side of one pixel, for the images whose files do not record it.",
         minimum=1e-6,
         unit="nm",
     )

@@ -39,6 +39,8 @@ class GroupComparison:
     sizes, Welch's ``p_value``, ``p_adjusted`` (Holm, over all rows) and a ``note``."""
     labels: dict[str, str]
     """Each measure's name in words."""
+    within: str | None = None
+    """The column at whose every value the groups were compared, if there is one."""
 
     def sentence(self) -> str:
         """Say which differences stand after adjustment for the number of comparisons."""
@@ -56,8 +58,9 @@ class GroupComparison:
 
     def _describe(self, row: pd.Series) -> str:
         effect, unit = ("ratio", "ratio ") if row["scale"] == "log" else ("difference", "by ")
+        at = f" at {row[self.within]}" if self.within else ""
         return (
-            f"{self.labels[row['measure']]}: {'higher' if row['hedges_g'] > 0 else 'lower'} in "
+            f"{self.labels[row['measure']]}{at}: {'higher' if row['hedges_g'] > 0 else 'lower'} in "
             f"{row['group_b']} than in {row['group_a']} ({unit}{row[effect]:.3g}, 95% interval "
             f"{row[f'{effect}_low']:.3g} to {row[f'{effect}_high']:.3g}, "
             f"adjusted {p_text(row['p_adjusted'])})."
@@ -69,6 +72,7 @@ def compare_groups(
     measures: Sequence[str] | Mapping[str, str],
     *,
     group: str = "group",
+    within: str | None = None,
     log: Collection[str] = (),
     replicates: str = "replicates",
 ) -> GroupComparison:
@@ -77,7 +81,9 @@ def compare_groups(
     ``measures`` names the columns, or maps them to labels. Those in ``log`` are tested on a log
     scale, as a ratio of geometric means, provided that all their values are positive. Groups keep
     the order in which they first appear. Rows with no group, and values that are missing or
-    infinite, are left out. ``replicates`` is the word for the rows in messages ("images").
+    infinite, are left out. ``replicates`` is the word for the rows in messages ("images"). If the
+    column ``within`` has several values, such as time points, groups are compared at each of them,
+    and every table gains that column.
     """
     labels = dict(measures) if isinstance(measures, Mapping) else {m: m for m in measures}
     if missing := [name for name in (group, *labels) if name not in table]:
@@ -89,25 +95,34 @@ def compare_groups(
     if len(names) > MAX_GROUPS:
         raise InputError(f"At most {MAX_GROUPS} groups can be compared, not {len(names)}.")
 
+    strata: list[tuple[NDArray[np.bool_], dict[str, str]]] = [(np.ones(len(table), bool), {})]
+    if within is not None and table[within].nunique() > 1:
+        strata = [((table[within] == at).to_numpy(), {within: at}) for at in table[within].unique()]
     values, summary, pairs = [], [], []
-    for measure in labels:
+    for measure, (here, stratum) in itertools.product(labels, strata):
         column = table[measure].to_numpy(float, na_value=np.nan)
-        samples = {name: column[(membership == name) & np.isfinite(column)] for name in names}
-        on_log = measure in log and all((sample > 0).all() for sample in samples.values())
-        about = {"measure": measure, "scale": "log" if on_log else "linear"}
+        known = np.isfinite(column) & (membership != "")
+        present = [name for name in names if (here & (membership == name)).any()]
+        samples = {name: column[here & known & (membership == name)] for name in present}
+        on_log = measure in log and bool((column[known] > 0).all())
+        about = {"measure": measure, "scale": "log" if on_log else "linear"} | stratum
         for name, sample in samples.items():
-            values += [(measure, name, value) for value in sample]
+            values += [(measure, name, value, *stratum.values()) for value in sample]
             summary.append(about | {"group": name} | _summarise(sample, on_log))
         pairs += [
             about
             | {"group_a": a, "group_b": b, "n_a": len(samples[a]), "n_b": len(samples[b])}
             | _contrast(samples[a], samples[b], on_log, replicates)
-            for a, b in itertools.combinations(names, 2)
+            for a, b in itertools.combinations(present, 2)
         ]
+    if not pairs:
+        raise TooFewError(f"No two groups share a {str(within).replace('_', ' ')}.")
     contrasts = pd.DataFrame(pairs)
     contrasts.insert(len(contrasts.columns) - 1, "p_adjusted", holm(contrasts["p_value"]))
-    long = pd.DataFrame(values, columns=["measure", "group", "value"])
-    return GroupComparison(long, pd.DataFrame(summary), contrasts, labels)
+    long = pd.DataFrame(values, columns=["measure", "group", "value", *strata[0][1]])
+    return GroupComparison(
+        long, pd.DataFrame(summary), contrasts, labels, within if strata[0][1] else None
+    )
 
 
 def holm(p_values: Sequence[float] | Values | pd.Series) -> Values:

@@ -1,59 +1,80 @@
-"""Detect points in every image of a study, whatever its kind."""
+"""Detection in the specimens of a study, whatever its kind."""
 
-import json
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, Generic
 
 import pandas as pd
+from numpy.typing import NDArray
 
 from punctum.base.progress import Progress, no_progress
 from punctum.spatial.corrections import merge_detection
-from punctum.store.disk import SaveError
-from punctum.store.entry import Entry, Problem, link_problems
-from punctum.store.findings import problem_of
-from punctum.store.record import digest
+from punctum.store.cache import keep_thumbnail
+from punctum.store.findings import Problem, problem_of
+from punctum.store.selection import changed_inputs, file_problem, is_detectable
+from punctum.store.specimen import Detected, S, StudySettings
 from punctum.store.study import Study
-from punctum.store.thumbnails import keep_thumbnail
-from punctum.store.workers import ALL_CORES, Outcome, Workers, run_tasks
+from punctum.store.workers import ALL_CORES, Workers, run_tasks
 
-# The record lists every entry, so writing it after each of n images would take n² time.
-RECORD_INTERVAL_S = 1.0
+Images = dict[str, NDArray[Any]]
+"""A specimen's pixels, by role."""
+
+# The record lists every specimen, so writing it after each of n images would take n² time.
+SAVE_INTERVAL_S = 1.0
+EARLIER_DETECTOR = (
+    "The study's other points are from an earlier version of the detector, and two versions are "
+    "never mixed. Press Detect again in the Study panel, or give --detect-again. Hand work is kept."
+)
 
 
 @dataclass(frozen=True)
 class Detection:
-    """What was found in one entry.
+    """What was found in one specimen.
 
-    A candidate within ``radius`` of a corrected point is that point. Candidates are None for
-    an image whose points come from a file. ``details`` are added to the
-    entry's own, and ``thumbnail`` is a JPEG that is kept for the report.
+    A candidate within ``radius`` of a corrected point is that point, and ``candidates`` is None
+    where no points were sought. ``fields`` are the specimen's other fields that were found, and
+    ``thumbnail`` is a JPEG that is kept for the report.
     """
 
     candidates: pd.DataFrame | None
     radius: float
-    details: dict[str, Any] = field(default_factory=dict)
+    fields: dict[str, Any] = field(default_factory=dict)
     thumbnail: bytes = b""
 
 
 @dataclass(frozen=True)
-class Detector:
-    """How one kind of study finds its points. Both functions take an entry and the settings.
+class Detector(Generic[S]):
+    """How one kind of study reads a specimen's pixels, and finds its points in them.
 
-    ``detect`` runs in another process, and reads ``entry.files`` itself. ``inputs`` returns, ready
-    for JSON, all that the result depends on besides those files.
+    Raise ``version`` whenever the same inputs may give other points.
     """
 
-    detect: Callable[[Entry, dict[str, Any]], Detection]
-    inputs: Callable[[Entry, dict[str, Any]], Any]
+    version: int
+    read: Callable[[S, StudySettings], Images]
+    find: Callable[[S, Images, StudySettings, Progress], Detection]
 
-    def stamp(self, entry: Entry, settings: dict[str, Any]) -> str:
-        """Return a name for the work that is to be done on an entry."""
-        return digest(
-            json.dumps([entry.image_contents, self.inputs(entry, settings)], sort_keys=True)
+    def read_and_find(self, specimen: S, settings: StudySettings) -> Detection:
+        """Do a batch's work on one specimen."""
+        return self.find(specimen, self.read(specimen, settings), settings, no_progress)
+
+    def is_earlier(self, specimen: S) -> bool:
+        """Say whether a specimen that counts has points from another version."""
+        version = (
+            specimen.detected.version if specimen.detected and not specimen.imported_points else 0
         )
+        return specimen.state != "excluded" and version not in (0, self.version)
+
+    def applied(self, found: Detection, searched: S, settings: StudySettings, now: S) -> S:
+        """Put what was found in ``searched`` into that specimen as it now is, with later edits."""
+        version = 0 if found.candidates is None else self.version
+        detected = Detected(version, replace(searched, **found.fields).input_keys(settings))
+        unedited = (name for name in found.fields if getattr(now, name) == getattr(searched, name))
+        after = replace(now, detected=detected, **{name: found.fields[name] for name in unedited})
+        if found.candidates is not None:
+            after = after.with_points(merge_detection(now.points, found.candidates, found.radius))
+        return _with_review(now, after, settings.get("sensitivity", 0.0))
 
 
 @dataclass(frozen=True)
@@ -66,106 +87,101 @@ class BatchResult:
 
 
 def detect_all(
-    study: Study,
-    detector: Detector,
+    study: Study[S],
+    detector: Detector[S],
     progress: Progress = no_progress,
     *,
     workers: Workers = ALL_CORES,
-    names: Iterable[str] | None = None,
-    on_done: Callable[[str], None] = lambda name: None,
+    again: bool = False,
 ) -> BatchResult:
-    """Detect wherever that is still to do. Corrections are kept, even those made meanwhile.
+    """Detect wherever that is still to do. Hand work is kept, even if it is done meanwhile.
 
-    ``on_done`` is told each name once its points are saved. Cancelling keeps the finished work.
+    Points from an earlier version of the detector stay, unless ``again``. Cancelling keeps the
+    finished work.
     """
-    settings = study.settings
-    entries = study.entries if names is None else tuple(map(study.entry, names))
-    stamps, problems = _plan(entries, detector, settings)
-    unfinished = stamps.keys() | {problem.name for problem in problems}
-    skipped = tuple(entry.name for entry in entries if entry.name not in unfinished)
-    planned = {entry.name: entry for entry in entries}
+    study.follow()
+    settings, specimens = study.settings, study.specimens
+    due, problems = _plan(specimens, detector, settings, again)
+    unfinished = due.keys() | {problem.name for problem in problems}
     done: list[str] = []
-    unrecorded: dict[str, dict[str, Any]] = {}
+    unsaved: dict[str, Callable[[S], S]] = {}
 
-    def record() -> None:
-        study.update_all(
-            unrecorded,
-            lambda now: _finished(now, planned[now.name], stamps[now.name], unrecorded[now.name]),
-        )
-        unrecorded.clear()
+    def apply(found: Detection, searched: S, now: S) -> S:
+        try:
+            now = detector.applied(found, searched, settings, now)
+        except ValueError as error:
+            problems.append(problem_of(searched.name, error))
+        else:
+            done.append(searched.name)
+        return now
+
+    def save() -> None:
+        changes = dict(unsaved)
+        unsaved.clear()
+        study.edit_all(changes)
 
     outcomes = run_tasks(
-        detector.detect,
-        list(stamps),
-        lambda name: (planned[name], settings),
+        detector.read_and_find,
+        list(due),
+        lambda name: (due[name], settings),
         workers=workers,
         progress=progress,
         verb="Detecting in",
     )
-    recorded_at = time.monotonic()
+    saved_at = time.monotonic()
     try:
         for outcome in outcomes:
-            if problem := _merged(study, planned[outcome.name], outcome):
-                problems.append(problem)
+            searched = due[outcome.name]
+            if outcome.error is not None:
+                problems.append(problem_of(searched.name, outcome.error))
                 continue
-            done.append(outcome.name)
-            unrecorded[outcome.name] = outcome.value.details
-            if time.monotonic() - recorded_at > RECORD_INTERVAL_S:
-                record()
-                recorded_at = time.monotonic()
-            on_done(outcome.name)
+            keep_thumbnail(study.folder, searched, outcome.value.thumbnail)
+            unsaved[searched.id] = partial(apply, outcome.value, searched)
+            if time.monotonic() - saved_at > SAVE_INTERVAL_S:
+                save()
+                saved_at = time.monotonic()
     finally:
-        record()
+        save()
+    skipped = tuple(specimen.name for specimen in specimens if specimen.name not in unfinished)
     return BatchResult(tuple(done), skipped, tuple(problems))
 
 
 def _plan(
-    entries: Iterable[Entry], detector: Detector, settings: dict[str, Any]
-) -> tuple[dict[str, str], list[Problem]]:
-    """Return the stamp of each entry that needs detection, and why others cannot have it."""
-    stamps, problems = {}, []
-    for entry in entries:
-        if entry.state == "excluded":
+    specimens: Iterable[S], detector: Detector[S], settings: StudySettings, again: bool
+) -> tuple[dict[str, S], list[Problem]]:
+    """Return the specimens that need detection, and why others cannot have it."""
+    due, earlier, problems = {}, {}, []
+    for specimen in specimens:
+        if specimen.state == "excluded":
             continue
-        if broken := link_problems(entry):
-            problems += broken
-        elif is_detectable(entry):
-            try:
-                if (stamp := detector.stamp(entry, settings)) != entry.stamp:
-                    stamps[entry.name] = stamp
-            except ValueError as error:
-                problems.append(problem_of(entry.name, error))
-    return stamps, problems
+        # A detection with the present version was asked for, so an interrupted one goes on.
+        again |= specimen.detected is not None and specimen.detected.version == detector.version
+        if problem := file_problem(specimen):
+            problems.append(problem)
+            continue
+        try:
+            if is_detectable(specimen) and changed_inputs(specimen, settings):
+                due[specimen.name] = specimen
+            elif detector.is_earlier(specimen):
+                earlier[specimen.name] = specimen
+        except ValueError as error:
+            problems.append(problem_of(specimen.name, error))
+    if again or not earlier:
+        return due | earlier, problems
+    problems += [
+        problem_of(s.name, EARLIER_DETECTOR) for s in due.values() if not s.imported_points
+    ]
+    return {name: specimen for name, specimen in due.items() if specimen.imported_points}, problems
 
 
-def is_detectable(entry: Entry) -> bool:
-    """Say whether an entry has images that detection should look at."""
-    finished_by_hand = entry.state == "reviewed" and not entry.stamp
-    return bool(entry.images) and not finished_by_hand
-
-
-def _merged(study: Study, entry: Entry, outcome: Outcome) -> Problem | None:
-    """Merge a detection into the points as they stand now. A failure to save stops the batch."""
-    if outcome.error is not None:
-        return problem_of(entry.name, outcome.error)
-    found: Detection = outcome.value
-    try:
-        if found.candidates is not None:
-            study.edit_points(
-                entry.name,
-                partial(merge_detection, candidates=found.candidates, radius=found.radius),
-            )
-    except SaveError:
-        raise
-    except ValueError as error:
-        return problem_of(entry.name, error)
-    keep_thumbnail(study, entry, found.thumbnail)
-    return None
-
-
-def _finished(now: Entry, planned: Entry, stamp: str, details: dict[str, Any]) -> dict[str, Any]:
-    """Return an entry's changes after detection. What the user changed meanwhile stays."""
-    edited = {key: value for key, value in now.details.items() if planned.details.get(key) != value}
-    # A new detection has points that nobody has reviewed.
-    state = "detected" if now.state == planned.state and not now.imported else now.state
-    return {"stamp": stamp, "state": state, "details": now.details | details | edited}
+def _with_review(before: S, after: S, sensitivity: float) -> S:
+    """A review holds for the points that were reviewed, and returns with them."""
+    if before.state == "new":
+        return replace(after, state="detected")
+    if before.state == "detected" and before.reviewed_with == after.detected:
+        return replace(after, state="reviewed", reviewed_with=None)
+    if before.state == "reviewed":
+        old, new = (set(specimen.counted(sensitivity)["id"]) for specimen in (before, after))
+        if old != new:
+            return replace(after, state="detected", reviewed_with=before.detected)
+    return after

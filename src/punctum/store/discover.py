@@ -1,212 +1,281 @@
-"""Make a study from a folder of files, or bring one up to date with it."""
+"""Bring a study's specimens into line with its files, as they have been added, moved or changed."""
 
+import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Generic
 
 from punctum.base.errors import InputError
-from punctum.base.progress import Progress, no_progress, part_of
-from punctum.fish.settings import BY_HAND
-from punctum.io.images import IMAGE_SUFFIXES, read_image_info
-from punctum.io.points import POINT_SUFFIXES
+from punctum.base.progress import Progress
+from punctum.io.columns import AmbiguousColumnsError, NoCoordinatesError
+from punctum.io.images import read_image_info
+from punctum.io.marked import frame_for
 from punctum.io.settings import ImportSettings
-from punctum.spatial.corrections import empty_table, is_corrected
-from punctum.store.entry import IMAGE, Entry, Fingerprint, absolute, link_problems
 from punctum.store.findings import Findings, listed, problem_of
-from punctum.store.listing import group_after_move, list_files, name_and_group, unused_name
-from punctum.store.marked import import_point_files
-from punctum.store.record import POINTS_FOLDER, points_file
-from punctum.store.study import Study
+from punctum.store.links import MARKED, OUTLINES, Link, absolute
+from punctum.store.listing import unused_name
+from punctum.store.marked import KEEP_MY_WORK, Importer, by_role
+from punctum.store.points import NO_POINTS
+from punctum.store.record import Record
+from punctum.store.selection import EXCLUDE
+from punctum.store.sheet import with_names
+from punctum.store.specimen import S, Specimen, StudySettings
+from punctum.store.study import with_added
 
-DEFAULT_FOLDER = "punctum-study"
+_PROSE_NAME = re.compile(r"read.?me|notes?|licen[cs]e|log|.*(scalar|scale|metadata)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Found:
-    """The images of one specimen, by role, as a folder suggests them."""
+    """One specimen's files. ``marks`` hold points or outlines, and ``sheet`` is what names say."""
 
     name: str
-    files: dict[str, Path]
-    group: str = ""
-    labels: dict[str, str] = field(default_factory=dict)
-    details: dict[str, Any] = field(default_factory=dict)
+    images: dict[str, Path]
+    marks: tuple[Path, ...] = ()
+    sheet: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, specimen: Specimen) -> "Found":
+        """Return a specimen's own files, for a look that has no folder to go by."""
+        marks = (link.path for role, link in specimen.files.items() if role in (MARKED, OUTLINES))
+        present = tuple(path for path in dict.fromkeys(marks) if path.exists())
+        return cls(specimen.name, specimen.image_paths, present, specimen.from_names)
 
 
-def study_for(source: str | Path, kind: str, folder: str | Path | None = None) -> Study:
-    """Open or start the study of a folder of files, by default in a subfolder of it.
+@dataclass(frozen=True)
+class _Seen:
+    """Found files with their content. ``own`` are the images or, with none, the file of points."""
 
-    If ``source`` is itself a study, that is opened.
-    """
-    source = Path(source)
-    folder = source if Study.exists(source) else Path(folder or source / DEFAULT_FOLDER)
-    if Study.exists(folder):
-        study = Study.open(folder)
-        if study.kind != kind:
-            raise InputError(f"{folder} holds a {study.kind} study, not a {kind} study.")
-        return study
-    inputs = list_files(source, IMAGE_SUFFIXES + POINT_SUFFIXES)
-    if not inputs:
-        raise InputError(f"{source} holds no images or point files.")
-    # A study inside the source is skipped whole, and one around it writes to its own subfolder.
-    home = folder.resolve()
-    ours = home if home.is_relative_to(source.resolve()) else home / POINTS_FOLDER
-    if any(absolute(path).is_relative_to(ours) for path in inputs):
-        raise InputError(f"{folder} holds your own files. Give the study a folder of its own.")
-    return Study.create(folder, kind)
+    found: Found
+    own: dict[str, Link]
 
 
-def configure(study: Study, **changes: Any) -> None:
-    """Change settings. A new ``pixel_size`` is every entry's; None gives each its file's again."""
-    before = study.settings.get("pixel_size")
-    if (size := changes.get("pixel_size", before)) != before:
-        if size is not None:
-            from punctum.study.registry import kind_named
+@dataclass(frozen=True)
+class Look(Generic[S]):
+    """One look at a study's files. ``accept_changed`` keeps the hand work on changed files."""
 
-            kind_named(study.kind).check_pixel_size(size)
-        sizes = {entry.name: size or _recorded_pixel_size(entry) for entry in study.entries}
-        study.update_all(sizes, lambda entry: {"pixel_size_nm": sizes[entry.name]})
-    study.update_settings(**changes)
+    record: Record[S]
+    specimen_type: type[S]
+    findings: Findings
+    accept_changed: bool = False
 
+    def at_folder(self, source: Path, found: Sequence[Found], progress: Progress) -> Record[S]:
+        """Return the record with a specimen for each thing found. Hand work follows its pixels."""
+        seen = self._seen(found, progress)
+        earlier = _matches(seen, self.record.specimens)
+        self._refuse_other_experiment(source, seen, earlier)
+        has_images = any(item.images for item in found)
+        known, new = [], []
+        for done, item in enumerate(seen):
+            progress(0.7 + 0.3 * done / len(seen), f"Reading {item.found.name}")
+            if (old := earlier.get(item.found.name)) is not None:
+                known.append(self._followed(old, item))
+            elif (specimen := self._started(item, has_images)) is not None:
+                new.append(specimen)
+        names, matched = {s.name for s in (*known, *new)}, {s.id for s in earlier.values()}
+        for specimen in self._left_over(s for s in self.record.specimens if s.id not in matched):
+            known.append(replace(specimen, name=unused_name(specimen.name, names)))
+            names.add(known[-1].name)
+        return with_added(replace(self.record, source=source).with_specimens(known), new)
 
-def _recorded_pixel_size(entry: Entry) -> float | None:
-    present = (path for path in entry.images.values() if path.exists())
-    return next((read_image_info(path).pixel_size_nm for path in present), None)
+    def at_own_files(self) -> Record[S]:
+        """Return the record with each specimen up to date with the files that it has."""
+        return self.record.with_specimens(map(self.on_its_own, self.record.specimens))
 
-
-def accept_changed_images(study: Study) -> None:
-    """Relink every image that has changed, but not in size, so that its corrections stay."""
-    for problem in study.problems():
-        if problem.error is None:
-            study.relink(problem.name, study.entry(problem.name).files[problem.role], problem.role)
-
-
-def refresh(study: Study, source: str | Path, progress: Progress = no_progress) -> Findings:
-    """Take in a folder's images and point files, one specimen to an image or a lone point file."""
-    source = Path(source).resolve()
-    settings = ImportSettings.from_dict(study.settings)
-    files = list_files(source, IMAGE_SUFFIXES + POINT_SUFFIXES * settings.point_files)
-    images = [path for path in files if path.suffix.lower() in IMAGE_SUFFIXES]
-    named = ((name_and_group(path, source), path) for path in images)
-    found = [Found(name, {IMAGE: path}, group) for (name, group), path in named]
-    findings = add_images(study, found, part_of(progress, 0, 0.7))
-    if Study.exists(beside := source / DEFAULT_FOLDER) and beside != study.folder:
-        findings.notes.append(f"Any corrections in the other study, {beside}, are not used here.")
-    others = [path for path in files if path.suffix.lower() not in IMAGE_SUFFIXES]
-    import_point_files(study, source, images, others, findings, part_of(progress, 0.7, 1))
-    return findings
-
-
-def add_images(study: Study, found: list[Found], progress: Progress = no_progress) -> Findings:
-    """Add the specimens that a study lacks, and follow those whose files were moved or renamed."""
-    findings = Findings()
-    _restart_lost_points(study, findings)
-    linked = {path: entry for entry in study.entries for path in entry.images.values()}
-    present = {absolute(path) for item in found for path in item.files.values()}
-    strays = defaultdict(list)
-    for entry in study.entries:
-        if entry.images and present.isdisjoint(entry.images.values()):
-            strays[tuple(entry.image_contents)].append(entry)
-    taken = {entry.name for entry in study.entries}
-    new, changes = [], {}
-    for done, item in enumerate(found):
-        progress(done / len(found), f"Looking at {item.name}")
+    def on_its_own(self, specimen: S) -> S:
+        """Return one specimen, up to date with the files that it has."""
         try:
-            if known := [linked[p] for p in map(absolute, item.files.values()) if p in linked]:
-                changes[known[0].name] = _if_replaced(study, known[0], findings)
-                continue
-            entry = _described(item, unused_name(item.name, taken), study, findings)
-        except (ValueError, OSError) as error:
-            findings.problems.append(problem_of(item.name, error))
-            continue
-        if (moved := _take_stray(strays[tuple(entry.image_contents)], item.name)) is not None:
-            changes[moved.name] = _following(moved, entry)
-        else:
-            new.append(entry)
-            taken.add(entry.name)
-    study.update_all(changes, lambda entry: changes[entry.name])
-    study.add_all(new)
-    _account_for(study, [entry for entries in strays.values() for entry in entries], findings)
-    return findings
+            own = {role: link.renewed() for role, link in _own_files(specimen).items()}
+        except OSError:
+            return specimen  # Its links tell that it gives no result.
+        return self._followed(specimen, _Seen(Found.of(specimen), own)) if own else specimen
 
+    def _seen(self, found: Sequence[Found], progress: Progress) -> list[_Seen]:
+        links = {link.path: link for s in self.record.specimens for link in s.files.values()}
+        seen = []
+        for done, item in enumerate(found):
+            progress(0.7 * done / len(found), f"Looking at {item.name}")
+            paths = {r: absolute(p) for r, p in (item.images or {MARKED: item.marks[0]}).items()}
+            try:
+                own = {
+                    r: links[p].renewed() if p in links else Link.to(p) for r, p in paths.items()
+                }
+            except OSError as error:
+                self.findings.problems.append(problem_of(item.name, error))
+            else:
+                seen.append(_Seen(item, own))
+        return seen
 
-def _described(item: Found, name: str, study: Study, findings: Findings) -> Entry:
-    infos = [read_image_info(path) for path in item.files.values()]
-    findings.notes.extend(info.message for info in infos if info.message)
-    return Entry(
-        name,
-        infos[0].shape,
-        item.files,
-        item.group,
-        study.settings.get("pixel_size") or infos[0].pixel_size_nm,
-        labels=item.labels,
-        details=item.details,
-        fingerprints={role: Fingerprint.of(path) for role, path in item.files.items()},
-    )
-
-
-def _take_stray(strays: list[Entry], name: str) -> Entry | None:
-    """Pick the entry, among those with the same content, whose file has become this one."""
-
-    def same_place(entry: Entry) -> bool:
-        paths = (path.as_posix() for path in entry.images.values())
-        return entry.name == name or any(path.endswith(f"/{name}") for path in paths)
-
-    for entry in sorted(strays, key=same_place, reverse=True):
-        if same_place(entry) or not all(path.exists() for path in entry.images.values()):
-            strays.remove(entry)
-            return entry
-    return None
-
-
-def _account_for(study: Study, strays: list[Entry], findings: Findings) -> None:
-    """Forget deleted images that hold no work, and name those that lie outside the folder."""
-    elsewhere = []
-    for entry in strays:
-        if all(path.exists() for path in entry.images.values()):
-            elsewhere += [entry.name] * (entry.state != "excluded")
-        elif entry.state == "new" and not _is_worked_on(study, entry):
-            study.remove(entry.name)
-    if elsewhere:
-        findings.notes.append(f"Still in the study, but not in the folder: {listed(elsewhere)}.")
-
-
-def _is_worked_on(study: Study, entry: Entry) -> bool:
-    drawn = entry.state == "reviewed" or entry.regions or entry.lines or entry.details.get(BY_HAND)
-    return bool(drawn or is_corrected(study.specimen(entry.name).points))
-
-
-def _following(old: Entry, new: Entry) -> dict[str, Any]:
-    return {
-        "files": old.files | new.files,
-        "fingerprints": old.fingerprints | new.fingerprints,
-        "group": group_after_move(old.group, next(iter(old.images.values())), new.group),
-    }
-
-
-def _if_replaced(study: Study, entry: Entry, findings: Findings) -> dict[str, Any]:
-    """Start afresh on a changed image, unless the user has worked on the old one."""
-    broken = link_problems(entry)
-    if not broken or any(problem.error for problem in broken) or entry.state == "excluded":
-        return {}
-    if _is_worked_on(study, entry):
-        return {}
-    fresh = _described(Found(entry.name, entry.images), entry.name, study, findings)
-    findings.notes.append(f"{entry.name} has changed. It had no corrections, so it starts afresh.")
-    return {
-        "shape": fresh.shape,
-        "pixel_size_nm": fresh.pixel_size_nm or entry.pixel_size_nm,
-        "fingerprints": entry.fingerprints | fresh.fingerprints,
-        "state": "new",
-    }
-
-
-def _restart_lost_points(study: Study, findings: Findings) -> None:
-    for entry in study.entries:
-        if not study.unsaved and not (study.folder / points_file(entry.name)).exists():
-            state = "excluded" if entry.state == "excluded" else "new"
-            study.update(entry.name, stamp="", imported="", state=state)
-            study.save_points(entry.name, empty_table())
-            findings.notes.append(
-                f"The study's points of {entry.name} had been deleted, so it starts afresh."
+    def _refuse_other_experiment(
+        self, source: Path, seen: list[_Seen], earlier: dict[str, S]
+    ) -> None:
+        """Refuse a folder that holds none of the study's files, nor a copy of any."""
+        links = [link for specimen in self.record.specimens for link in specimen.files.values()]
+        if not links or any(link.path.is_relative_to(source) for link in links):
+            return
+        pairs = ((item.own, earlier.get(item.found.name)) for item in seen)
+        if not any(old and _contents(own) == _contents(_own_files(old)) for own, old in pairs):
+            raise InputError(
+                f"This study is of other files, such as {links[0].path}. "
+                f"Give {source} a study of its own, in another folder (--out)."
             )
+
+    def _started(self, item: _Seen, has_images: bool) -> S | None:
+        found = item.found
+        try:
+            blank = with_names(self.specimen_type(found.name, (1, 1)), found.sheet)
+            if found.images:
+                return self._marked_or_troubled(self._described(blank, item.own), found)
+            return self._marked(blank.calibrated(self.record.settings), found)
+        except (ValueError, OSError) as error:
+            is_unclear = isinstance(error, AmbiguousColumnsError | NoCoordinatesError)
+            is_prose = _PROSE_NAME.fullmatch(Path(found.name).stem)
+            if not found.images and (is_prose or (is_unclear and has_images)):
+                self.findings.notes.append(f"{found.name} is left out: it is not a file of points.")
+            else:
+                self.findings.problems.append(problem_of(found.name, error))
+            return None
+
+    def _followed(self, old: S, item: _Seen) -> S:
+        found = item.found
+        specimen = with_names(replace(old, name=found.name, trouble=""), found.sheet)
+        if specimen.point_table.is_lost:
+            self.findings.news.append(f"The study's points of {found.name} had been deleted.")
+            specimen = _afresh(specimen)
+        try:
+            if found.images:
+                specimen = self._with_images(specimen, item.own)
+        except (ValueError, OSError) as error:
+            return self._troubled(specimen, error)
+        return self._marked_or_troubled(specimen, found)
+
+    def _with_images(self, specimen: S, images: dict[str, Link]) -> S:
+        old = specimen.images
+        if _contents(images) == _contents(old):
+            return replace(specimen, files=specimen.files | images)
+        changed = [r for r in old if r not in images or images[r].content != old[r].content]
+        if changed and not specimen.has_hand_work:
+            self.findings.news.append(f"{specimen.name} has changed, and starts afresh.")
+            return self._described(_afresh(specimen), images)
+        if changed and not self.accept_changed:
+            raise InputError(
+                f"{specimen.name} has changed since it was worked on. To keep that work on the new "
+                f"image, press {KEEP_MY_WORK} (--accept-changed). Or {EXCLUDE}."
+            )
+        return relinked(specimen, images, self.record.settings)
+
+    def _described(self, specimen: S, images: dict[str, Link]) -> S:
+        infos = [read_image_info(link.path) for link in images.values()]
+        self.findings.news.extend(info.message for info in infos if info.message)
+        return relinked(
+            replace(specimen, shape=infos[0].shape), images, self.record.settings, False
+        )
+
+    def _marked_or_troubled(self, specimen: S, found: Found) -> S:
+        try:
+            return self._marked(specimen, found)
+        except (ValueError, OSError) as error:
+            return self._troubled(specimen, error)
+
+    def _marked(self, specimen: S, found: Found) -> S:
+        settings, files = ImportSettings.from_dict(self.record.settings), by_role(found.marks)
+        if not found.images and MARKED not in files:
+            raise NoCoordinatesError(f"{found.marks[0].name} has no points, and no image.")
+        if not found.images and (settings.frame or not specimen.files):
+            specimen = replace(specimen, shape=frame_for(files[MARKED], settings))
+        importer = Importer(settings, self.accept_changed, self.findings.notes)
+        return importer.brought_up_to_date(specimen, files)
+
+    def _troubled(self, specimen: S, error: Exception) -> S:
+        problem = problem_of(specimen.name, error)
+        if specimen.state != "excluded":
+            self.findings.problems.append(problem)
+        return replace(specimen, trouble=problem.message)
+
+    def _left_over(self, specimens: Iterable[S]) -> list[S]:
+        """Of the specimens that are not in the folder, forget those that hold no work."""
+        kept, forgotten = [], []
+        for specimen in specimens:
+            if all(link.chosen and not link.fault() for link in _own_files(specimen).values()):
+                kept.append(self.on_its_own(specimen))
+            elif specimen.state == "excluded" or _holds_work(specimen):
+                cause = f"It is no longer in the folder. Put it back, press Relink…, or {EXCLUDE}."
+                kept.append(self._troubled(specimen, InputError(cause)))
+            else:
+                forgotten.append(specimen.name)
+        if forgotten:
+            self.findings.news.append(f"No longer in the folder: {listed(forgotten)}.")
+        return kept
+
+
+def relinked(
+    specimen: S, images: dict[str, Link], settings: StudySettings, same_size: bool = True
+) -> S:
+    """Put a specimen on other images, and take the pixel size that they record."""
+    infos = [read_image_info(link.path) for link in images.values()]
+    for info in infos:
+        if same_size and info.shape != specimen.shape:
+            (height, width), (own_height, own_width) = info.shape, specimen.shape
+            raise InputError(
+                f"{info.path.name} is {width} x {height} px, but the points of {specimen.name} lie "
+                f"on an image of {own_width} x {own_height} px."
+            )
+    marks = {role: link for role, link in specimen.files.items() if role not in specimen.images}
+    recorded = next((info.pixel_size_nm for info in infos if info.pixel_size_nm), None)
+    moved = replace(specimen, files=images | marks, recorded_pixel_size_nm=recorded, trouble="")
+    return moved.calibrated(settings)
+
+
+def _matches(seen: Sequence[_Seen], specimens: Sequence[S]) -> dict[str, S]:
+    """Return the specimen that each name's files used to be. Content says more than a name does."""
+
+    def places(files: dict[str, Link]) -> list[Hashable]:
+        return [link.path for link in files.values()]
+
+    clues: list[Callable[[str, dict[str, Link]], list[Hashable]]] = [
+        lambda name, files: [(_contents(files), *sorted(map(str, places(files))))],
+        lambda name, files: [(_contents(files), name)],
+        lambda name, files: [(_contents(files), Path(name).name)],
+        lambda name, files: [_contents(files)],
+        lambda name, files: places(files),
+        lambda name, files: [name],
+    ]
+    matches: dict[str, S] = {}
+    free = {specimen.id: specimen for specimen in specimens if specimen.files}
+    for clue in clues:
+        holders = defaultdict(list)
+        for specimen in free.values():
+            for sign in clue(specimen.name, _own_files(specimen)):
+                holders[sign].append(specimen.id)
+        for item in (item for item in seen if item.found.name not in matches):
+            # A lone file of points hands its work on to its image, once that is there.
+            signs = [*clue(item.found.name, item.own), *map(absolute, item.found.marks)]
+            held = [free[i] for sign in signs for i in holders[sign] if i in free]
+            if held:
+                best = held[0] if len(held) == 1 else max(held, key=_holds_work)
+                matches[item.found.name] = free.pop(best.id)
+    return matches
+
+
+def _own_files(specimen: Specimen) -> dict[str, Link]:
+    return specimen.images or {r: link for r, link in specimen.files.items() if r == MARKED}
+
+
+def _contents(files: dict[str, Link]) -> Hashable:
+    return tuple(sorted((role, link.content) for role, link in files.items()))
+
+
+def _holds_work(specimen: Specimen) -> bool:
+    try:
+        return not specimen.point_table.is_lost and specimen.has_hand_work
+    except InputError:
+        return True  # A damaged table is kept for its owner to mend.
+
+
+def _afresh(specimen: S) -> S:
+    """Forget all that was found or imported, so that it is done again."""
+    return replace(
+        specimen.in_state("new"), point_table=NO_POINTS, detected=None, imported_points=None
+    )

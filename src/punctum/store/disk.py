@@ -12,7 +12,7 @@ import filelock
 from punctum.base.errors import InputError
 from punctum.base.text import error_text
 from punctum.io.export import write_text
-from punctum.store.record import STUDY_FILE, digest
+from punctum.store.record import STUDY_FILE
 
 LOCK_FILE = ".lock"
 CONFLICTS_FOLDER = "conflicts"
@@ -53,22 +53,11 @@ class Disk:
                 "try again, or save the study in another folder."
             ) from error
 
-    def digest(self, file: str) -> str | None:
-        """Return the digest of a file's content, or None if there is no such file."""
-        try:
-            return digest((self.folder / file).read_bytes())
-        except FileNotFoundError:
-            return None
-
-    def write(self, file: str, text: str) -> str:
-        """Write a file, whole or not at all, and return its digest."""
-        (self.folder / file).parent.mkdir(exist_ok=True)
+    def write(self, file: str, text: str) -> None:
+        """Write a file, whole or not at all."""
+        (self.folder / file).parent.mkdir(parents=True, exist_ok=True)
         write_text(text, self.folder / file)
-        return digest(text)
 
-    def keep_copy(self, file: str, text: str, whose: str) -> str:
-        """Save one side of a conflict, and return the copy's name."""
-        name = Path(file)
-        copy = f"{CONFLICTS_FOLDER}/{name.stem}-{self._copy_tag}-{whose}{name.suffix}"
-        self.write(copy, text)
-        return copy
+    def conflict_copy(self, whose: str) -> "Disk":
+        """Return the folder for one side of a conflict."""
+        return Disk(self.folder / CONFLICTS_FOLDER / f"{self._copy_tag}-{whose}")

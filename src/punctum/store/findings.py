@@ -1,44 +1,56 @@
-"""What a look through a folder has to tell the user."""
+"""What a look through a study's files has to tell the user."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from punctum.base.text import error_text
-from punctum.store.entry import Problem
 
 MOST_NAMES = 20
 
 
 @dataclass(frozen=True)
+class Problem:
+    """Why a specimen or a file gives no numbers. ``message`` has the cause and the way out."""
+
+    name: str
+    message: str
+    error: Exception | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
 class Findings:
-    """Files that could not be used, and remarks on the others."""
+    """``notes`` hold for as long as the files stay as they are, and ``news`` only for this look."""
 
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    news: list[str] = field(default_factory=list)
 
     def lines(self) -> list[str]:
-        """Return every message. Files that failed for the same cause share one."""
-        causes: dict[str, list[str]] = defaultdict(list)
-        for problem in self.problems:
-            cause = problem.message.removeprefix(f"{problem.name}: ")
-            causes[cause] += [problem.name] * (cause != problem.message)
-        failures = [
-            f"{', '.join(names)}: {cause}" if names else cause for cause, names in causes.items()
-        ]
-        return failures + self.notes
+        """Return every message."""
+        return [*problem_lines(self.problems), *self.news, *self.notes]
 
 
-def listed(names: Sequence[str]) -> str:
+def problem_lines(problems: Iterable[Problem]) -> list[str]:
+    """Return the problems' messages. Files that failed for the same cause share one."""
+    causes: dict[str, list[str]] = defaultdict(list)
+    for problem in dict.fromkeys(problems):
+        cause = problem.message.removeprefix(f"{problem.name}: ")
+        causes[cause] += [problem.name] if cause != problem.message else []
+    return [f"{listed(names)}: {cause}" if names else cause for cause, names in causes.items()]
+
+
+def listed(names: Iterable[str]) -> str:
     """Join names, and count those beyond the first few."""
-    names = list(dict.fromkeys(names))
-    more = len(names) - MOST_NAMES
-    return ", ".join(names[:MOST_NAMES]) + f" and {more:,} more" * (more > 0)
+    unique = list(dict.fromkeys(names))
+    more = f" and {len(unique) - MOST_NAMES:,} more" if len(unique) > MOST_NAMES else ""
+    return ", ".join(unique[:MOST_NAMES]) + more
 
 
-def problem_of(name: str, error: Exception) -> Problem:
-    """Describe a failure in words that start with the entry's name."""
-    text, base = error_text(error), Path(name).name
+def problem_of(name: str, cause: Exception | str) -> Problem:
+    """Describe a failure in words that start with the specimen's name."""
+    error = cause if isinstance(cause, Exception) else None
+    text, base = error_text(error) if error else str(cause), Path(name).name
     message = text.replace(base, name, 1) if text.startswith(base) else f"{name}: {text}"
-    return Problem(name, message, error=error)
+    return Problem(name, message, error)

@@ -4,16 +4,25 @@ Equal keys reuse a result, and unequal keys mean that it is out of date.
 """
 
 import dataclasses
+import functools
 import hashlib
 import numbers
 from collections.abc import Iterator, Mapping, Sequence, Set
 from enum import Enum
-from pathlib import PurePath
+from pathlib import Path, PurePath
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
 KEY_LENGTH = 16
+
+
+@runtime_checkable
+class Keyed(Protocol):
+    """Something that knows the key of its own content."""
+
+    def key(self) -> str: ...
 
 
 def digest(content: bytes | str) -> str:
@@ -34,6 +43,13 @@ def key_of(*inputs: object) -> str:
     return running.hexdigest()[:KEY_LENGTH]
 
 
+@functools.cache
+def program_key() -> str:
+    """Return the key of this installation, which stands for the version of every method."""
+    package = Path(__file__).parents[1]
+    return key_of(sorted(path.stat().st_mtime_ns for path in package.rglob("*.py")))
+
+
 def _pieces(value: object) -> Iterator[bytes]:
     if value is None or value is pd.NA or isinstance(value, bool | np.bool_ | Enum | PurePath):
         yield f"word {value}".encode(errors="backslashreplace")
@@ -47,6 +63,8 @@ def _pieces(value: object) -> Iterator[bytes]:
         yield from _pieces({str(name): column for name, column in value.items()})
     elif isinstance(value, np.ndarray | pd.Series | pd.Index):
         yield from _array_pieces(np.asarray(value))
+    elif not isinstance(value, tuple | list | dict) and isinstance(value, Keyed):
+        yield f"key {value.key()}".encode()
     elif dataclasses.is_dataclass(value):
         fields = (field.name for field in dataclasses.fields(value) if field.compare)
         yield from _pieces({name: getattr(value, name) for name in fields})

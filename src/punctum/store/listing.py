@@ -1,21 +1,22 @@
 """List the user's own files in a folder, and pair point files with images by name."""
 
 import itertools
-import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from punctum.base.errors import InputError
-from punctum.io.files import reading
-from punctum.store.record import STUDY_FILE
+from punctum.store.disk import CONFLICTS_FOLDER
+from punctum.store.record import STUDY_FILE, natural_order
+from punctum.store.results_folder import RECORD_FILE, recorded_files
+from punctum.store.sheet import folded
 
-RECORD_FILE = "punctum-run.json"
-"""Holds a run's settings, and lists the files in its folder that Punctum wrote."""
 MAX_FILES = 100_000
 HIDDEN_PREFIXES = (".", "~$", "__MACOSX")
+_STUDYS_OWN = re.compile(r"points/\w*_[0-9a-f]{8}\.csv|images/\w*_[0-9a-f]{8}_\w+\.tif")
 _ADDED_WORDS = re.compile(
     r"points?|results?|xy|coord(inate)?s?|gold|particles?|dots|marked|rois?|roiset|regions?|of"
     r"|px|pixels|\d*nm|[uµ]m|microns?|tiff?|png|jpe?g|bmp|mrc|dm[34]|ome"
@@ -23,49 +24,56 @@ _ADDED_WORDS = re.compile(
 _TYPE_FOLDER = re.compile(rf"({_ADDED_WORDS.pattern}|image|micrograph|raw|csv|txt|table)s?")
 
 
-def list_files(source: Path, suffixes: Iterable[str]) -> list[Path]:
-    """List the files with these endings at any depth, in natural order, bar Punctum's own."""
+@dataclass(frozen=True)
+class Listing:
+    """The user's files in a folder by their names in a study, and the studies among them."""
+
+    files: dict[str, Path]
+    studies: list[Path]
+
+    def ending_in(self, suffixes: Iterable[str]) -> dict[str, Path]:
+        """Return the files with these endings."""
+        endings = tuple(suffixes)
+        return {name: path for name, path in self.files.items() if name.lower().endswith(endings)}
+
+
+def list_folder(source: Path) -> Listing:
+    """List the files at any depth, in natural order, bar hidden ones and Punctum's own."""
     if not source.is_dir():
         raise InputError(f"{source} is not a folder.")
-    found, visited, endings = [], set(), tuple(suffixes)
+    found, studies, visited, ours = {}, [], set(), set()
 
     def refuse(error: OSError) -> None:
         raise error
 
     for walked, subfolders, names in os.walk(source, onerror=refuse, followlinks=True):
         folder = Path(walked)
-        if STUDY_FILE in names or folder.resolve() in visited:
+        if folder.resolve() in visited:
             subfolders.clear()
             continue
         visited.add(folder.resolve())
         subfolders[:] = sorted(name for name in subfolders if not name.startswith(HIDDEN_PREFIXES))
-        ours = _written_by_us(folder) if RECORD_FILE in names else set()
-        found += [
-            folder / name
-            for name in names
-            if name.lower().endswith(endings)
-            and not name.startswith(HIDDEN_PREFIXES)
-            and name not in ours
-        ]
+        ours |= {folder / name for name in (STUDY_FILE, RECORD_FILE, *recorded_files(folder))}
+        if STUDY_FILE in names:
+            studies.append(folder.resolve())
+            subfolders[:] = [name for name in subfolders if name != CONFLICTS_FOLDER]
+        in_study = folder.parent.resolve() in studies
+        for name in names:
+            is_ours = in_study and _STUDYS_OWN.fullmatch(f"{folder.name}/{name}")
+            if not (is_ours or name.startswith(HIDDEN_PREFIXES) or folder / name in ours):
+                found[name_of(folder / name, source)] = folder / name
         if len(found) > MAX_FILES:
             raise InputError(f"{source} holds more than the limit of {MAX_FILES:,} files.")
-    return sorted(found, key=lambda path: [_natural(part) for part in path.parts])
+    return Listing({name: found[name] for name in sorted(found, key=natural_order)}, studies)
 
 
-def name_and_group(path: Path, source: Path) -> tuple[str, str]:
-    """Return a file's name in a study, which is its path from ``source``, and its subfolder."""
+def name_of(path: Path, source: Path) -> str:
+    """Return a file's name in a study, which is its path from ``source``."""
     # A name that is not valid UTF-8 could not be written into a table.
-    name = os.fsencode(path.relative_to(source).as_posix()).decode(errors="backslashreplace")
-    return name, name.rpartition("/")[0]
+    return os.fsencode(path.relative_to(source).as_posix()).decode(errors="backslashreplace")
 
 
-def group_after_move(group: str, old_path: Path, subfolder: str) -> str:
-    """Return the group of a file that has moved to ``subfolder``. One that was typed stays."""
-    typed = group and not old_path.parent.as_posix().endswith(f"/{group}")
-    return group if typed else subfolder
-
-
-def unused_name(name: str, taken: set[str]) -> str:
+def unused_name(name: str, taken: Container[str]) -> str:
     """Return ``name``, with a number after it if it is taken."""
     numbered = (f"{name} ({n})" for n in itertools.count(2))
     return next(free for free in itertools.chain([name], numbered) if free not in taken)
@@ -95,7 +103,7 @@ def pair_by_name(images: list[Path], others: list[Path], source: Path) -> dict[P
 
 def _group_words(path: Path) -> tuple[str, ...]:
     """Return a file's folders, bar those that only sort by type: ``drug/points`` is ``drug``."""
-    folders = map(str.casefold, path.parent.parts)
+    folders = map(folded, path.parent.parts)
     return tuple(name for name in folders if not _TYPE_FOLDER.fullmatch(name))
 
 
@@ -105,18 +113,8 @@ def _sizes(path: Path) -> set[str]:
 
 
 def _words(path: Path) -> tuple[str, ...]:
-    return tuple(re.findall(r"[^\s_.\-]+", path.stem.casefold()))
+    return tuple(re.findall(r"[^\s_.\-]+", folded(path.stem)))
 
 
 def _bare_words(path: Path) -> tuple[str, ...]:
     return tuple(word for word in _words(path) if not _ADDED_WORDS.fullmatch(word))
-
-
-def _natural(text: str) -> list[str | int]:
-    parts = re.split(r"(\d+)", text.casefold())
-    return [int(part) if n % 2 else part for n, part in enumerate(parts)]
-
-
-def _written_by_us(folder: Path) -> set[str]:
-    with reading(folder / RECORD_FILE, "the record of a run"):
-        return set(json.loads((folder / RECORD_FILE).read_bytes()).get("files", ()))

@@ -1,93 +1,74 @@
-"""The files of a study, as described in ``docs/formats/study.md``."""
+"""``study.json``, as described in ``docs/formats/study.md``."""
 
 import dataclasses
-import hashlib
+import functools
 import json
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, Self, cast
 
-import numpy as np
-import pandas as pd
+import pydantic
 
 from punctum.base.errors import InputError
-from punctum.io.export import guard_formulas, unguard_formulas
 from punctum.io.files import reading
-from punctum.io.layout import ZERO_PADDED
-from punctum.io.points import NAME_COLUMNS
-from punctum.io.tables import SAMPLE_LINES
-from punctum.spatial.corrections import COLUMNS, SOURCES
-from punctum.store.entry import Entry, Fingerprint, as_json
+from punctum.store import format_1
+from punctum.store.keys import digest
+from punctum.store.points import NO_POINTS, PointTable
+from punctum.store.specimen import S, Specimen
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 STUDY_FILE = "study.json"
-POINTS_FOLDER = "points"
 MAX_MEGABYTES = 500
-MAX_STEM = 60
 
 _ABSENT = object()
 
 
 @dataclass(frozen=True)
-class Record:
-    """What ``study.json`` says. Paths are absolute here, and relative in the file."""
+class Record(Generic[S]):
+    """All that a study holds. ``source`` is the folder of files that it follows, if any."""
 
     kind: str
     settings: dict[str, Any]
-    entries: dict[str, Entry]
+    specimens: tuple[S, ...] = ()
+    source: Path | None = None
+
+    def with_specimens(self, specimens: Iterable[S]) -> Self:
+        """Return it with these specimens, in the order of their names."""
+        ordered = sorted(specimens, key=lambda specimen: natural_order(specimen.name))
+        return replace(self, specimens=tuple(ordered))
+
+    @functools.cached_property
+    def by_name(self) -> dict[str, S]:
+        """The specimens, by name."""
+        return {specimen.name: specimen for specimen in self.specimens}
 
 
-def digest(content: bytes | str) -> str:
-    """Return a short name for some content."""
-    return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()[
-        :16
-    ]
+@functools.lru_cache(maxsize=100_000)
+def natural_order(name: str) -> tuple[list[list[str | int]], str]:
+    """Return what sorts paths as people do, with 2 before 10."""
+    parts = (re.split(r"(\d+)", part) for part in name.casefold().split("/"))
+    return [[int(run) if n % 2 else run for n, run in enumerate(part)] for part in parts], name
 
 
-def points_file(name: str) -> str:
-    """Return where an entry's points are kept: a name that suits every file system."""
-    stem = re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")[-MAX_STEM:]
-    return f"{POINTS_FOLDER}/{stem}_{digest(ascii(name))[:8]}.csv"
+def record_text(record: Record[S], folder: Path) -> str:
+    """Return the content of ``study.json``, with a line for each specimen."""
+    head = {
+        "format": FORMAT_VERSION,
+        "kind": record.kind,
+        "saved_in": str(folder),
+        "source": record.source and _relative(record.source, folder),
+        "settings": record.settings,
+    }
+    lines = [f" {json.dumps(key)}: {json.dumps(value)}," for key, value in head.items()]
+    entries = ",\n".join(f"  {_entry_text(specimen, folder)}" for specimen in record.specimens)
+    return "\n".join(["{", *lines, ' "entries": [', entries, " ]", "}", ""])
 
 
-def points_text(table: pd.DataFrame) -> str:
-    """Return a point table as CSV."""
-    return str(guard_formulas(table).to_csv(index=False, lineterminator="\n"))
-
-
-def load_points(path: Path) -> pd.DataFrame:
-    """Read a study's point table. A damaged one is refused, lest a save replace it."""
-    with reading(path, "a study's points"):
-        start = pd.read_csv(path, dtype=object, nrows=SAMPLE_LINES, na_filter=False)
-        if lacking := [name for name in COLUMNS if name not in start]:
-            raise InputError(f"{path} is damaged: it has no column '{lacking[0]}'.")
-        names = [name for name in start if _holds_names(name, start[name])]
-        types = dict.fromkeys(COLUMNS, "float64") | dict.fromkeys(["source", *names], "str")
-        types["id"] = "int64"
-        table = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""])
-    placed = np.isfinite(table["y"]).all() and np.isfinite(table["x"]).all()
-    if not (placed and table["source"].isin(SOURCES).all() and table["id"].is_unique):
-        raise InputError(f"{path} is damaged: each row needs its own id, a place and a source.")
-    return unguard_formulas(table).infer_objects()
-
-
-def _holds_names(heading: str, cells: pd.Series) -> bool:
-    return heading.casefold() in NAME_COLUMNS or any(map(ZERO_PADDED.fullmatch, cells))
-
-
-def record_text(record: Record, folder: Path) -> str:
-    """Return the content of ``study.json``, with a line for each entry."""
-    head = {"format": FORMAT_VERSION, "kind": record.kind, "saved_in": str(folder)}
-    lines = [f" {as_json(key)}: {as_json(value)}," for key, value in head.items()]
-    entries = ",\n".join(f"  {as_json(_plain(entry, folder))}" for entry in record.entries.values())
-    lines += [f' "settings": {as_json(record.settings)},', ' "entries": [', entries, " ]"]
-    return "\n".join(["{", *lines, "}", ""])
-
-
-def load_record(folder: Path) -> Record:
-    """Read ``study.json``, and refuse one from a newer format."""
+def load_record(folder: Path, type_of: Callable[[str], type[S]]) -> Record[S]:
+    """Read ``study.json`` of this format or an earlier one. ``type_of`` knows the kinds."""
     path = folder / STUDY_FILE
     with reading(path, "a study", MAX_MEGABYTES):
         plain = json.loads(path.read_bytes())
@@ -96,12 +77,35 @@ def load_record(folder: Path) -> Record:
                 f"{path} has format version {plain['format']}, from a newer Punctum. "
                 f"This one reads up to version {FORMAT_VERSION}: please update it."
             )
-        homes = folder, Path(plain.get("saved_in", folder))
-        entries = {entry["name"]: _entry(entry, homes) for entry in plain["entries"]}
-        return Record(plain["kind"], dict(plain["settings"]), entries)
+        specimen_type, settings = type_of(plain["kind"]), dict(plain["settings"])
+        adapter = _adapter(cast(Hashable, specimen_type))
+
+        def find(name: str) -> Path:
+            """A study that was moved without its images finds them from where it used to be."""
+            homes = folder, Path(plain.get("saved_in", folder))
+            here, before = (Path(os.path.normpath(home / name)) for home in homes)
+            return before if before.exists() and not here.exists() else here
+
+        def parse(entry: dict[str, Any]) -> S:
+            files = {r: link | {"path": find(link["path"])} for r, link in entry["files"].items()}
+            points = PointTable(path=folder / entry["points"]) if entry["points"] else NO_POINTS
+            known = {"id": digest(ascii(entry["name"]))} | entry
+            fields = known | {"files": files, "point_table": points}
+            specimen: S = adapter.validate_python([fields])[0]
+            return specimen
+
+        if plain["format"] == 1:
+            specimens = [
+                format_1.upgraded(entry, settings, specimen_type, parse)
+                for entry in plain["entries"]
+            ]
+        else:
+            specimens = [parse(entry) for entry in plain["entries"]]
+        source = find(plain["source"]) if plain.get("source") else None
+        return Record[S](plain["kind"], settings, source=source).with_specimens(specimens)
 
 
-def merge(base: Record, mine: Record, theirs: Record) -> tuple[Record, list[str]]:
+def merge(base: Record[S], mine: Record[S], theirs: Record[S]) -> tuple[Record[S], list[str]]:
     """Join two programs' changes to ``base``, and list what both changed. There ``mine`` wins."""
     clashes: list[str] = []
 
@@ -110,51 +114,53 @@ def merge(base: Record, mine: Record, theirs: Record) -> tuple[Record, list[str]
             return other
         if other in (old, ours):
             return ours
-        if all(isinstance(side, Entry) for side in (old, ours, other)):
-            return Entry(**join_keys(vars(old), vars(ours), vars(other), f" of {where}"))
-        clashes.append(where)
+        if all(isinstance(side, Specimen) for side in (old, ours, other)):
+            sides = (fields_of(side) for side in (old, ours, other))
+            return replace(ours, **join_keys(sides, suffix=f" of {ours.name}"))
+        clashes.append(getattr(ours, "name", getattr(other, "name", where)))
         return ours
 
-    def join_keys(old: Any, ours: Any, other: Any, suffix: str) -> dict[str, Any]:
+    def join_keys(sides: Iterable[dict[str, Any]], suffix: str) -> dict[str, Any]:
+        old, ours, other = sides
         joined = {}
-        for key in other | ours:
+        for key in old | other | ours:
             before, here, there = (side.get(key, _ABSENT) for side in (old, ours, other))
-            joined[key] = join(before, here, there, key + suffix)
+            joined[key] = join(before, here, there, f"the {key.replace('_', ' ')}{suffix}")
         return {key: value for key, value in joined.items() if value is not _ABSENT}
 
-    settings = join_keys(base.settings, mine.settings, theirs.settings, " in the settings")
-    entries = join_keys(base.entries, mine.entries, theirs.entries, "")
-    return Record(mine.kind, settings, entries), clashes
+    records = base, mine, theirs
+    settings = join_keys((record.settings for record in records), suffix=" in the settings")
+    specimens = join_keys(({s.id: s for s in record.specimens} for record in records), suffix="")
+    source = theirs.source if mine.source == base.source else mine.source
+    joined = replace(mine, settings=settings, source=source).with_specimens(specimens.values())
+    return joined, clashes
 
 
-def _plain(entry: Entry, folder: Path) -> dict[str, Any]:
-    plain: dict[str, Any] = vars(entry) | {"points": points_file(entry.name)}
-    marks = plain.pop("fingerprints")
-    plain["files"] = {
-        role: {"path": _relative(path, folder), **vars(marks[role])}
-        for role, path in entry.files.items()
-    }
-    return plain
+def fields_of(specimen: Specimen) -> dict[str, Any]:
+    """Return a specimen's fields by name."""
+    return {field.name: getattr(specimen, field.name) for field in dataclasses.fields(specimen)}
 
 
+@functools.cache
+def _adapter(specimen_type: Any) -> pydantic.TypeAdapter[Any]:
+    config = pydantic.ConfigDict(arbitrary_types_allowed=True)
+    return pydantic.TypeAdapter(list[specimen_type], config=config)
+
+
+def _entry_text(specimen: Specimen, folder: Path) -> str:
+    plain = fields_of(specimen)
+    points = plain.pop("point_table").path
+    plain["points"] = points and _relative(points, folder)
+
+    def simpler(value: Any) -> Any:
+        if isinstance(value, Path):
+            return _relative(value, folder)
+        return vars(value) if dataclasses.is_dataclass(value) else value.tolist()
+
+    return json.dumps(plain, default=simpler)
+
+
+@functools.lru_cache(maxsize=100_000)
 def _relative(path: Path, folder: Path) -> str:
     same_drive = path.drive == folder.drive
     return Path(os.path.relpath(path, folder) if same_drive else path).as_posix()
-
-
-def _entry(plain: dict[str, Any], homes: tuple[Path, Path]) -> Entry:
-    files, fingerprints = {}, {}
-    for role, link in plain.get("files", {}).items():
-        # A study that was moved without its images finds them from where it used to be.
-        here, before = (Path(os.path.normpath(home / link["path"])) for home in homes)
-        files[role] = before if before.exists() and not here.exists() else here
-        fingerprints[role] = Fingerprint(link["size"], link["crc32"], link["modified_ns"])
-    known = {field.name for field in dataclasses.fields(Entry)} & plain.keys()
-    fields: dict[str, Any] = {key: plain[key] for key in known}
-    fields.update(files=files, fingerprints=fingerprints)
-    return Entry(**fields)
-
-
-def study_folder(path: Path) -> Path:
-    """Return the folder of a ``study.json``, which users may give instead. Other paths stay."""
-    return path.parent if path.name == STUDY_FILE else path

@@ -1,60 +1,218 @@
-"""One image's worth of the user's work."""
+"""The one record of a specimen: its files, its row of the sheet, what was found, and hand work."""
 
-from dataclasses import dataclass, field
-from typing import Any
+import dataclasses
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Self, TypeVar, get_args
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from punctum.spatial.corrections import counted, empty_table
+from punctum.base.errors import InputError
+from punctum.spatial.corrections import counted, is_corrected
 from punctum.spatial.points import Points, as_yx
-from punctum.spatial.window import Window
+from punctum.store.keys import digest, key_of
+from punctum.store.links import MARKED, OUTLINES, Link
+from punctum.store.points import NO_POINTS, PointTable
 
-IMAGED_AREA = "imaged_area"
-"""The entry of ``details`` with the outline of the frame, less any data strip or padding."""
-SENSITIVITY = "sensitivity"
-"""The entry of ``details`` with a sensitivity that was set for this image alone."""
+State = Literal["new", "detected", "reviewed", "excluded"]
+Vertices = tuple[tuple[float, float], ...]
+StudySettings = Mapping[str, Any]
+"""The settings that were given, under the names of the command's options."""
+SHEET_COLUMNS = ("group", "replicate", "experiment", "time_point")
 
 
-@dataclass(frozen=True, eq=False)
-class Specimen:
-    """A micrograph or a larva, without its pixels.
+@dataclass(frozen=True)
+class Detected:
+    """What made a specimen's points: the detector's version, and the key of each input by name.
 
-    ``points`` is a point table. ``regions`` and ``lines`` hold the ``(y, x)`` vertices of what the
-    user drew. ``details`` is anything else that the analysis stores, ready for JSON.
+    The version is 0 if the images were looked at, but no points were sought.
     """
+
+    version: int
+    inputs: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Copied:
+    """The keys of what was read from elsewhere and of what came of it, which tells later edits."""
+
+    inputs: str
+    result: str
+
+
+@dataclass(frozen=True)
+class Specimen:
+    """A micrograph, a larva or a tube, without its pixels. Each subject adds fields of its own."""
+
+    HAND_WORK: ClassVar[tuple[str, ...]] = ("sensitivity",)
+    """The fields, besides points and outlines, that hold hand work unless they are None."""
 
     name: str
     shape: tuple[int, int]
-    points: pd.DataFrame = field(default_factory=empty_table)
+    point_table: PointTable = field(default_factory=lambda: NO_POINTS)
     pixel_size_nm: float | None = None
     group: str = ""
-    regions: tuple[Points, ...] = ()
-    lines: tuple[Points, ...] = ()
-    details: dict[str, Any] = field(default_factory=dict)
+    replicate: str = ""
+    experiment: str = ""
+    time_point: str = ""
+    labels: dict[str, str] = field(default_factory=dict)
+    """Further columns of the sheet."""
+    from_names: dict[str, str] = field(default_factory=dict)
+    """What the names of files and folders said of the sheet. A cell that differs was typed."""
+    id: str = ""
+    """Stays the same when its files are renamed."""
+    files: dict[str, Link] = field(default_factory=dict)
+    state: State = "new"
+    regions: tuple[Vertices, ...] = ()
+    lines: tuple[Vertices, ...] = ()
+    sensitivity: float | None = None
+    """Its own, in the place of the study's."""
+    recorded_pixel_size_nm: float | None = None
+    pixel_size_typed: bool = False
+    detected: Detected | None = None
+    reviewed_with: Detected | None = None
+    """The detection that was reviewed, while another one stands in its place."""
+    imported_points: Copied | None = None
+    imported_outlines: Copied | None = None
+    adopted: Copied | None = None
+    """Hand work that was taken over from another study of the same images."""
+    trouble: str = ""
+    """Why its files gave no result when they were last looked at."""
 
-    def sensitivity(self, default: float) -> float:
-        """Return the image's own sensitivity, or else its study's."""
-        return float(self.details.get(SENSITIVITY, default))
+    def __post_init__(self) -> None:
+        if self.state not in get_args(State):
+            raise InputError(f"{self.name}: '{self.state}' is not a state.")
+        if len(self.shape) != 2 or min(self.shape) <= 0:
+            raise InputError(f"{self.name} needs a positive height and width, not {self.shape}.")
+        size = self.pixel_size_nm
+        if size is not None and not 0 < size < math.inf:
+            raise InputError(f"{self.name}: the pixel size must be above zero, not {size}.")
+
+    @classmethod
+    def from_format_1(cls, details: dict[str, Any], settings: StudySettings) -> dict[str, Any]:
+        """Return the subject's own fields, given the ``details`` of an entry of format 1."""
+        return {}
+
+    def format_1_inputs(self, details: dict[str, Any], settings: StudySettings) -> Iterable[Any]:
+        """Yield what the ``stamp`` of format 1 may be made of, if this detection is up to date."""
+        return ()
+
+    def detection_inputs(self, settings: StudySettings) -> dict[str, object]:
+        """Return all that detection depends on besides the images, by the user's word for it."""
+        return {}
+
+    def input_keys(self, settings: StudySettings) -> dict[str, str]:
+        """Return the key of each input that a detection would now have."""
+        inputs = {"image": self.image_contents, **self.detection_inputs(settings)}
+        return {name: key_of(value) for name, value in inputs.items()}
+
+    @property
+    def points(self) -> pd.DataFrame:
+        """Its point table, with near misses and removed points. Do not modify it."""
+        return self.point_table.rows
+
+    @property
+    def images(self) -> dict[str, Link]:
+        """The files that hold pixels, by role."""
+        return {role: link for role, link in self.files.items() if role not in (MARKED, OUTLINES)}
+
+    @property
+    def image_paths(self) -> dict[str, Path]:
+        """Where those are."""
+        return {role: link.path for role, link in self.images.items()}
+
+    @property
+    def image_contents(self) -> list[tuple[str, int, str]]:
+        """The role, size and checksum of each image."""
+        return [(role, *link.content) for role, link in sorted(self.images.items())]
+
+    @property
+    def has_count(self) -> bool:
+        """Whether points have been sought or marked, so that having none means something."""
+        sought = self.detected or self.imported_points or self.state in ("detected", "reviewed")
+        return bool(sought) or len(self.points) > 0
+
+    @property
+    def points_are_corrected(self) -> bool:
+        """Whether its points hold work that neither detection nor its point file brings back."""
+        if MARKED in self.files and self.imported_points:
+            return places_key(self.points) != self.imported_points.result
+        return is_corrected(self.points)
+
+    @property
+    def outlines_are_drawn(self) -> bool:
+        """Whether its regions and lines are other than what its file of outlines gave."""
+        if self.imported_outlines:
+            return key_of(self.regions, self.lines) != self.imported_outlines.result
+        return bool(self.regions or self.lines)
+
+    @property
+    def has_hand_work(self) -> bool:
+        """Whether someone has corrected or reviewed it, which holds for these pixels alone."""
+        return (
+            self.state == "reviewed"
+            or any(getattr(self, name) is not None for name in ("reviewed_with", *self.HAND_WORK))
+            or self.outlines_are_drawn
+            or self.points_are_corrected
+        )
+
+    def key(self) -> str:
+        """Return the key of all that it holds."""
+        return key_of(self._record_key, self.point_table)
+
+    @cached_property
+    def _record_key(self) -> str:
+        names = (field.name for field in dataclasses.fields(self) if field.name != "point_table")
+        return key_of({name: getattr(self, name) for name in names})
+
+    def with_points(self, table: pd.DataFrame) -> Self:
+        """Return it with another point table."""
+        return replace(self, point_table=PointTable(table))
+
+    def in_state(self, state: State) -> Self:
+        """Return it in another state, unless it is excluded."""
+        return self if self.state == "excluded" else replace(self, state=state)
+
+    def excluded(self, excluded: bool = True) -> Self:
+        """Return it left out of all results, or taken back in."""
+        if excluded or self.state != "excluded":
+            return replace(self, state="excluded") if excluded else self
+        return replace(self, state="detected" if self.detected or self.imported_points else "new")
+
+    def in_memory(self) -> Self:
+        """Return it with its points read, so that it stays whole when the study moves on."""
+        return replace(self, point_table=self.point_table.in_memory())
+
+    def calibrated(self, settings: StudySettings) -> Self:
+        """Give it its file's pixel size or else the study's, unless one was typed for it."""
+        size = self.recorded_pixel_size_nm or settings.get("pixel_size")
+        return self if self.pixel_size_typed else replace(self, pixel_size_nm=size)
+
+    def with_pixel_size(self, size_nm: float | None, settings: StudySettings) -> Self:
+        """Give it a typed pixel size or, with None, take that back."""
+        typed = replace(self, pixel_size_nm=size_nm, pixel_size_typed=size_nm is not None)
+        return typed.calibrated(settings)
+
+    def sensitivity_or(self, default: float) -> float:
+        """Return its own sensitivity, or else the study's."""
+        return default if self.sensitivity is None else self.sensitivity
 
     def counted(self, default_sensitivity: float) -> pd.DataFrame:
         """Return the points that count."""
-        return counted(self.points, self.sensitivity(default_sensitivity))
+        return counted(self.points, self.sensitivity_or(default_sensitivity))
 
-    def window(self) -> Window:
-        """Return the drawn region or, with none, all of the image that shows the specimen."""
-        if self.regions:
-            return Window.from_rings(self.regions).clipped_to(self.shape)
-        if self.details.get(IMAGED_AREA):
-            return Window.from_vertices(self.details[IMAGED_AREA]).clipped_to(self.shape)
-        return Window.from_shape(self.shape)
 
-    def contains(self, points: Points) -> NDArray[np.bool_]:
-        """Tell which points are in the window."""
-        return self.window().contains(self.onto_frame(points))
+S = TypeVar("S", bound=Specimen)
 
-    def onto_frame(self, points: Points) -> NDArray[np.float64]:
-        """Return ``(y, x)``, with points on the outer half of the first row or column at 0."""
-        yx = as_yx(points)
-        return np.where((yx < 0) & (yx >= -0.5), 0.0, yx)
+
+def as_vertices(shapes: Iterable[Points]) -> tuple[Vertices, ...]:
+    """Return polygons or lines as a specimen holds them."""
+    return tuple(tuple((y, x) for y, x in as_yx(shape).tolist()) for shape in shapes)
+
+
+def places_key(table: pd.DataFrame) -> str:
+    """Return the key of where a table's points are, and how they got there."""
+    return digest(table[["y", "x", "source"]].to_csv(index=False, float_format="%.6f"))

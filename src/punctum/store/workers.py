@@ -1,10 +1,13 @@
 """Run many independent tasks on all cores, or on a dask cluster."""
 
 import itertools
+import os
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -12,6 +15,7 @@ from punctum.base.errors import Cancelled, InputError
 from punctum.base.progress import Progress, no_progress
 
 POLL_S = 0.1
+WATCH_S = 0.5
 CONNECT_TIMEOUT_S = 15
 # Processes wait this long for more work, since starting them again takes seconds.
 IDLE_S = 600
@@ -147,12 +151,32 @@ class _Processes:
     def submit(self, work: Callable[..., Any], *arguments: Any) -> Future[Any]:
         import loky
 
-        executor = loky.get_reusable_executor(self._cores, timeout=IDLE_S, env=ONE_THREAD)
+        executor = loky.get_reusable_executor(
+            self._cores,
+            timeout=IDLE_S,
+            env=ONE_THREAD,
+            initializer=_end_with,
+            initargs=(os.getpid(),),
+        )
         future: Future[Any] = executor.submit(work, *arguments)
         return future
 
     def close(self) -> None:
         pass
+
+
+def _end_with(parent_id: int) -> None:
+    """End this process when the program that started it has ended, even if that was killed."""
+    import psutil
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            parent = psutil.Process(parent_id)
+            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(WATCH_S)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 class _Cluster:

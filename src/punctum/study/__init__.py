@@ -1,18 +1,5 @@
 """From a study's files to its tables, figures and words."""
 
-from punctum.store.batch import detect_all
-from punctum.store.discover import configure, refresh, study_for
-from punctum.store.disk import ConflictError, SaveError
-from punctum.store.study import Study
-from punctum.store.workers import Workers
+import lazy_loader
 
-__all__ = [
-    "ConflictError",
-    "SaveError",
-    "Study",
-    "Workers",
-    "configure",
-    "detect_all",
-    "refresh",
-    "study_for",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

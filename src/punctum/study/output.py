@@ -67,6 +67,17 @@ class Output:
         below = (line for output in self.subfolders.values() for line in output.all_problems)
         return tuple(dict.fromkeys([*self.problems, *below]))
 
+    def whole(self) -> Output:
+        """Return it with its long tables in memory, after the first of the others."""
+        long = {
+            name: pd.concat([*table.parts()] or [pd.DataFrame()], ignore_index=True).reindex(
+                columns=table.columns
+            )
+            for name, table in self.long_tables.items()
+        }
+        first = dict(list(self.tables.items())[:1])
+        return replace(self, tables=first | long | self.tables, long_tables={})
+
     def joined(self, other: Output) -> Output:
         """Append another output's content. Where names clash, this one's stays."""
         return replace(

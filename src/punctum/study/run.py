@@ -1,60 +1,161 @@
-"""From a folder to a written report, for any kind of study."""
+"""From a folder or a file to a written report, for any kind of study."""
 
-from collections.abc import Callable
+import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from punctum.base.errors import InputError
 from punctum.base.progress import Progress, no_progress, part_of
+from punctum.base.settings import describe
+from punctum.base.text import count_of
+from punctum.io.images import IMAGE_SUFFIXES
 from punctum.store.batch import detect_all
-from punctum.store.discover import accept_changed_images, configure, study_for
-from punctum.store.findings import Findings
-from punctum.store.marked import reimport
+from punctum.store.discover import Found, Look
+from punctum.store.findings import Findings, listed
+from punctum.store.links import IMAGE
+from punctum.store.sheet import named, read_sheet, with_cells
+from punctum.store.specimen import Specimen
 from punctum.store.study import Study
 from punctum.store.workers import ALL_CORES, Workers
+from punctum.study.kind import Kind, Request
+from punctum.study.opening import new_study, source_given, study_for
 from punctum.study.output import Output
-from punctum.study.registry import Kind
-from punctum.study.writing import write_output
+from punctum.study.results import Snapshot
+from punctum.study.steps import configure, refresh
+from punctum.study.writing import write_output, written_with
 
 
 @dataclass(frozen=True)
 class Run:
     """What is asked of a run. ``settings`` holds only those that are to change.
 
-    The study is kept in ``out``, unless ``source`` is itself a study.
+    A new study of a folder is kept in ``out``.
     """
 
     source: Path
     out: Path
     settings: dict[str, Any] = field(default_factory=dict)
     statistics: bool = False
-    accept_changed: bool = False
     workers: Workers = ALL_CORES
+    accept_changed: bool = False
+    detect_again: bool = False
+    replace_pixel_size: bool = False
+    sheet: Path | None = None
+    exclude: Sequence[str] = ()
+    include: Sequence[str] = ()
 
 
-Writer = Callable[[Study, Run, Findings, Progress], Output]
-"""Analyses a study and writes its report, whose notes tell the findings."""
+def run_study(kind: Kind[Any], run: Run, progress: Progress = no_progress) -> Output:
+    """Bring a study up to date, detect what is left, and write the report. Return its words."""
+    if run.replace_pixel_size and run.settings.get("pixel_size") is None:
+        raise InputError("--replace-pixel-size needs --pixel-size.")
+    if run.source.is_dir() or source_given(run.source) is None:
+        study = study_for(run.source, kind.name, run.out)
+        configure(study, **run.settings)
+        source, looking = source_given(run.source), part_of(progress, 0, 0.05)
+        look = partial(refresh, study, source, looking, accept_changed=run.accept_changed)
+        findings = look()
+        if _edit(study, run):
+            findings = replace(look(), news=findings.news)
+        findings.news.extend([*_remembered(study, kind, run), *_overruled(study, run)])
+        return _finish(study, kind, run, findings, progress, {"study": str(study.folder)})
+    with tempfile.TemporaryDirectory() as scratch:
+        study = new_study(scratch, kind.name)
+        configure(study, **run.settings)
+        return _finish(study, kind, run, _take_one_file(study, run), progress, {})
 
 
-def run_study(
-    kind: Kind, run: Run, progress: Progress = no_progress, write: Writer | None = None
-) -> tuple[Output, Findings]:
-    """Bring a study up to date with its folder, detect what is left, and write the report."""
-    study = study_for(run.source, kind.name, run.out)
-    configure(study, **run.settings)
-    if run.accept_changed:
-        accept_changed_images(study)
-    if Study.exists(run.source):
-        findings = reimport(study)
-    else:
-        findings = kind.refresh(study, run.source, part_of(progress, 0, 0.05))
+def _finish(
+    study: Study[Any],
+    kind: Kind[Any],
+    run: Run,
+    findings: Findings,
+    progress: Progress,
+    about: dict[str, str],
+) -> Output:
     split = 0.2 if run.statistics else 0.7
-    batch = detect_all(study, kind.detector, part_of(progress, 0.05, split), workers=run.workers)
+    detecting, rest = part_of(progress, 0.05, split), part_of(progress, split, 1)
+    batch = detect_all(study, kind.detector, detecting, workers=run.workers, again=run.detect_again)
     findings.problems.extend(batch.problems)
-    rest = part_of(progress, split, 1)
-    if write is not None:
-        return write(study, run, findings, rest), findings
-    output = kind.output(study, part_of(rest, 0, 0.8), run.statistics)
-    output = replace(output, notes=(*findings.lines(), *output.notes))
-    write_output(output, run.out, progress=part_of(rest, 0.8, 1))
-    return output, findings
+    snapshot = Snapshot(study, kind, findings)
+    if not about and snapshot.selection.problems:
+        raise InputError(snapshot.selection.problems[0].message)
+    key = snapshot.key(run.statistics)
+    if (output := written_with(run.out, key)) is None:
+        request = Request(study.folder, run.statistics, run.workers, part_of(rest, 0, 0.8))
+        output = snapshot.output(request)
+        output = replace(output, settings=output.settings | about, key=key)
+        if study.follow():
+            raise InputError("Another program changed the study during this run. Run it again.")
+        write_output(output, run.out, progress=part_of(rest, 0.8, 1))
+    return replace(output, notes=(*findings.news, *output.notes))
+
+
+def _take_one_file(study: Study[Any], run: Run) -> Findings:
+    """Make a study of one. A pixel size that is given for one file is meant for that file."""
+    path, findings = run.source.absolute(), Findings()
+    is_image = path.name.lower().endswith(IMAGE_SUFFIXES)
+    found = Found(path.name, {IMAGE: path}) if is_image else Found(path.name, {}, (path,))
+    study.change(
+        lambda r: Look(r, study.specimen_type, findings).at_folder(
+            path.parent, [found], no_progress
+        )
+    )
+    if not study.specimens:
+        raise InputError(" ".join(findings.lines()))
+    _edit(study, replace(run, replace_pixel_size="pixel_size" in run.settings))
+    return findings
+
+
+def _edit(study: Study[Any], run: Run) -> bool:
+    """Do the hand work that the options ask for, and say whether they asked for any."""
+    specimens, settings = study.specimens, study.settings
+    cells = read_sheet(run.sheet, specimens) if run.sheet else {}
+    excluded, included = (
+        {named(specimens, n).id for n in each} for each in (run.exclude, run.include)
+    )
+
+    def edited(specimen: Specimen) -> Specimen:
+        specimen = with_cells(specimen, cells.get(specimen.id, {}))
+        if run.replace_pixel_size:
+            specimen = specimen.with_pixel_size(settings["pixel_size"], settings)
+        if specimen.id in excluded | included:
+            specimen = specimen.excluded(specimen.id in excluded)
+        return specimen
+
+    if asked := bool(cells or excluded or included or run.replace_pixel_size):
+        study.edit_all({specimen.id: edited for specimen in specimens})
+    return asked
+
+
+def _remembered(study: Study[Any], kind: Kind[Any], run: Run) -> list[str]:
+    """Name the study's settings that this run does not give, and that are not the defaults."""
+    defaults = {
+        field.name: field.default for each in kind.settings_types for field in describe(each)
+    }
+    options = [
+        f"--{name.replace('_', '-')} {value}"
+        for name, value in study.settings.items()
+        if name not in run.settings and value not in (defaults.get(name), None)
+    ]
+    lines = [f"Remembered from earlier: {', '.join(options)}."] if options else []
+    if study.folder not in (run.out.resolve(), run.source.resolve()):
+        lines.insert(0, f"The study is in {study.folder}.")
+    return lines
+
+
+def _overruled(study: Study[Any], run: Run) -> list[str]:
+    """Name the specimens that keep a value of their own against an option."""
+    lines, size = [], run.settings.get("pixel_size")
+    if size and (own := sum(specimen.pixel_size_nm != size for specimen in study.specimens)):
+        lines.append(
+            f"The recorded or typed pixel size stays in {count_of(own, 'image')}. "
+            "To replace it, add --replace-pixel-size."
+        )
+    names = [specimen.name for specimen in study.specimens if specimen.sensitivity is not None]
+    if names and "sensitivity" in run.settings:
+        lines.append(f"These keep the sensitivity that was set for them: {listed(names)}.")
+    return lines

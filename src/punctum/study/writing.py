@@ -12,9 +12,8 @@ import pandas as pd
 
 from punctum.base.progress import Progress, no_progress, part_of
 from punctum.io.export import replacing, write_parts, write_table, write_text, write_workbook
-from punctum.store.listing import RECORD_FILE
+from punctum.store.results_folder import RECORD_FILE, file_digest, read_record, replacing_results
 from punctum.study.output import REPORT_FILE, LongTable, Output, heading
-from punctum.study.results_folder import file_digest, read_record, replacing_results
 
 if TYPE_CHECKING:
     from punctum.study.style import Drawing

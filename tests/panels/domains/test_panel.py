@@ -1,14 +1,16 @@
-import numpy as np
 import pandas as pd
 import pytest
 from qtpy.QtWidgets import QComboBox, QLineEdit, QPushButton
 
 from punctum.gold.domains import PAPER_GROUPS, fit_domains, simulate_points
+from punctum.panels.gold.editor import GoldEditor
 from punctum.panels.kit import open_panel
 from punctum.spatial import corrections
-from punctum.store.study import Study
+from punctum.store.points import PointTable
+from punctum.study import new_study
 from punctum.study.gold.domains import sample as domains_sample
 from punctum.study.gold.domains.sample import simulated_study
+from punctum.study.gold.micrograph import Micrograph
 
 GROUPS = ["a", "a", "b", "b", "b"]
 
@@ -22,12 +24,13 @@ def panel(viewer):
 
 @pytest.fixture
 def study(panel, tmp_path):
-    study = Study.create(tmp_path / "study", "gold")
+    study = new_study(tmp_path / "study", "gold")
     for index, group in enumerate(GROUPS):
         yx = simulate_points(PAPER_GROUPS[5], 100 + index, (2000, 2000), 15, seed=index)
         state = "excluded" if index == 4 else "reviewed"
         fields = {"shape": (2000, 2000), "group": group, "pixel_size_nm": 1.0, "state": state}
-        study.add(f"cell {index}", points=pd.DataFrame(yx, columns=["y", "x"]), **fields)
+        points = PointTable(pd.DataFrame(yx, columns=["y", "x"]))
+        study.add(Micrograph(f"cell {index}", point_table=points, **fields))
     panel.workspace.set_study(study)
     return study
 
@@ -102,17 +105,18 @@ def test_a_change_during_a_run_leaves_it_out_of_date(panel, study, settle, tmp_p
 
 
 def test_the_image_on_view_is_fitted_and_an_edit_outdates_it(panel, study, settle):
-    bench = panel.workspace.bench("gold")
-    bench.open_entry(study, "cell 2", {"image": np.zeros((2000, 2000), np.uint8)})
+    editor = panel.workspace.member(GoldEditor)
+    editor.open_from(study, "cell 2")
+    settle()
     settle()
     assert panel.images.currentText() == "Whole study"
     panel.images.setCurrentText("Image on view")
     click(panel, "Fit domains")
     settle()
     delta = panel.results.output.tables["domain_tests"].at[0, "delta_one_type"]
-    assert delta == pytest.approx(fit_domains(bench.result.clusters.sizes, 1).distance)
+    assert delta == pytest.approx(fit_domains(editor.result.clusters.sizes, 1).distance)
     assert not panel.results.out_of_date
-    bench.edit(bench.document, lambda table: corrections.remove(table, table["id"][:2]))
+    editor.edit_points(lambda table: corrections.remove(table, table["id"][:2]))
     assert panel.results.out_of_date
     click(panel, "Fit domains")
     settle()

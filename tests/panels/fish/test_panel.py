@@ -6,9 +6,8 @@ import tifffile
 
 from punctum.fish.larvae import simulate_larva
 from punctum.fish.template import default_template
-from punctum.panels.editing.saving import save_as_study
 from punctum.panels.kit import open_panel
-from punctum.study import Study
+from punctum.study import open_study
 from punctum.study.fish.pipeline import pooled
 from punctum.study.fish.sample import sample_study
 
@@ -42,42 +41,43 @@ def test_two_layers_are_corrected_with_the_mouse(viewer, panel, settle, larva, t
     image = viewer.add_image(larva.brightfield, name="two", **scale)
     settle()
     mouse.press(panel, "Detect")
-    bench, found = panel.bench, foci(panel)
+    editor, found = panel.editor, foci(panel)
     assert places(found, "template_") == pytest.approx(PLANTED, abs=10)
     assert found["x_nm"].to_numpy() == pytest.approx(4000 * found["x_px"].to_numpy())
-    assert bench.layers.get("straightened").data.std() > 10
+    assert editor.layers.get("straightened").data.std() > 10
 
     mouse.press(panel, "Drag")
-    tail = np.array(bench.larva.registration.tail)
+    tail = np.array(editor.larva.registration.tail)
     shortened = np.add(tail, (0, -20))
     mouse.look_at(viewer, image, tail)
     mouse.drag(viewer, image, tail, shortened)
-    assert bench.larva.registration.tail == pytest.approx(shortened, abs=1)
+    assert editor.larva.registration.tail == pytest.approx(shortened, abs=1)
     assert np.array_equal(places(foci(panel)), places(found))
     assert foci(panel)["template_x_px"].iloc[-1] > found["template_x_px"].iloc[-1] + 8
     mouse.key(viewer, "Delete")
-    assert len(bench.landmarks.layer.data) == 8
+    assert len(editor.landmarks.layer.data) == 8
 
     mouse.press(panel, "Flip head")
-    assert np.array_equal(places(foci(panel)), places(found))
-    assert foci(panel)["template_x_px"].is_monotonic_decreasing
-    assert "detect again" in panel.controls.verdict.text()
-    mouse.press(panel, "Step back")
+    assert np.array_equal(editor.larva.foci.sort_values("x")[["y", "x"]], places(found))
+    assert editor.larva.foci.sort_values("x")["template_x"].is_monotonic_decreasing
+    assert "change of the landmarks" in panel.controls.verdict.text()
+    assert panel.results.output is None
+    mouse.press(panel, "Undo")
     mouse.press(panel, "Flip belly")
-    assert foci(panel)["template_y_px"].iloc[0] > 110
-    mouse.press(panel, "Step back")
+    assert editor.larva.foci.sort_values("x")["template_y"].iloc[0] > 110
+    mouse.press(panel, "Undo")
 
     mouse.press(panel, "Mass ↔ focus")
-    assert (len(foci(panel)), len(bench.larva.mass)) == (5, 0)
+    assert (len(foci(panel)), len(editor.larva.mass)) == (5, 0)
     mouse.press(panel, "Detect")
-    assert (len(foci(panel)), len(bench.larva.mass)) == (5, 0)
-    assert bench.larva.registration.tail == pytest.approx(shortened, abs=1)
+    assert (len(foci(panel)), len(editor.larva.mass)) == (5, 0)
+    assert editor.larva.registration.tail == pytest.approx(shortened, abs=1)
     mouse.press(panel, "Mass ↔ focus")
-    mass = bench.larva.mass.iloc[0]
+    mass = editor.larva.mass.iloc[0]
     mouse.press(panel, "Select")
     mouse.look_at(viewer, image, (mass.y, mass.x))
     mouse.drag(viewer, image, (mass.y, mass.x), (mass.y + 5, mass.x))
-    assert bench.larva.mass[["source", "area"]].to_numpy().tolist() == [["moved", mass.area]]
+    assert editor.larva.mass[["source", "area"]].to_numpy().tolist() == [["moved", mass.area]]
 
     first = places(found)[0]
     mouse.look_at(viewer, image, first)
@@ -88,8 +88,8 @@ def test_two_layers_are_corrected_with_the_mouse(viewer, panel, settle, larva, t
     assert foci(panel)["source"].tolist() == ["added", *["detected"] * 3]
     assert places(foci(panel)) == pytest.approx(places(found), abs=0.5)
 
-    save_as_study(bench, tmp_path / "study")
-    kept = pooled(Study.open(tmp_path / "study")).foci.sort_values("image_x")
+    editor.save_as_study(tmp_path / "study")
+    kept = pooled(open_study(tmp_path / "study")).foci.sort_values("image_x")
     assert kept[["y", "x"]].to_numpy() == pytest.approx(places(foci(panel), "template_"))
 
 
@@ -97,8 +97,8 @@ def test_deleted_images_return_and_all_layers_can_be_saved(viewer, panel, tmp_pa
     mouse.press(panel, "Try the sample")
     viewer.layers.clear()
     mouse.press(panel, "Drag")
-    assert panel.bench.document.layer in viewer.layers
-    assert viewer.layers.selection.active is panel.bench.landmarks.layer
+    assert panel.editor.opened.layer in viewer.layers
+    assert viewer.layers.selection.active is panel.editor.landmarks.layer
     assert len(viewer.layers.save(str(tmp_path / "all"))) == len(viewer.layers) == 6
 
 
@@ -107,7 +107,7 @@ def test_with_no_brightfield_the_user_clicks(viewer, panel, settle, larva, tmp_p
     panel.source.open_files([tmp_path / "cells.tif"])
     settle()
     mouse.press(panel, "Detect")
-    truth, image = larva.registration, panel.bench.document.layer
+    truth, image = larva.registration, panel.editor.opened.layer
     for word, place in (("head", truth.snout), ("tail", truth.tail), ("belly", larva.mass)):
         assert word in panel.message.text()
         mouse.click(viewer, image, place)
@@ -116,7 +116,7 @@ def test_with_no_brightfield_the_user_clicks(viewer, panel, settle, larva, tmp_p
     mask = np.kron(default_template().mask, np.ones((2, 2), np.uint8))
     tifffile.imwrite(tmp_path / "own.tif", mask)
     panel.templates.use(template=tmp_path / "own.tif")
-    settle()
+    mouse.press(panel, "Detect")
     assert foci(panel)["template_x_px"].to_numpy() == pytest.approx(2 * PLANTED[:, 1], abs=20)
 
 
@@ -126,12 +126,12 @@ def test_one_layer_with_both_channels_and_a_cut_tail(viewer, panel, settle, larv
     settle()
     mouse.press(panel, "Detect")
     assert "tail is cut off" in panel.controls.verdict.text()
-    study = save_as_study(panel.bench, tmp_path / "study")
+    study = panel.editor.save_as_study(tmp_path / "study")
     with pytest.raises(ValueError, match="doubtful"):
         pooled(study)
     mouse.press(panel, "Looks right")
-    assert len(pooled(Study.open(study.folder)).foci) == 3
-    panel.bench.edit(panel.bench.document, lambda t: t.assign(score=t["score"].clip(upper=1.01)))
+    assert len(pooled(open_study(study.folder)).foci) == 3
+    panel.editor.edit_points(lambda t: t.assign(score=t["score"].clip(upper=1.01)))
     panel.form.edit(sensitivity=-1)
     assert len(foci(panel)) == len(pooled(study).foci) == 0
 
@@ -146,26 +146,26 @@ def test_the_sample_study_is_pooled_opened_and_compared(viewer, settle):
     viewer.open_sample("napari-punctum", "larvae")
     settle()
     panel = open_panel(viewer, "Study")
-    bench, planted = panel.review.bench, {name: made.foci for name, made in sample_study()}
+    editor, planted = panel.review.editor, {name: made.foci for name, made in sample_study()}
     names = [layer.name for layer in viewer.layers if layer.visible]
     assert {"Foci: control (6 larvae)", "Heatmap: treated (6 larvae)"} <= set(names)
-    maps = [bench.pooled.layers.get(f"heatmap {number}") for number in (0, 1)]
+    maps = [editor.pooled.layers.get(f"heatmap {number}") for number in (0, 1)]
     assert maps[0].contrast_limits == maps[1].contrast_limits
-    treated = bench.pooled.layers.get("foci 1")
+    treated = editor.pooled.layers.get("foci 1")
     truth = pd.concat([table for name, table in planted.items() if name.startswith("treated")])
     assert len(treated.data) == pytest.approx(len(truth), abs=2)
     assert maps[1].data.sum() / 1000 == pytest.approx(len(treated.data) / 6)
 
-    before = bench.pooled.layers.get("foci 0").data.copy()
-    bench.landmarks.flip_belly()
+    before = editor.pooled.layers.get("foci 0").data.copy()
+    editor.landmarks.flip_belly()
     settle()
     assert treated.visible
-    assert not np.array_equal(bench.pooled.layers.get("foci 0").data, before)
+    assert not np.array_equal(editor.pooled.layers.get("foci 0").data, before)
 
     mouse.look_at(viewer, treated, treated.data[-1], zoom=20)
     mouse.click(viewer, treated, treated.data[-1])
     assert panel.review.on_view == "treated/simulated_6"
-    assert bench.corrector.points.layer.visible
+    assert editor.corrector.points.layer.visible
     assert not treated.visible
     mouse.press(panel, "Exclude")
     mouse.press(panel, "Show pooled")
@@ -174,7 +174,7 @@ def test_the_sample_study_is_pooled_opened_and_compared(viewer, settle):
     compare = open_panel(viewer, "Compare groups")
     settle()
     mouse.press(compare, "Compare")
-    assert "sought in control/simulated_1." in compare.message.text()
+    assert "control/simulated_1: Detected before" in compare.message.text()
     panel.detect_all()
     settle()
     mouse.press(compare, "Compare")

@@ -7,7 +7,7 @@ from qtpy.QtTest import QTest
 
 from punctum.gold.micrographs import simulate_micrograph
 from punctum.panels.kit import dialogs, open_panel
-from punctum.store.study import Study
+from punctum.study import open_study
 
 PLANTED = np.array(
     [[60, 60], [60, 80], [80, 70], [200, 200], [200, 222], [220, 210], [120, 240], [250, 50.0]]
@@ -23,17 +23,17 @@ def panel(viewer, settle):
     settle()
     type_into(panel.form.controls["diameter"].native, "20nm")
     press(panel, "Detect")
-    assert len(panel.bench.result.particles) == len(PLANTED), panel.message.text()
+    assert len(panel.editor.result.particles) == len(PLANTED), panel.message.text()
     look_at(viewer, points(panel), (150, 150), zoom=1.8)
     return panel
 
 
 def points(panel):
-    return panel.bench.corrector.points.layer
+    return panel.editor.corrector.points.layer
 
 
 def table(panel):
-    return panel.bench.specimen.points
+    return panel.editor.specimen.points
 
 
 def row_at(panel, yx):
@@ -41,7 +41,7 @@ def row_at(panel, yx):
 
 
 def count(panel):
-    return len(panel.bench.result.particles)
+    return len(panel.editor.result.particles)
 
 
 def test_each_kind_of_edit_is_one_undo_step_and_survives_detecting_again(viewer, panel):
@@ -65,11 +65,11 @@ def test_each_kind_of_edit_is_one_undo_step_and_survives_detecting_again(viewer,
     corrected = table(panel)
     for _ in range(3):
         key(viewer, "Z", CTRL)
-    assert table(panel) is detected
+    assert table(panel).equals(detected)
     key(viewer, "Z", CTRL | SHIFT)
     key(viewer, "Z", CTRL | SHIFT)
     key(viewer, "Y", CTRL)
-    assert table(panel) is corrected
+    assert table(panel).equals(corrected)
     assert viewer.dims.ndisplay == 2
 
     press(panel, "Detect")
@@ -79,13 +79,13 @@ def test_each_kind_of_edit_is_one_undo_step_and_survives_detecting_again(viewer,
 def test_paste_and_features_table_edits_are_corrections_with_the_panel_closed(
     viewer, panel, settle
 ):
-    bench, layer = panel.bench, points(panel)
+    editor, layer = panel.editor, points(panel)
     press(panel, "Select")
     viewer.window.remove_dock_widget(panel)
     click(viewer, layer, PLANTED[3])
     key(viewer, "C", CTRL)
     key(viewer, "V", CTRL)
-    assert list(bench.specimen.points["source"]).count("added") == 1
+    assert list(editor.specimen.points["source"]).count("added") == 1
 
     _, features = viewer.window.add_plugin_dock_widget("napari", "Features table widget")
     features.toggle.setChecked(True)
@@ -97,7 +97,7 @@ def test_paste_and_features_table_edits_are_corrections_with_the_panel_closed(
     assert model.setData(model.index(0, headings.index("note")), "on a fold")
     QTest.qWait(500)
     settle()
-    noted = bench.specimen.points.dropna(subset="note")
+    noted = editor.specimen.points.dropna(subset="note")
     assert noted[["source", "note"]].to_numpy().tolist() == [["confirmed", "on a fold"]]
 
     reopened = open_panel(viewer, "Gold particles")
@@ -135,15 +135,15 @@ def test_new_points_snap_unless_that_is_off_and_review_has_its_keys(viewer, pane
 
 
 def test_overlays_lie_on_the_image_and_follow_it(viewer, panel, settle):
-    image, bench = viewer.layers["cell"], panel.bench
+    image, editor = viewer.layers["cell"], panel.editor
     for translate in (image.translate, (-40, 7)):
         image.translate = translate
         settle()
-        heatmap = bench.layers.get("heatmap")
+        heatmap = editor.layers.get("heatmap")
         peak = heatmap.data_to_world(np.unravel_index(heatmap.data.argmax(), heatmap.data.shape))
         assert np.hypot(*(PLANTED - image.world_to_data(peak)).T).min() < 5
         for key_ in ("points", "footprints"):
-            assert bench.layers.get(key_).data_to_world((5, 9)) == pytest.approx(
+            assert editor.layers.get(key_).data_to_world((5, 9)) == pytest.approx(
                 image.data_to_world((5, 9))
             )
     cell_um2 = np.prod(heatmap.scale) / 1e6
@@ -152,12 +152,12 @@ def test_overlays_lie_on_the_image_and_follow_it(viewer, panel, settle):
 
 def test_a_region_with_a_hole_limits_particles_and_area(viewer, panel, settle):
     press(panel, "Draw region")
-    region = panel.bench.regions.layer
+    region = panel.editor.regions.layer
     region.mode = "add_rectangle"
     drag(viewer, region, (30, 30), (240, 270))
     drag(viewer, region, (100, 220), (140, 260))
     assert count(panel) == 6
-    assert panel.bench.result.window.area == pytest.approx(210 * 240 - 40 * 40, rel=0.02)
+    assert panel.editor.result.window.area == pytest.approx(210 * 240 - 40 * 40, rel=0.02)
 
     region.data = [np.array([[400, 400], [400, 450], [450, 450], [450, 400]])]
     settle()
@@ -190,7 +190,7 @@ def test_a_half_drawn_region_is_closed_when_the_user_moves_on(viewer, panel):
         move(canvas(viewer), on_screen(viewer, points(panel), corner), Qt.MouseButton.NoButton)
         click(viewer, points(panel), corner)
     press(panel, "Add")
-    assert len(panel.bench.specimen.regions) == 1
+    assert len(panel.editor.specimen.regions) == 1
     assert count(panel) <= 3
 
 
@@ -232,7 +232,8 @@ def test_closing_with_corrections_offers_cancel_and_save(viewer, panel, monkeypa
         patch.setattr(dialogs, "ask_save_discard_cancel", lambda *_: "save")
         patch.setattr(dialogs, "choose_folder", lambda *_: tmp_path)
         viewer.close()
-    saved = Study.open(tmp_path)
-    assert list(saved.points("cell")["source"]).count("added") == 1
-    assert saved.entry("cell").pixel_size_nm == pytest.approx(2)
-    assert saved.path_of("cell").exists()
+    saved = open_study(tmp_path)
+    assert list(saved.specimen("cell").points["source"]).count("added") == 1
+    assert saved.specimen("cell").pixel_size_nm == pytest.approx(2)
+    assert saved.specimen("cell").files["image"].path.parent == tmp_path / "images"
+    assert not saved.specimen("cell").files["image"].fault()

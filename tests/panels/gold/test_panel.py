@@ -28,10 +28,10 @@ def test_a_real_micrograph_from_opening_to_corrected_tables(
     panel.scale.unit.setCurrentText("px/nm")
     type_into(panel.scale.value, "1,79")
     press(panel, "Detect")
-    before = panel.bench.result
+    before = panel.editor.result
     assert len(before.particles) == pytest.approx(137, rel=0.15)
 
-    layer = panel.bench.corrector.points.layer
+    layer = panel.editor.corrector.points.layer
     lonely = before.particles.nlargest(2, "neighbour_distance")[["y", "x"]].to_numpy()
     press(panel, "Select")
     look_at(viewer, layer, lonely[0])
@@ -42,8 +42,8 @@ def test_a_real_micrograph_from_opening_to_corrected_tables(
     press(panel, "Add")
     click(viewer, layer, lonely[1] + (15, -5))
 
-    footprints = panel.bench.layers.get("footprints")
-    assert len(footprints.data) == len(panel.bench.result.footprints)
+    footprints = panel.editor.layers.get("footprints")
+    assert len(footprints.data) == len(panel.editor.result.footprints)
     centres = footprints.features[["y_px", "x_px"]].to_numpy()
     assert np.hypot(*(centres - lonely[0]).T).min() > 10
     pair = np.hypot(*(centres - lonely[1] - (15, 5)).T).argmin()
@@ -61,12 +61,12 @@ def test_a_real_micrograph_from_opening_to_corrected_tables(
 
 def test_the_sample_with_its_slider_plot_table_and_writer(viewer, panel, tmp_path, settle):
     press(panel, "Try the sample")
-    view, bench = panel.results.view, panel.bench
+    view, editor = panel.results.view, panel.editor
     assert view.summary.text().startswith("Clustered, p = 0.005.")
-    usual = len(bench.result.particles)
+    usual = len(editor.result.particles)
     panel.form.edit(sensitivity=-1.0)
     settle()
-    assert len(bench.result.particles) == (bench.specimen.points["score"] >= 2).sum() < usual
+    assert len(editor.result.particles) == (editor.specimen.points["score"] >= 2).sum() < usual
     assert "out of date" in view.notes.text()
     panel.form.edit(sensitivity=0.0)
     settle()
@@ -75,19 +75,19 @@ def test_the_sample_with_its_slider_plot_table_and_writer(viewer, panel, tmp_pat
     x, y = view.plot.figure.axes[0].transData.transform((15, 100))
     place = QPoint(round(x), view.plot.height() - round(y))
     drag_between(view.plot, place + QPoint(40, 0), place)
-    assert bench.result.clusters.length == pytest.approx(15, abs=1)
+    assert editor.result.clusters.length == pytest.approx(15, abs=1)
 
     view.select("clusters", "Table")
     view.table.row_clicked.emit(3)
     assert viewer.scene.camera.center[-2:] == pytest.approx(
-        bench.result.footprints.loc[3, ["y", "x"]].tolist()
+        editor.result.footprints.loc[3, ["y", "x"]].tolist()
     )
 
     for key_, column in (("points", "diameter_nm"), ("footprints", "area_nm2")):
-        bench.layers.get(key_).save(str(tmp_path / f"{key_}.csv"), plugin="napari-punctum")
+        editor.layers.get(key_).save(str(tmp_path / f"{key_}.csv"), plugin="napari-punctum")
         assert column in pd.read_csv(tmp_path / f"{key_}.csv")
     read_back = io.read_points(tmp_path / "points.csv")
-    assert read_back[["y", "x"]].to_numpy() == pytest.approx(bench.layers.get("points").data)
+    assert read_back[["y", "x"]].to_numpy() == pytest.approx(editor.layers.get("points").data)
     assert viewer.layers.save(str(tmp_path / "all"))
 
 
@@ -97,13 +97,13 @@ def test_a_click_gives_the_diameter_and_a_line_the_scale(viewer, panel, monkeypa
     settle()
     press(panel, "Click one")
     click(viewer, image, sample.points[["y", "x"]].iloc[0])
-    assert panel.bench.settings.diameters_px(None)[0] == pytest.approx(14, rel=0.15)
-    assert len(panel.bench.result.particles) == 25
+    assert panel.editor.settings.diameters_px(None)[0] == pytest.approx(14, rel=0.15)
+    assert len(panel.editor.result.particles) == 25
 
     monkeypatch.setattr(dialogs, "ask_text", lambda *_: "0.5 µm")
     press(panel, "Scale bar")
     drag(viewer, image, (350, 100), (350, 300))
-    assert panel.bench.specimen.pixel_size_nm == pytest.approx(2.5, rel=0.01)
+    assert panel.editor.specimen.pixel_size_nm == pytest.approx(2.5, rel=0.01)
     assert "µm wide" in panel.scale.field_width.text()
 
 
@@ -128,6 +128,6 @@ def test_imagej_points_in_microns_are_asked_about(viewer, panel, data_dir, monke
     monkeypatch.setattr(dialogs, "ask_choice", lambda *_: "um")
     panel.source.import_points(data_dir / "points" / "S4_6nm_microns.csv")
     settle()
-    first = panel.bench.result.particles.iloc[0]
+    first = panel.editor.result.particles.iloc[0]
     assert (first["y"], first["x"]) == pytest.approx((0.356 * 1790, 0.354 * 1790))
-    assert len(panel.bench.result.particles) == 111
+    assert len(panel.editor.result.particles) == 111

@@ -9,7 +9,9 @@ from mouse import CTRL, click, key, press, type_into
 from punctum.gold.micrographs import simulate_micrograph
 from punctum.panels.kit import dialogs, open_panel
 from punctum.spatial import corrections
-from punctum.store.study import Study
+from punctum.store.selection import select
+from punctum.study import open_study
+from punctum.study.gold.measures import image_row
 from punctum.study.gold.pipeline import results
 
 BARE = (150, 30)
@@ -35,18 +37,22 @@ def panel(viewer, folder, settle):
     return panel
 
 
+def full_disk(*_):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
 def listed(panel, column):
-    return panel.review.roster.view.table[column].tolist()
+    return panel.review.sheet.view.table[column].tolist()
 
 
 def add_point(viewer, panel):
     press(panel, "Add")
-    click(viewer, panel.review.bench.corrector.points.layer, BARE)
+    click(viewer, panel.review.editor.corrector.points.layer, BARE)
 
 
 def added_on_disk(panel, index=0):
-    study = Study.open(panel.workspace.study.folder)
-    return list(study.points(study.entries[index].name)["source"]).count("added")
+    study = open_study(panel.workspace.study.folder)
+    return list(study.specimens[index].points["source"]).count("added")
 
 
 def test_a_folder_from_detection_through_review_to_a_report(
@@ -57,9 +63,9 @@ def test_a_folder_from_detection_through_review_to_a_report(
     add_point(viewer, panel)
     assert added_on_disk(panel) == 1
     press(panel, "Reviewed")
-    assert len(panel.review.bench.corrector.points.layer.data) == 5
+    assert len(panel.review.editor.corrector.points.layer.data) == 5
     press(panel, "Exclude")
-    panel.review.roster.edit(2, "group", "=drug")
+    panel.review.sheet.edit([(2, "group", "=drug")])
     press(panel, "Detect all")
     assert listed(panel, "state") == ["reviewed", "excluded", "detected"]
     assert listed(panel, "particles") == [5, 5, 6]
@@ -91,12 +97,13 @@ def test_trying_settings_on_one_image_leaves_no_wrong_count(
     gold = open_panel(viewer, "Gold particles")
     gold.form.edit(sensitivity=-0.5, diameter="30px")
     press(gold, "Detect")
-    assert listed(panel, "particles") == [0, 5, 6]
+    assert listed(panel, "particles") == [0, None, None]
+    assert listed(panel, "state") == ["detected", "out of date", "out of date"]
     gold.form.edit(diameter="10px")
     panel.detect_all()
     settle()
     assert listed(panel, "particles") == [4, 5, 6]
-    rows = [result.summary for result in results(panel.workspace.study)]
+    rows = [image_row(result) for result in results(panel.workspace.study)]
     assert [row["sensitivity"] for row in rows] == [-0.5, 0, 0]
     assert viewer.layers.save(str(tmp_path_factory.mktemp("layers") / "all"))
 
@@ -111,11 +118,8 @@ def test_an_image_excluded_before_detection_comes_back_undetected(viewer, folder
 
 
 def test_a_full_disk_keeps_the_edit_until_it_can_be_saved(viewer, panel, monkeypatch):
-    def full(*_):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
     with monkeypatch.context() as patch:
-        patch.setattr("punctum.io.export.fsync", full)
+        patch.setattr("punctum.io.export.fsync", full_disk)
         add_point(viewer, panel)
         assert "No space left" in panel.message.text()
         press(panel, "Next")
@@ -126,25 +130,37 @@ def test_a_full_disk_keeps_the_edit_until_it_can_be_saved(viewer, panel, monkeyp
     assert (added_on_disk(panel), panel.rescue.isVisible()) == (1, False)
 
 
-def test_another_programs_edit_is_not_overwritten_silently(viewer, panel, monkeypatch):
-    other = Study.open(panel.workspace.study.folder)
-    other.edit_points(other.entries[0].name, lambda table: corrections.remove(table, [1, 2]))
+def test_the_window_follows_another_program_and_joins_its_edits(viewer, panel, qtbot):
+    press(panel, "Make report")
+    other = open_study(panel.workspace.study.folder)
+    other.update("control/b.tif", state="excluded")
+    qtbot.waitUntil(lambda: listed(panel, "state")[1] == "excluded", timeout=20_000)
+    assert panel.results.out_of_date
+    other.edit_points("control/a.tif", lambda table: corrections.remove(table, [1, 2]))
     add_point(viewer, panel)
-    assert "Another program" in panel.message.text()
+    assert (added_on_disk(panel), len(panel.review.editor.corrector.points.layer.data)) == (1, 3)
+
+
+def test_an_unsaved_edit_that_another_program_overtook_is_asked_about(viewer, panel, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("punctum.io.export.fsync", full_disk)
+        add_point(viewer, panel)
+    other = open_study(panel.workspace.study.folder)
+    other.edit_points("control/a.tif", lambda table: corrections.remove(table, [1, 2]))
     monkeypatch.setattr(dialogs, "ask_choice", lambda _, __, options: options[1])
     press(panel, "Save again")
-    assert len(panel.review.bench.corrector.points.layer.data) == 2
+    assert len(panel.review.editor.corrector.points.layer.data) == 2
 
 
 def test_a_missing_image_is_named_and_can_be_relinked(panel, folder, monkeypatch):
     moved = (folder / "control" / "b.tif").rename(folder / "elsewhere.tif")
     press(panel, "Next")
     assert "b.tif is missing" in panel.message.text()
-    assert len(panel.review.bench.corrector.points.layer.data) == 5
+    assert len(panel.review.editor.corrector.points.layer.data) == 5
     monkeypatch.setattr(dialogs, "open_file", lambda *_: moved)
     press(panel, "Relink…")
-    assert not panel.workspace.study.problems()
-    assert panel.review.bench.layers.get("image") is not None
+    assert not select(panel.workspace.study.record).problems
+    assert panel.review.editor.layers.get("image") is not None
 
 
 def test_a_folder_of_point_files_asks_for_the_frame_once(viewer, tmp_path, monkeypatch, settle):
@@ -157,10 +173,10 @@ def test_a_folder_of_point_files_asks_for_the_frame_once(viewer, tmp_path, monke
     panel.open_folder(tmp_path)
     settle()
     assert (len(asked), listed(panel, "particles")) == (1, [20, 20])
-    assert panel.review.bench.result.window.area == 500_000
+    assert panel.review.editor.result.window.area == 500_000
 
 
 def test_clearing_the_pixel_size_goes_back_to_the_files(panel):
     for text, size in (("5", 5), ("", None)):
         type_into(panel.imports.controls["pixel_size"].native, text)
-        assert [entry.pixel_size_nm for entry in panel.workspace.study.entries] == [size] * 3
+        assert [entry.pixel_size_nm for entry in panel.workspace.study.specimens] == [size] * 3

@@ -4,8 +4,10 @@ import tifffile
 
 from punctum.fish.larvae import simulate_larva
 from punctum.fish.settings import FishSettings
-from punctum.store.discover import study_for
-from punctum.study.fish.pairing import pair_names, refresh
+from punctum.store.discover import relinked
+from punctum.store.links import Link
+from punctum.study import configure, refresh, study_for
+from punctum.study.fish.pairing import pair_names
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +22,7 @@ def save(folder, **images):
 
 
 def pairing(study):
-    return {e.name: [path.stem for path in e.files.values()] for e in study.entries}
+    return {e.name: [path.stem for path in e.image_paths.values()] for e in study.specimens}
 
 
 def scanned(folder):
@@ -72,10 +74,10 @@ def test_an_unclear_channel_is_asked_for(tmp_path, larva):
     study, findings = scanned(tmp_path)
     assert [problem.name for problem in findings.problems] == ["a", "b"]
     assert "gfp and rfp could each be the fluorescence" in findings.problems[0].message
-    study.update_settings(fluorescence="RFP")
+    configure(study, fluorescence="RFP")
     refresh(study, tmp_path)
     assert pairing(study) == {"a": ["a_bf", "a_rfp"]}
-    study.update_settings(fluorescence="gfp")
+    configure(study, fluorescence="gfp")
     refresh(study, tmp_path)
     assert pairing(study) == {"a": ["a_bf", "a_gfp"]}
 
@@ -85,18 +87,20 @@ def test_labels_come_from_folders_and_names(tmp_path, larva):
     for name in names:
         save(tmp_path, **{f"{name}_bf": larva.brightfield, f"{name}_gfp": larva.fluorescence})
     study, _ = scanned(tmp_path)
-    assert [(study.entry(name).group, study.entry(name).labels) for name in names] == [
-        ("drug", {"experiment": "exp2", "time_point": "72h", "larva": "f1"}),
-        ("drug", {"time_point": "3dpi", "larva": "f1"}),
-        ("0h", {"larva": "f2"}),
+    larvae = map(study.specimen, names)
+    assert [(s.group, s.experiment, s.time_point, s.replicate) for s in larvae] == [
+        ("drug", "exp2", "72h", "f1"),
+        ("drug", "", "3dpi", "f1"),
+        ("0h", "", "", "f2"),
     ]
 
 
 def test_a_corrected_pairing_survives_and_a_late_channel_joins(tmp_path, larva):
     save(tmp_path, first=larva.brightfield, cells=larva.fluorescence, late_bf=larva.brightfield)
     study, _ = scanned(tmp_path)
-    study.relink("first", tmp_path / "cells.tif", "fluorescence")
+    cells = {"fluorescence": Link.to(tmp_path / "cells.tif", chosen=True)}
+    study.edit("first", lambda first: relinked(first, first.files | cells, {}))
     save(tmp_path, late_gfp=larva.fluorescence)
     for _ in range(2):
-        assert refresh(study, tmp_path).lines() == []
-        assert pairing(study) == {"first": ["first", "cells"], "late_bf": ["late_bf", "late_gfp"]}
+        assert refresh(study, tmp_path).problems == []
+        assert pairing(study) == {"first": ["first", "cells"], "late": ["late_bf", "late_gfp"]}

@@ -5,40 +5,42 @@ import pytest
 from punctum.gold.settings import GoldSettings
 from punctum.io.points import read_points
 from punctum.spatial.corrections import counted, empty_table, from_marked, merge_detection, remove
-from punctum.store.specimen import Specimen
+from punctum.store.points import PointTable
 from punctum.study.gold.analysis import analyse
-from punctum.study.gold.micrograph import gold_output
+from punctum.study.gold.measures import image_row
+from punctum.study.gold.micrograph import Micrograph
+from punctum.study.gold.single import single_output
 from punctum.study.writing import write_output
 
 
 def specimen(points, **fields):
-    return Specimen("cell", (100, 200), from_marked(points), **fields)
+    return Micrograph("cell", (100, 200), PointTable(from_marked(points)), **fields)
 
 
 def test_a_pair_and_a_singleton_have_their_closed_form_measures():
     points = [[50, 50], [50, 60], [-0.3, 150], [500, 500]]
     result = analyse(specimen(points, pixel_size_nm=2.0), GoldSettings(length="30nm"))
-    row = result.tables()["images"].iloc[0]
+    row = pd.Series(image_row(result))
     area, frame = 20**2 * (1 + np.pi / 4), 200 * 400
     assert row[["particles", "clusters", "singletons", "length_nm"]].tolist() == [3, 1, 1, 30]
     assert row["footprint_area_nm2"] == pytest.approx(area)
     assert row["density_per_um2"] == pytest.approx(3 / 0.08)
     assert row["enrichment"] == pytest.approx((2 / area) / (1 / (frame - area)))
-    assert "1 point outside the region" in gold_output(result).notes[0]
+    assert "1 point outside the region" in single_output(result).notes[0]
 
 
 def test_one_size_is_analysed_in_the_whole_region():
     points = pd.DataFrame({"y": [10, 20, 30], "x": [10, 20, 30], "diameter_px": [6, 6.3, 12]})
-    both = analyse(specimen(points), GoldSettings(diameter="6px, 12px")).summary
-    small = analyse(specimen(points), GoldSettings(diameter="6px, 12px", only="6px")).summary
+    both = image_row(analyse(specimen(points), GoldSettings(diameter="6px, 12px")))
+    small = image_row(analyse(specimen(points), GoldSettings(diameter="6px, 12px", only="6px")))
     assert (both["particles_6px"], both["particles_12px"]) == (2, 1)
-    assert (small["particles"], small["region_area"]) == (2, 20_000)
+    assert (small["particles"], small["region_area_px2"]) == (2, 20_000)
 
 
 @pytest.mark.parametrize("points", [[], [[5, 5]], [[5, 5], [5, 5]], [[1, 1], [2, 2], [3, 3]]])
 def test_few_duplicate_or_collinear_points_are_all_exported(points, tmp_path):
     write_output(
-        gold_output(analyse(specimen(points), GoldSettings())), tmp_path, figure_formats=()
+        single_output(analyse(specimen(points), GoldSettings())), tmp_path, figure_formats=()
     )
     assert pd.read_csv(tmp_path / "images.csv")["particles"][0] == len(points)
     assert pd.read_csv(tmp_path / "clusters.csv")["size"].sum() == len(points)
@@ -47,7 +49,9 @@ def test_few_duplicate_or_collinear_points_are_all_exported(points, tmp_path):
 def test_an_export_at_raised_sensitivity_reads_back_with_its_count_and_removals(tmp_path):
     found = pd.DataFrame({"y": 50, "x": [10, 40, 70, 99], "score": [2, 2, 0.6, 0.3]})
     points = remove(merge_detection(empty_table(), found, 5), [1])
-    result = analyse(Specimen("cell", (100, 200), points), GoldSettings(sensitivity=0.5))
-    write_output(gold_output(result), tmp_path, figure_formats=())
+    result = analyse(
+        Micrograph("cell", (100, 200), PointTable(points)), GoldSettings(sensitivity=0.5)
+    )
+    write_output(single_output(result), tmp_path, figure_formats=())
     back = from_marked(read_points(tmp_path / "all_points.csv"))
     assert counted(merge_detection(back, found, 5))["x"].tolist() == [40, 70]

@@ -8,12 +8,13 @@ from scipy import stats
 from punctum.gold.domains import DomainSettings, fit_domains
 from punctum.gold.settings import GoldSettings
 from punctum.spatial.corrections import from_marked
-from punctum.store.specimen import Specimen
+from punctum.store.points import PointTable
 from punctum.study.gold.analysis import analyse
-from punctum.study.gold.comparison import compare_experimental_groups
+from punctum.study.gold.comparison import compare_images
 from punctum.study.gold.domains.fits import fit_together
 from punctum.study.gold.domains.images import domain_statistics
 from punctum.study.gold.domains.sample import simulated_study
+from punctum.study.gold.micrograph import Micrograph
 from punctum.study.style import paper_figure
 from punctum.study.writing import write_output
 
@@ -30,7 +31,9 @@ def changed(result, **fields):
 
 
 def image_of(points, name, group="", length="10px"):
-    specimen = Specimen(name, (2650, 2650), from_marked(np.reshape(points, (-1, 2))), 0.69, group)
+    specimen = Micrograph(
+        name, (2650, 2650), PointTable(from_marked(np.reshape(points, (-1, 2)))), 0.69, group
+    )
     return analyse(specimen, GoldSettings(length=length))
 
 
@@ -86,7 +89,7 @@ def test_magnification_does_not_change_a_group_fit(study):
     def magnified(result, factor):
         points = from_marked(result.particles[["y", "x"]] * factor)
         shape, size = (2650 * factor,) * 2, result.pixel_size_nm / factor
-        return analyse(Specimen("zoomed", shape, points, size), GoldSettings())
+        return analyse(Micrograph("zoomed", shape, PointTable(points), size), GoldSettings())
 
     plain = fit_together([study[5], study[0]], QUICK)
     mixed = fit_together([study[5], magnified(study[0], 2)], QUICK)
@@ -107,7 +110,7 @@ def test_an_uncalibrated_image_is_not_pooled_with_calibrated_ones(study):
 
 
 def test_groups_are_compared_image_by_image(study):
-    pairs = compare_experimental_groups(study).tables["group_comparison"].set_index("measure")
+    pairs = compare_images(study).tables["group_comparison"].set_index("measure")
     control, treated = (
         [len(r.particles) / 3.349 for r in study if r.group.endswith(name)]
         for name in ("control", "treated")
@@ -122,10 +125,10 @@ def test_groups_are_compared_image_by_image(study):
 
 def test_a_wholly_clustered_image_stays_in_the_enrichment_comparison(study):
     pair = image_of([[50, 50], [50, 55]], "pair", study[0].group)
-    row = compare_experimental_groups([*study, pair]).tables["group_comparison"].iloc[-1]
+    row = compare_images([*study, pair]).tables["group_comparison"].iloc[-1]
     assert (row["measure"], row["n_a"]) == ("enrichment_over_mean", 4)
 
 
 def test_a_comparison_needs_groups(study):
     with pytest.raises(ValueError, match="2 groups or more"):
-        compare_experimental_groups([changed(result, group="") for result in study])
+        compare_images([changed(result, group="") for result in study])

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,9 @@ from punctum.panels.template_layers import TemplateLayers, points_in
 from punctum.panels.workspace import workspace_of
 from punctum.store.study import Study
 from punctum.study.fish.compare.inputs import Source, mask_from, read_mask, read_tables
+
+if TYPE_CHECKING:
+    from punctum.study.fish.larva import Larva
 
 STUDY, LAYERS, TABLES, SIMULATION = "The open study", "Points layers", "Tables", "A simulation"
 OURS, MASK, ENDS = "Punctum's template", "My own mask", "Another: align by snout and tail"
@@ -186,7 +190,7 @@ class GroupInputs(QObject):
             None if picture is None else mask_from(*picture), ends
         )
 
-    def _study(self) -> Study:
+    def _study(self) -> "Study[Larva]":
         study = self._workspace.study
         if study is None or not self._has_study():
             raise InputError("No fish study is open. Open one in the Study panel.")
@@ -258,8 +262,8 @@ class GroupInputs(QObject):
             self.ends.edit(snout_x=snout_x, snout_y=snout_y, tail_x=tail_x, tail_y=tail_y)
 
 
-def _pool(study: Study, columns: ColumnSettings, progress: Progress) -> Source:
+def _pool(study: "Study[Larva]", columns: ColumnSettings, progress: Progress) -> Source:
     # Imported by the worker, since it loads all of the image analysis.
-    from punctum.study.fish.compare.source import source_of
+    from punctum.study.fish.source import source_of
 
-    return source_of(study, progress).relabelled(columns)
+    return source_of(study).relabelled(columns)

@@ -17,6 +17,7 @@ from punctum.store.study import Study
 from punctum.study.output import Output
 
 if TYPE_CHECKING:
+    from punctum.panels.gold.editor import GoldEditor
     from punctum.study.gold.analysis import GoldResult
 
 ON_VIEW = "Image on view"
@@ -104,7 +105,7 @@ class DomainPanel(Panel):
             if job not in USES_K:
                 now = replace(now, n_groups=settings.n_groups)
             if chosen == ON_VIEW:
-                return now, self.workspace.bench("gold").inputs()
+                return now, self._editor.inputs()
             if isinstance(images, Study):
                 return now, self._study and self._study.key()
             return now  # The simulated images never change.
@@ -116,6 +117,12 @@ class DomainPanel(Panel):
         self.workspace.sync()
 
     @property
+    def _editor(self) -> "GoldEditor":
+        from punctum.panels.gold.editor import GoldEditor
+
+        return self.workspace.member(GoldEditor)
+
+    @property
     def _study(self) -> Study | None:
         study = self.workspace.study
         return study if study is not None and study.kind == "gold" else None
@@ -124,7 +131,7 @@ class DomainPanel(Panel):
         """Return the group of each image that is not excluded or, with no study, of the sample."""
         if self._study is None:
             return {result.name: result.group for result in self._sample}
-        return {e.name: e.group for e in self._study.entries if e.state != "excluded"}
+        return {e.name: e.group for e in self._study.specimens if e.state != "excluded"}
 
     def _list_images(self) -> None:
         study, members = self._study, self._groups()
@@ -144,9 +151,9 @@ class DomainPanel(Panel):
     def _images_of(self, chosen: str) -> "tuple[Study | list[GoldResult], set[str]]":
         """Return where the chosen images are, and their names."""
         if chosen == ON_VIEW:
-            if (result := self.workspace.gold_result) is None:
+            if not self._editor.has_count:
                 raise InputError(NO_IMAGE)
-            return [result], {result.name}
+            return [self._editor.result_now()], {self._editor.specimen.name}
         if self._study is None and not self._sample:
             raise InputError(NO_STUDY)
         groups = self._groups()

@@ -10,10 +10,11 @@ from punctum.store.selection import select
 from punctum.store.study import Study
 from punctum.study import gold
 from punctum.study.gold.analysis import GoldResult
-from punctum.study.gold.comparison import compare_experimental_groups
+from punctum.study.gold.comparison import compare_images
 from punctum.study.gold.domains.fits import fit_together, sample_ranges
 from punctum.study.gold.domains.groups import regroup
 from punctum.study.gold.domains.images import domain_statistics
+from punctum.study.gold.micrograph import Micrograph
 from punctum.study.output import Output
 
 LOADING_SHARE = 0.1
@@ -22,13 +23,13 @@ JOBS: dict[str, Callable[[Sequence[GoldResult], DomainSettings, Progress], Outpu
     "Ranges that fit": sample_ranges,
     "Fit every image": lambda *inputs: domain_statistics(*inputs)[0],
     "Find k groups": regroup,
-    "Compare groups": lambda results, *_: compare_experimental_groups(results),
+    "Compare groups": lambda results, *_: compare_images(results),
 }
 
 
 def analyse(
     job: str,
-    images: Study | Sequence[GoldResult],
+    images: Study[Micrograph] | Sequence[GoldResult],
     names: Collection[str],
     settings: DomainSettings,
     progress: Progress,
@@ -40,5 +41,5 @@ def analyse(
     if not results:
         raise InputError("Nothing to fit: detect the particles in the Study panel first.")
     output = JOBS[job](results, settings, part_of(progress, LOADING_SHARE, 1))
-    notes = select(images, gold.DETECTOR).notes if len(names) > 1 else ()
+    notes = select(images.record).notes if len(names) > 1 else ()
     return replace(output, notes=output.notes + notes)

@@ -1,18 +1,19 @@
 """The correction controls that the gold and fish panels share."""
 
-from punctum.panels.editing.bench import Bench
-from punctum.panels.editing.saving import save_as_study
+from typing import Any
+
+from punctum.panels.editing.point_editor import PointEditor
 from punctum.panels.kit import Panel, checkbox, choice, dialogs
 from punctum.panels.kit.widgets import Column
 
 
 class CorrectionControls(Column):
-    """Buttons for a bench's corrector. ``noun`` is "particle" or "focus"."""
+    """Buttons for an editor's corrections."""
 
-    def __init__(self, panel: Panel, bench: Bench, noun: str) -> None:
+    def __init__(self, panel: Panel, editor: PointEditor[Any]) -> None:
         super().__init__()
-        self._panel, self._bench = panel, bench
-        corrector, button = bench.corrector, panel.button
+        self._panel, self._editor = panel, editor
+        corrector, button, noun = editor.corrector, panel.button, editor.point_noun
         self.row(
             button(
                 "Add",
@@ -26,8 +27,12 @@ class CorrectionControls(Column):
                 lambda: corrector.use_tool("select"),
             ),
             button("Delete", "Remove the selected points (key Delete).", corrector.delete_selected),
-            button("Undo", "Take back the last edit (Ctrl+Z).", corrector.undo),
-            button("Redo", "Make the undone edit again (Ctrl+Shift+Z).", corrector.redo),
+            button(
+                "Undo",
+                "Take back the last edit of points, outlines or landmarks (Ctrl+Z).",
+                editor.undo,
+            ),
+            button("Redo", "Make the undone edit again (Ctrl+Shift+Z).", editor.redo),
         )
         self.row(
             button(
@@ -44,38 +49,38 @@ class CorrectionControls(Column):
         self.classes.activated.connect(panel.guarded(self._on_class_chosen))
         self._save = button(
             "Save as study…",
-            "Keep your corrections in a folder. From then on every edit is saved by itself.",
+            "Keep your work in a folder that you choose, where every later edit is saved too.",
             self._on_save_clicked,
         )
         self.row(self.snap, self.classes, self._save)
-        panel.listen(bench.changed, self._refresh)
-        panel.relay(corrector.said, panel.say)
-        panel.relay(bench.failed, panel.fail)
+        panel.listen(editor.changed, self._refresh)
+        panel.relay(editor.said, panel.say)
+        panel.relay(editor.failed, panel.fail)
         self._refresh()
 
     def _refresh(self) -> None:
-        document = self._bench.document
-        self.setEnabled(document is not None)
-        self._save.setVisible(document is not None and document.study is None)
-        names = ["Reclassify as…", *(self._bench.classes() if document else ())]
+        opened = self._editor.opened
+        self.setEnabled(opened is not None)
+        self._save.setVisible(opened is not None and opened.draft is not None)
+        names = ["Reclassify as…", *(self._editor.classes() if opened else ())]
         if names != [self.classes.itemText(i) for i in range(self.classes.count())]:
             self.classes.clear()
             self.classes.addItems(names)
         self.classes.setEnabled(len(names) > 2)
 
     def _on_snap_toggled(self, checked: bool) -> None:
-        self._bench.corrector.snap = checked
+        self._editor.corrector.snap = checked
 
     def _on_class_chosen(self) -> None:
         name = self.classes.currentText()
         self.classes.setCurrentIndex(0)
-        if name in (classes := self._bench.classes()):
-            self._bench.corrector.reclassify(classes[name])
+        if name in (classes := self._editor.classes()):
+            self._editor.corrector.reclassify(classes[name])
 
     def _on_save_clicked(self) -> None:
         if folder := dialogs.choose_folder(self, "Choose a folder for the new study"):
-            save_as_study(self._bench, folder)
+            self._editor.save_as_study(folder)
             text = f"Saved as a study in {folder}. Every edit is now saved by itself."
-            if left := self._bench.unsaved_names:
+            if left := self._editor.unsaved_names:
                 text += f" Not {left}, whose settings differ and need a study of their own."
             self._panel.say(text)

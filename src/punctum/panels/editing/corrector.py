@@ -1,25 +1,22 @@
 """The corrections that a user can make, from the layer, the keys or the panel's buttons."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from qtpy.QtCore import QObject, Signal
+from qtpy.QtCore import QObject
 
 from punctum.base.errors import InputError
 from punctum.base.units import bare_column
 from punctum.panels.editing.changes import Changes
-from punctum.panels.editing.document import Document
 from punctum.panels.editing.points_layer import PointsLayer
+from punctum.panels.editing.view import ImageView
 from punctum.panels.kit.layers import align, centre_view, placement
 from punctum.panels.kit.worker import Debounced
 from punctum.spatial import corrections
 from punctum.spatial.points import as_yx
-
-if TYPE_CHECKING:
-    from punctum.panels.editing.bench import Bench
 
 REVIEW_SPAN_RADII = 36
 NOT_TYPED = ("id", "source", "score", "detected_y", "detected_x")
@@ -28,94 +25,74 @@ NOT_TYPED = ("id", "source", "score", "detected_y", "detected_x")
 class Corrector(QObject):
     """Turns the user's actions into edits of the point table on view."""
 
-    said = Signal(str)
-
-    def __init__(self, bench: "Bench") -> None:
-        super().__init__(bench)
-        self._bench = bench
+    def __init__(self, editor: ImageView[Any]) -> None:
+        super().__init__(editor)
+        self._editor = editor
         self.snap = True
         self._doubtful: int | None = None
         self._passed: set[int] = set()
         self._computed: set[str] = set()
-        keys = {
-            "Control-Z": self.undo,
-            "Control-Shift-Z": self.redo,
-            "Control-Y": self.redo,
-            "N": self.next_doubtful,
-            "Y": self.accept,
-            "X": self.reject,
-            "C": self.reclassify,
-        }
-        handlers = {key: self._key_handler(action) for key, action in keys.items()}
-        self.points = PointsLayer(self, bench.layers, bench.points_name, self._on_changes, handlers)
+        self.points = PointsLayer(self, editor.layers, editor.points_name, self._on_changes)
         self.show_soon = Debounced(self, self.show, delay_ms=100)
 
     @property
-    def document(self) -> Document:
-        """The document on view."""
-        if self._bench.document is None:
-            raise InputError("Open an image first.")
-        return self._bench.document
+    def _sensitivity(self) -> float:
+        return float(getattr(self._editor.settings, "sensitivity", 0))
 
     def show(self) -> None:
         """Show the points that count."""
+        if self._editor.opened is None:
+            return
         if self.points.dragging:
             self.show_soon.request()
             return
         self.points.sync()
-        shown = self._counted(self.document.specimen.points)
-        features, sizes, colours = self._bench.looks(shown)
-        size = self.document.specimen.pixel_size_nm
+        shown = self._counted(self._editor.specimen.points)
+        features, sizes, colours = self._editor.looks(shown)
+        size = self._editor.specimen.pixel_size_nm
         self._computed = {bare_column(n, size)[0] for n in features} - {
             *shown,
-            self._bench.class_column,
+            self._editor.class_column,
         }
         features["note"] = shown.get("note", pd.Series("", shown.index)).fillna("").astype(str)
-        self.points.show(as_yx(shown), features, sizes, colours, self.document.layer)
+        self.points.show(as_yx(shown), features, sizes, colours, self._editor.current.layer)
 
     def use_tool(self, mode: str) -> None:
         """Hand the user one of napari's tools on the points, bringing back a deleted layer."""
-        self._bench.finish_drawing()
-        self._bench.restore_images()
+        self._editor.finish_drawing()
+        self._editor.restore_images()
         self.show()
-        viewer, layer = self._bench.viewer, self.points.layer
+        viewer, layer = self._editor.viewer, self.points.layer
+        assert layer is not None
         viewer.dims.ndisplay = 2
         viewer.layers.selection.active = layer
         layer.visible, layer.mode = True, mode
 
-    def undo(self) -> None:
-        """Take back the last edit."""
-        self._bench.travel(back=True)
-
-    def redo(self) -> None:
-        """Make the last undone edit again."""
-        self._bench.travel(back=False)
-
     def delete_selected(self) -> None:
         """Remove the selected points."""
         ids = self._selected()
-        self._bench.edit(self.document, lambda table: corrections.remove(table, ids))
+        self._editor.edit_points(lambda table: corrections.remove(table, ids))
 
     def reclassify(self, value: Any = None) -> None:
         """Give the selected points a class or, with none named, the class after theirs."""
-        ids, column = self._selected(), self._bench.class_column
+        ids, column = self._selected(), self._editor.class_column
         if value is None:
-            values = list(self._bench.classes().values())
+            values = list(self._editor.classes().values())
             if len(values) < 2:
                 raise InputError("There is only one class. Give several diameters to have more.")
-            present = self.document.specimen.points.set_index("id").get(column, {}).get(ids[0])
+            present = self._editor.specimen.points.set_index("id").get(column, {}).get(ids[0])
             value = values[(values.index(present) + 1) % len(values) if present in values else 0]
-        self._bench.edit(self.document, lambda t: corrections.confirm(t, ids, {column: value}))
+        self._editor.edit_points(lambda t: corrections.confirm(t, ids, {column: value}))
 
     def next_doubtful(self) -> None:
         """Centre the view on the least certain detection or near miss that was not yet seen."""
         self.points.sync()
-        sensitivity = self._bench.settings.sensitivity
-        queue = corrections.by_doubt(self.document.specimen.points, sensitivity)
-        queue = queue[self._bench.in_region(queue) & ~queue["id"].isin(self._passed)]
+        sensitivity = self._sensitivity
+        queue = corrections.by_doubt(self._editor.specimen.points, sensitivity)
+        queue = queue[self._editor.in_region(queue) & ~queue["id"].isin(self._passed)]
         if queue.empty:
             self.forget_review()
-            self.said.emit("No doubtful point is left.")
+            self._editor.said.emit("No doubtful point is left.")
             return
         point = queue.iloc[0]
         self._doubtful = int(point["id"])
@@ -123,7 +100,7 @@ class Corrector(QObject):
         self.use_tool("pan_zoom" if self.points.layer is None else self.points.layer.mode)
         self.point_out(as_yx(queue)[0])
         counts = point["score"] >= corrections.score_threshold(sensitivity)
-        self.said.emit(
+        self._editor.said.emit(
             f"{'Counted' if counts else 'A near miss, not counted'} (score {point['score']:.2f}). "
             "Y accepts it, X rejects it, N moves on."
         )
@@ -138,27 +115,27 @@ class Corrector(QObject):
 
     def point_out(self, yx: NDArray[np.float64]) -> None:
         """Ring a place and centre the view on it."""
-        bench, image = self._bench, self.document.layer
+        editor, image = self._editor, self._editor.current.layer
         look = {"name": "In focus", "face_color": "transparent", "border_color": "white"}
-        ring = bench.layers.show(
+        ring = editor.layers.show(
             "focus", "points", np.array([yx], float), look | placement(image), visible=True
         )
-        ring.size, ring.border_width, ring.editable = 7 * bench.radius(), 0.03, False
+        ring.size, ring.border_width, ring.editable = 7 * editor.radius(), 0.03, False
         align(ring, image)
-        centre_view(bench.viewer, ring, yx, REVIEW_SPAN_RADII * bench.radius())
+        centre_view(editor.viewer, ring, yx, REVIEW_SPAN_RADII * editor.radius())
 
     def forget_review(self) -> None:
         """Start the review of doubtful points afresh."""
         self._doubtful = None
         self._passed.clear()
-        if (ring := self._bench.layers.get("focus")) is not None:
+        if (ring := self._editor.layers.get("focus")) is not None:
             ring.visible = False
 
     def _decide(self, verdict: Callable[[pd.DataFrame, list[int]], pd.DataFrame]) -> None:
         self.points.sync()
         if (doubtful := self._doubtful) is None:
             raise InputError("Press Next doubtful (N) first.")
-        self._bench.edit(self.document, lambda table: verdict(table, [doubtful]))
+        self._editor.edit_points(lambda table: verdict(table, [doubtful]))
         self.next_doubtful()
 
     def _selected(self) -> NDArray[np.int64]:
@@ -168,27 +145,21 @@ class Corrector(QObject):
         return ids
 
     def _counted(self, table: pd.DataFrame) -> pd.DataFrame:
-        return corrections.counted(table, self._bench.settings.sensitivity)
-
-    def _key_handler(self, action: Callable[[], None]) -> Callable[..., None]:
-        def on_key(_: object = None) -> None:
-            self._bench.safely(action)
-
-        return on_key
+        return corrections.counted(table, self._sensitivity)
 
     def _on_changes(self, changes: Changes, clicked: bool) -> None:
-        bench = self._bench
-        bench.safely(lambda: bench.edit(self.document, lambda t: self._apply(t, changes, clicked)))
-        bench.redraw_soon.request()  # Even after a failure, so that the layer matches the table.
+        editor = self._editor
+        editor.safely(lambda: editor.edit_points(lambda t: self._apply(t, changes, clicked)))
+        editor.redraw_soon.request()  # Even after a failure, so that the layer matches the table.
 
     def _apply(self, table: pd.DataFrame, changes: Changes, clicked: bool) -> pd.DataFrame:
-        bench = self._bench
+        editor = self._editor
         table = corrections.remove(table, changes.removed)
         for name, values in changes.edited.items():
             table = self._typed(table, name, values)
-        moved = pd.DataFrame([bench.measure(yx, snap=False) for yx in as_yx(changes.moved)])
+        moved = pd.DataFrame([editor.measure(yx, snap=False) for yx in as_yx(changes.moved)])
         if len(moved):
-            measures = moved.drop(columns=["y", "x", bench.class_column], errors="ignore")
+            measures = moved.drop(columns=["y", "x", editor.class_column], errors="ignore")
             table = corrections.move(table, changes.moved.index, changes.moved)
             table = corrections.confirm(
                 table, changes.moved.index, {n: v.to_numpy() for n, v in measures.items()}
@@ -199,7 +170,7 @@ class Corrector(QObject):
             table = corrections.add(table, added)
         placed = pd.concat([moved, added]).reindex(columns=["y", "x"])
         return corrections.drop_covered_near_misses(
-            table, placed, bench.radius(), bench.settings.sensitivity
+            table, placed, editor.radius(), self._sensitivity
         )
 
     def _placed(
@@ -207,24 +178,28 @@ class Corrector(QObject):
     ) -> dict[str, Any]:
         """Snap a new point to its spot. A click on a marked spot gives no second point."""
         if not (clicked and self.snap):
-            return self._bench.measure(yx, snap=False)
-        marked, radius = as_yx(self._counted(table)), self._bench.radius()
+            return self._editor.measure(yx, snap=False)
+        marked, radius = as_yx(self._counted(table)), self._editor.radius()
         if np.hypot(*(marked - yx).T).min(initial=np.inf) <= radius:
-            self.said.emit("That spot is already marked. Turn Snap off to add a point there.")
+            self._editor.said.emit(
+                "That spot is already marked. Turn Snap off to add a point there."
+            )
             return {}
-        row = self._bench.measure(yx, snap=True)
+        row = self._editor.measure(yx, snap=True)
         taken = np.hypot(*(marked - (row["y"], row["x"])).T).min(initial=np.inf) <= radius
-        return self._bench.measure(yx, snap=False) if taken else row
+        return self._editor.measure(yx, snap=False) if taken else row
 
     def _typed(self, table: pd.DataFrame, name: str, values: pd.Series) -> pd.DataFrame:
         """Apply an edit in napari's features table."""
         ids = values.index
-        column, factor = bare_column(name, self.document.specimen.pixel_size_nm)
+        column, factor = bare_column(name, self._editor.specimen.pixel_size_nm)
         table = corrections.confirm(table, ids)
         if column == "source":
             return corrections.remove(table, ids[values == "removed"])
         if column in NOT_TYPED or column in self._computed:
-            self.said.emit(f"{name} is worked out by Punctum, so the typed value was not kept.")
+            self._editor.said.emit(
+                f"{name} is worked out by Punctum, so the typed value was not kept."
+            )
             return table
         if column in ("y", "x"):
             places = table.set_index("id").loc[ids, ["y", "x"]].assign(**{column: values / factor})

@@ -3,14 +3,17 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import napari
 import numpy as np
+from napari.layers import Image, Shapes
+from napari.utils.events import Event
 from numpy.typing import NDArray
 from qtpy.QtCore import QObject
 
 from punctum.panels.kit.layers import OwnLayers, align, placement
 from punctum.panels.kit.worker import Debounced
+from punctum.store.specimen import Vertices, as_vertices
 
-Vertices = NDArray[np.float64]
 ELLIPSE_VERTICES = 72
 
 
@@ -34,7 +37,7 @@ class DrawnShapes(QObject):
         self._report = Debounced(self, self._report_edit)
 
     @property
-    def layer(self) -> Any:
+    def layer(self) -> Shapes | None:
         """The layer, or None if it is not in the viewer."""
         return self._layers.get(self._name)
 
@@ -49,10 +52,12 @@ class DrawnShapes(QObject):
         self.sync()
 
     def show(
-        self, shapes: Sequence[Vertices], image: Any, width: float, always: bool = False
+        self, shapes: Sequence[Vertices], image: Image | None, width: float, always: bool = False
     ) -> None:
         """Show shapes. With none, a layer is made only if ``always``."""
         layer = self.layer
+        if self._report.is_waiting:  # The user's newest edit is still to come in.
+            return
         if layer is None and (always or len(shapes)):
             look = {"ndim": 2, "face_color": "transparent", "edge_color": self._colour}
             layer = self._layers.show(self._name, "shapes", [], look | placement(image))
@@ -61,30 +66,36 @@ class DrawnShapes(QObject):
         if layer is None:
             return
         align(layer, image)
-        if shapes is not self._shown or always:
+        if shapes != self._shown or always:
             self._showing = True
             layer.current_edge_width = width
-            if shapes is not self._shown:
-                self._layers.show(self._name, "shapes", list(shapes), shape_type=self._type)
+            if shapes != self._shown:
+                self._layers.show(
+                    self._name,
+                    "shapes",
+                    [np.array(shape) for shape in shapes],
+                    shape_type=self._type,
+                )
             self._shown, self._showing = shapes, False
 
-    def start_drawing(self, viewer: Any, mode: str) -> None:
+    def start_drawing(self, viewer: napari.Viewer, mode: str) -> None:
         """Hand the user one of napari's drawing tools on the layer."""
         viewer.dims.ndisplay = 2
-        viewer.layers.selection.active = self.layer
-        self.layer.visible, self.layer.mode = True, mode
+        if (layer := self.layer) is not None:
+            viewer.layers.selection.active = layer
+            layer.visible, layer.mode = True, mode
 
-    def _on_data(self, event: Any) -> None:
+    def _on_data(self, event: Event) -> None:
         if not self._showing and event.action in ("added", "changed", "removed"):
             self._report.request()
 
     def _report_edit(self) -> None:
         if (layer := self.layer) is not None:
             shapes = zip(layer.data, layer.shape_type, strict=True)
-            self._shown = edited = tuple(self._vertices(*shape) for shape in shapes)
+            self._shown = edited = as_vertices(self._vertices(*shape) for shape in shapes)
             self._on_edited(edited)
 
-    def _vertices(self, corners: NDArray[Any], shape_type: str) -> Vertices:
+    def _vertices(self, corners: NDArray[Any], shape_type: str) -> NDArray[np.float64]:
         vertices = np.array(corners, float)
         if shape_type == "ellipse":
             angles = np.linspace(0, 2 * np.pi, ELLIPSE_VERTICES, endpoint=False)

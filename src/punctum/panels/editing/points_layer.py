@@ -1,11 +1,12 @@
 """The Points layer that shows a point table, and reports what the user does to it."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from napari.layers import Image, Points
 from napari.utils.colormaps.standardize_color import transform_color
+from napari.utils.events import Event
 from numpy.typing import NDArray
 from qtpy.QtCore import QObject, Qt, QTimer
 from qtpy.QtWidgets import QApplication
@@ -29,11 +30,10 @@ class PointsLayer(QObject):
         layers: OwnLayers,
         name: str,
         on_changes: Callable[[Changes, bool], None],
-        keys: dict[str, Callable[..., None]],
     ) -> None:
         super().__init__(parent)
-        self._layers, self._name, self._on_changes, self._keys = layers, name, on_changes, keys
-        self._layer: Any = None
+        self._layers, self._name, self._on_changes = layers, name, on_changes
+        self._layer: Points | None = None
         self._yx, self._features = np.empty((0, 2)), pd.DataFrame({"id": []})
         self._showing = self._clicked = self._changing = False
         self._sync_soon = Debounced(self, self.sync)
@@ -42,7 +42,7 @@ class PointsLayer(QObject):
         self._watch.timeout.connect(self.sync)
 
     @property
-    def layer(self) -> Any:
+    def layer(self) -> Points | None:
         """The layer, or None if it is not in the viewer."""
         return self._layers.get("points")
 
@@ -82,7 +82,7 @@ class PointsLayer(QObject):
         features: pd.DataFrame,
         sizes: NDArray[np.float64],
         colours: list[str],
-        image: Any,
+        image: Image | None,
     ) -> None:
         """Show points, in place. The caller has called ``sync``."""
         self._showing = True
@@ -95,7 +95,7 @@ class PointsLayer(QObject):
         finally:
             self._showing = False
 
-    def _fill(self, layer: Any, yx: NDArray[np.float64], features: pd.DataFrame) -> None:
+    def _fill(self, layer: Points, yx: NDArray[np.float64], features: pd.DataFrame) -> None:
         """Set what differs. The points that are still in their place stay selected."""
         selected = {tuple(place) for place in layer.data[list(layer.selected_data)]}
         if not np.array_equal(layer.data, yx):
@@ -109,11 +109,12 @@ class PointsLayer(QObject):
 
     def _restore(self) -> None:
         """Take back a change that means nothing, such as a typed id."""
+        assert self._layer is not None
         self._showing = True
         self._layer.data, self._layer.features = self._yx.copy(), self._features.copy()
         self._showing = False
 
-    def _ensure_layer(self, image: Any) -> Any:
+    def _ensure_layer(self, image: Image | None) -> Points:
         if self.layer is None:
             self._layer = None
             look = {
@@ -128,14 +129,12 @@ class PointsLayer(QObject):
             self._layers.activate(self._layer)
             self._layer.events.data.connect(self._on_data)
             self._layer.events.set_data.connect(self._on_redrawn)
-            for key, action in self._keys.items():
-                self._layer.bind_key(key, action, overwrite=True)
         self._layer = self.layer
         self._watch.start()
         align(self._layer, image)
         return self._layer
 
-    def _on_data(self, event: Any) -> None:
+    def _on_data(self, event: Event) -> None:
         if not self._showing:
             self._changing = event.action == "changing"
             self._clicked |= event.action == "added" and len(event.data_indices) == 1
@@ -146,7 +145,9 @@ class PointsLayer(QObject):
             self._sync_soon.request()
 
 
-def _style(layer: Any, sources: pd.Series, sizes: NDArray[np.float64], colours: list[str]) -> None:
+def _style(
+    layer: Points, sources: pd.Series, sizes: NDArray[np.float64], colours: list[str]
+) -> None:
     names, which = np.unique(colours, return_inverse=True)
     wanted = {
         "size": sizes,

@@ -1,15 +1,10 @@
 """The controls for checking a larva's registration, in the Fish and Study panels."""
 
-from typing import TYPE_CHECKING
-
+from punctum.panels.fish.editor import FishEditor
 from punctum.panels.kit import Panel, sentence
 from punctum.panels.kit.frame import ERROR_STYLE
 from punctum.panels.kit.widgets import Column
-from punctum.study.fish import larva as fish
-from punctum.study.fish.output import OUTDATED
-
-if TYPE_CHECKING:
-    from punctum.panels.fish.bench import FishBench
+from punctum.study.fish import analysis as fish
 
 VERDICTS = {
     fish.NO_LANDMARKS: "No landmarks yet.",
@@ -22,16 +17,16 @@ VERDICTS = {
 class LarvaControls(Column):
     """The verdict on the larva on view, and the buttons that answer it."""
 
-    def __init__(self, panel: Panel, bench: "FishBench") -> None:
+    def __init__(self, panel: Panel, editor: FishEditor) -> None:
         super().__init__()
-        self._bench, marks, button = bench, bench.landmarks, panel.button
+        self._editor, marks, button = editor, editor.landmarks, panel.button
         detector, pooler = panel.add_runner(), panel.add_runner()
         self.verdict = self.add(sentence())
         self._again = self.add(
             button(
-                "Detect again",
+                "Detect this one",
                 "Seek the foci within the present outline. Your corrections are kept.",
-                lambda: bench.detect(detector),
+                lambda: editor.detect(detector),
             )
         )
         self._rows = [
@@ -49,7 +44,6 @@ class LarvaControls(Column):
                     "Place the larva yourself: click its snout, its tail and its belly.",
                     marks.start_clicking,
                 ),
-                button("Step back", "Take back the last change of the landmarks.", marks.undo),
                 button("Automatic", "Go back to the landmarks that were found.", marks.reset),
             ),
         ]
@@ -57,34 +51,29 @@ class LarvaControls(Column):
             "Mass ↔ focus",
             "Count the injected mass (pink) as a focus or, if there is none, make the brightest "
             "focus of the injection region the mass. Select another focus there to use that.",
-            bench.toggle_mass,
+            editor.toggle_mass,
         )
         self._pool = button(
             "Show pooled",
             "Lay each group's foci and heatmap on the template. Click a focus to open its larva.",
-            lambda: bench.pooled.show(pooler),
+            lambda: editor.pooled.show(pooler),
         )
         self.row(self._mass, self._pool)
-        panel.relay(marks.said, panel.say)
-        panel.relay(bench.pooled.said, panel.say)
-        panel.listen(bench.workspace.changed, self._refresh)
+        panel.listen(editor.workspace.changed, self._refresh)
         panel.guarded(self._refresh)()
 
     def _refresh(self) -> None:
-        bench = self._bench
+        editor = self._editor
         for widget in (*self._rows, self._mass):
-            widget.setEnabled(bench.document is not None)
-        self._pool.setEnabled(bench.pooled.study is not None)
-        self.verdict.setVisible(bench.document is not None)
+            widget.setEnabled(editor.opened is not None)
+        self._pool.setEnabled(editor.pooled.study is not None)
+        self.verdict.setVisible(editor.opened is not None)
         self._again.hide()
-        if bench.document is None:
+        if editor.opened is None:
             return
-        larva = bench.larva
-        doubtful, outdated = (
-            larva.verdict == fish.DOUBTFUL,
-            fish.is_outdated(larva.specimen.details),
-        )
-        lines = [VERDICTS[larva.verdict], larva.doubts * doubtful, f"{OUTDATED}." * outdated]
+        larva = editor.larva
+        doubtful, outdated = larva.verdict == fish.DOUBTFUL, editor.out_of_date()
+        lines = [VERDICTS[larva.verdict], larva.doubts if doubtful else "", outdated]
         self.verdict.setText(" ".join(filter(None, lines)))
         self.verdict.setStyleSheet(ERROR_STYLE if doubtful or outdated else "")
-        self._again.setVisible(outdated)
+        self._again.setVisible(bool(outdated))

@@ -2,27 +2,26 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from qtpy.QtCore import QObject, Signal
+from napari.layers import Points
+from napari.utils.events import Event
+from qtpy.QtCore import QObject
 
 from punctum.base.errors import InputError
 from punctum.base.progress import Progress
 from punctum.panels.fish.scenes import POOLED
+from punctum.panels.fish.view import LarvaView
 from punctum.panels.kit import Debounced, OwnLayers, Runner
 from punctum.panels.kit.layers import GLOW
 from punctum.panels.template_layers import FOCUS_SIZE
 from punctum.spatial.points import as_yx
 from punctum.store.study import Study
+from punctum.study.fish.larva import Larva
 from punctum.study.fish.output import MOST_MAPS, Group
 from punctum.study.fish.pipeline import pooled
 from punctum.study.fish.plots.larvae import DENSITY_LABEL
-from punctum.study.registry import load_images
-
-if TYPE_CHECKING:
-    from punctum.panels.fish.bench import FishBench
 
 FEATURES = ["image", "fish", "group", "time_point", "experiment", "id", "region", "source"]
 REACH_ON_SCREEN, LONGEST_CLICK = 9, 5
@@ -32,65 +31,57 @@ SETTLE_MS = 200
 class PooledLayers(QObject):
     """Follows the study for as long as it is on view. A click on a focus opens its larva."""
 
-    said = Signal(str)
-
-    def __init__(self, bench: "FishBench") -> None:
-        super().__init__(bench)
-        self._bench, self._viewer = bench, bench.viewer
-        self.layers = OwnLayers(bench.viewer, POOLED)
+    def __init__(self, editor: LarvaView) -> None:
+        super().__init__(editor)
+        self._editor, self._viewer = editor, editor.viewer
+        self.layers = OwnLayers(editor.viewer, POOLED)
         self.groups: list[Group] = []
         self._steps: Iterator[object] = iter(())
         # Each new layer takes a while, so the window has a turn between them.
-        self._next_step = Debounced(self, lambda: bench.safely(self._take_step))
-        self._pooler, self._loader = Runner(self), Runner(self)
-        for runner in (self._pooler, self._loader):
-            runner.failed.connect(bench.failed)
+        self._next_step = Debounced(self, lambda: editor.safely(self._take_step))
+        self._pooler = Runner(self)
+        self._pooler.failed.connect(editor.failed)
         self._pooler.failed.connect(self._clear)
-        self.follow_soon = Debounced(self, lambda: bench.safely(self.follow), SETTLE_MS)
-        bench.workspace.changed.connect(self.follow_soon.request)
-        bench.viewer.mouse_drag_callbacks.append(self._on_canvas_pressed)
+        self.follow_soon = Debounced(self, lambda: editor.safely(self.follow), SETTLE_MS)
+        editor.workspace.changed.connect(self.follow_soon.request)
+        editor.viewer.mouse_drag_callbacks.append(self._on_canvas_pressed)
 
     @property
-    def study(self) -> Study | None:
+    def study(self) -> Study[Larva] | None:
         """The open study, if it is of larvae."""
-        study: Study | None = self._bench.workspace.study
-        return study if study is not None and study.kind == self._bench.kind else None
+        study: Study[Larva] | None = self._editor.workspace.study
+        return study if study is not None and study.kind == self._editor.kind.name else None
 
     def show(self, runner: Runner | None = None) -> None:
         """Pool the study as it stands, and turn to it."""
         if self.study is None:
             raise InputError("Open a folder of larvae in the Study panel first.")
-        self._bench.sync()
+        self._editor.sync()
         (runner or self._pooler).start(partial(_groups, self.study), partial(self._draw, turn=True))
 
     def follow(self) -> None:
         """Bring the layers up to date, if they are on view."""
-        if self._bench.scenes.current == POOLED and self.study is None:
+        if self._editor.scenes.current == POOLED and self.study is None:
             self._clear()
-        elif self._bench.scenes.current == POOLED and self.study is not None:
+        elif self._editor.scenes.current == POOLED and self.study is not None:
             self._pooler.start(partial(_groups, self.study), self._draw)
 
     def open_focus(self, focus: pd.Series) -> None:
         """Open a pooled focus's larva, and ring the focus."""
         if (study := self.study) is None:
             return
-        bench, entry = self._bench, study.entry(focus["image"])
-
-        def show(loaded: tuple[dict[str, Any], str]) -> None:
-            bench.open_entry(study, entry.name, loaded[0])
-            bench.corrector.point_out(focus[["image_y", "image_x"]].to_numpy(float))
-            (bench.failed if loaded[1] else self.said).emit(loaded[1] or f"Opened {entry.name}.")
-
-        self._loader.start(lambda _: load_images(study, entry), show)
+        editor, place = self._editor, focus[["image_y", "image_x"]].to_numpy(float)
+        editor.said.emit(f"Opened {focus['image']}.")
+        editor.open_from(study, focus["image"], lambda: editor.corrector.point_out(place))
 
     def _draw(self, groups: list[Group], turn: bool = False) -> None:
         if turn:
-            self._bench.scenes.show(POOLED)
+            self._editor.scenes.show(POOLED)
         self.groups, self._steps = groups, self._drawing(groups, turn)
         self._next_step.request()
 
     def _take_step(self) -> None:
-        if self._bench.scenes.current == POOLED and next(self._steps, None) is not None:
+        if self._editor.scenes.current == POOLED and next(self._steps, None) is not None:
             self._next_step.request()
 
     def _drawing(self, groups: list[Group], turn: bool) -> Iterator[object]:
@@ -103,7 +94,7 @@ class PooledLayers(QObject):
         look = {"name": "Templates", "rgb": True, "interpolation2d": "linear", "opacity": 0.55}
         yield show("templates", "image", sheet, look)
         if turn:
-            self._bench.scenes.frame()
+            self._editor.scenes.frame()
         for number, group in enumerate(groups):
             place = (number * height, 0)
             look = {"colormap": GLOW, "interpolation2d": "linear", "blending": "translucent"}
@@ -125,12 +116,12 @@ class PooledLayers(QObject):
             layer.translate, layer.editable = place, False
             yield layer
         yield self._show_titles(groups)
-        self.said.emit(
+        self._editor.said.emit(
             f"Click a focus to open its larva. All heatmaps run from 0 to {top:.2g} "
             f"{DENSITY_LABEL[0].lower()}{DENSITY_LABEL[1:]}."
         )
 
-    def _show_titles(self, groups: list[Group]) -> Any:
+    def _show_titles(self, groups: list[Group]) -> Points:
         template = groups[0].template
         y, x = template.outline.min(axis=0)
         places = np.array([(number * template.shape[0] + y, x) for number in range(len(groups))])
@@ -146,17 +137,17 @@ class PooledLayers(QObject):
         for key in tuple(self.layers.keys()):
             self.layers.remove(key)
 
-    def _on_canvas_pressed(self, _: object, event: Any) -> Any:
-        if self._bench.scenes.current != POOLED or self._viewer.dims.ndisplay != 2:
+    def _on_canvas_pressed(self, _: object, event: Event) -> Iterator[None]:
+        if self._editor.scenes.current != POOLED or self._viewer.dims.ndisplay != 2:
             return
         start = event.pos
         yield
         while event.type == "mouse_move":
             yield
         if abs(event.pos - start).max() < LONGEST_CLICK:
-            self._bench.safely(lambda: self._open_at(event.position))
+            self._editor.safely(lambda: self._open_at(event.position))
 
-    def _open_at(self, position: Any) -> None:
+    def _open_at(self, position: tuple[float, ...]) -> None:
         nearest, reach = None, REACH_ON_SCREEN / self._viewer.scene.camera.zoom
         for number, group in enumerate(self.groups):
             layer = self.layers.get(f"foci {number}")
@@ -168,8 +159,8 @@ class PooledLayers(QObject):
             self.open_focus(nearest)
 
 
-def _groups(study: Study, progress: Progress) -> list[Group]:
-    groups = pooled(study, progress).groups()
+def _groups(study: Study[Larva], progress: Progress) -> list[Group]:
+    groups = pooled(study).groups()
     if len(groups) > MOST_MAPS:
         raise InputError(f"{len(groups)} groups and time points are over the limit of {MOST_MAPS}.")
     for group in groups:

@@ -1,9 +1,10 @@
 """Keeping the larva, the pooled groups and other panels' template from covering each other."""
 
 from collections.abc import Callable
-from typing import Any
 
+import napari
 from napari.layers import Image, Layer
+from napari.utils.events import Event
 from qtpy.QtCore import QObject
 
 from punctum.panels.kit.layers import KEY
@@ -20,8 +21,8 @@ class Scenes:
     def __init__(
         self,
         parent: QObject,
-        viewer: Any,
-        users_layers: Callable[[], list[Any]],
+        viewer: napari.Viewer,
+        users_layers: Callable[[], list[Layer]],
         on_changed: Callable[[], object],
     ) -> None:
         """``users_layers`` gives those of the user's own layers that show the larva."""
@@ -52,13 +53,13 @@ class Scenes:
         if shown := [layer for layer in images if self._scene_of(layer) == self.current]:
             self._viewer.fit_to_view(layers=shown)
 
-    def _scene_of(self, layer: Any) -> str | None:
+    def _scene_of(self, layer: Layer) -> str | None:
         owner = TEMPLATE if OWNER in layer.metadata else layer.metadata.get(KEY, "").split("/")[0]
         if owner in (LARVA, POOLED, TEMPLATE):
             return str(owner)
         return LARVA if layer in self._users_layers() else None
 
-    def _on_layer_event(self, event: Any) -> None:
+    def _on_layer_event(self, event: Event) -> None:
         if event.type in ("inserted", "visible") and not self._switching:
             layer = event.value if event.type == "inserted" else event.sources[0]
             if isinstance(layer, Layer) and self._scene_of(layer) not in (None, self.current):

@@ -6,38 +6,43 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from napari.layers import Image
+from napari.utils.events import Event
+
 from punctum.base.errors import InputError
 from punctum.base.units import NM_PER_UNIT
 from punctum.fish.settings import FishSettings
 from punctum.io.images import IMAGE_SUFFIXES, read_image_info
-from punctum.io.settings import ImportSettings
-from punctum.panels.editing.document import Document
-from punctum.panels.editing.documents import DocumentChoice, is_users_image
+from punctum.panels.editing.choice import ImageChoice, is_users_image
+from punctum.panels.editing.editor import OpenImage
 from punctum.panels.editing.importing import file_filter
-from punctum.panels.fish.bench import FishBench
+from punctum.panels.fish.editor import FishEditor
 from punctum.panels.kit import Debounced, LayerChoice, Panel, dialogs, line_edit
 from punctum.panels.kit.form import parse_number
 from punctum.panels.kit.layers import pixel_size_of
 from punctum.panels.kit.widgets import Column
-from punctum.store.specimen import Specimen
 from punctum.study.fish import channels
 from punctum.study.fish.channels import BRIGHTFIELD, FLUORESCENCE, Images
+from punctum.study.fish.larva import Larva
 
 TOOLTIPS = {
     BRIGHTFIELD: "The layer that shows the larva's body. With none, you click the landmarks.",
     FLUORESCENCE: "The layer that shows the cells. If one holds both channels, choose it twice.",
 }
 
+_Read = tuple[Larva, Images, dict[str, Path], Image | None]
+"""What the editor starts on: a larva, its pixels, their files, and the layer that shows them."""
+
 
 class SourceControls(Column):
-    """Opens larvae as documents. ``pending`` means that the chosen layers are not yet in use."""
+    """Opens larvae. ``pending`` means that the chosen layers are not yet in use."""
 
-    def __init__(self, panel: Panel, bench: FishBench) -> None:
+    def __init__(self, panel: Panel, editor: FishEditor) -> None:
         super().__init__()
-        self._panel, self._bench = panel, bench
+        self._panel, self._editor = panel, editor
         self._reader = panel.add_runner()
         self.pending = False
-        self._document = bench.document
+        self._shown_for = editor.opened
         self.choices = {
             role: LayerChoice(panel.viewer, is_users_image, tooltip, none="none")
             for role, tooltip in TOOLTIPS.items()
@@ -46,15 +51,15 @@ class SourceControls(Column):
         for choice in self.choices.values():
             choice.changed.connect(partial(self._on_choice_changed, choice))
             choice.activated.connect(self._on_chosen)
-        self.documents = DocumentChoice(panel, bench)
-        self.field("Larva on view", self.documents)
+        self.choice = ImageChoice(panel, editor)
+        self.field("Larva on view", self.choice)
         self.pixel_size = line_edit("unknown", "A pixel's side. Empty keeps all results in pixels.")
         self.pixel_size.editingFinished.connect(panel.guarded(self._on_size_typed))
         self.field("Pixel size (µm)", self.pixel_size)
         self._guess_soon = Debounced(self, panel.guarded(self._guess_layers))
         panel.relay(panel.viewer.layers.events.inserted, self._on_layer_inserted)
-        panel.listen(bench.changed, self._on_bench_changed)
-        self._on_bench_changed()
+        panel.listen(editor.changed, self._on_editor_changed)
+        self._on_editor_changed()
         self._guess_layers()
 
     def choose_files(self) -> None:
@@ -67,40 +72,45 @@ class SourceControls(Column):
         """Open one larva from its files."""
         if len(paths) > len(channels.ROLES):
             raise InputError("Choose the one or two files of a larva. The Study panel opens many.")
-        settings = self._bench.settings
-        self._reader.start(lambda _: _from_files(paths, settings), self.open)
+        settings = self._editor.settings
+        self._reader.start(
+            lambda _: _from_files(paths, settings),
+            lambda read: self.open(self._editor.start(*read)),
+        )
 
-    def open(self, document: Document) -> None:
+    def open(self, opened: OpenImage[Larva]) -> None:
         """Put a larva on view."""
-        self._bench.open(document)
+        self._editor.show(opened)
         self.pending = False
 
     def use_layers(self, then: Callable[[], object] = lambda: None) -> None:
         """Work on the chosen layers, and ``then`` go on."""
-        bench, settings = self._bench, self._bench.settings
-        layers: dict[str, Any] = {
+        editor, settings = self._editor, self._editor.settings
+        layers: dict[str, Image] = {
             role: c.layer for role, c in self.choices.items() if c.layer is not None
         }
         if not layers:
             raise InputError("Open a larva's images, or choose its layers.")
         stack = list(layers.values())
 
-        def show(document: Document) -> None:
-            bench.users_layers[document] = stack
-            if document.layer is None or document.layer not in stack:
+        def show(opened: OpenImage[Larva]) -> None:
+            editor.users_layers[opened] = stack
+            if opened.layer is None or opened.layer not in stack:
                 stack[0].visible = False  # Its channels are shown apart.
             elif len(stack) > 1:
                 stack[-1].blending = "additive"
                 if stack[-1].colormap.name == "gray" and not stack[-1].rgb:
                     stack[-1].colormap = "green"
-            self.open(document)
+            self.open(opened)
             then()
 
-        known = [d for d in bench.documents if bench.users_layers.get(d) == stack]
+        known = [d for d in editor.open_images if editor.users_layers.get(d) == stack]
         if known and known[0].images.keys() >= layers.keys():
             show(known[0])
         else:
-            self._reader.start(lambda _: _from_layers(layers, settings), show)
+            self._reader.start(
+                lambda _: _from_layers(layers, settings), lambda read: show(editor.start(*read))
+            )
 
     def _on_choice_changed(self, choice: LayerChoice) -> None:
         if choice.layer is not None:  # A deleted layer must not take the user off their larva.
@@ -109,11 +119,11 @@ class SourceControls(Column):
     def _on_chosen(self, *_: object) -> None:
         self.pending = any(choice.layer is not None for choice in self.choices.values())
 
-    def _on_bench_changed(self) -> None:
-        if self._bench.document is not self._document:
-            self._document, self.pending = self._bench.document, False
-        size = self._document.specimen.pixel_size_nm if self._document else None
-        self.pixel_size.setEnabled(self._document is not None)
+    def _on_editor_changed(self) -> None:
+        if self._editor.opened is not self._shown_for:
+            self._shown_for, self.pending = self._editor.opened, False
+        size = self._shown_for.specimen.pixel_size_nm if self._shown_for else None
+        self.pixel_size.setEnabled(self._shown_for is not None)
         self.pixel_size.setText(f"{size / NM_PER_UNIT['um']:.6g}" if size else "")
 
     def _on_size_typed(self) -> None:
@@ -121,10 +131,9 @@ class SourceControls(Column):
             self.pixel_size.setModified(False)
             text = self.pixel_size.text().strip()
             size = parse_number(text, "The pixel size") * NM_PER_UNIT["um"] if text else None
-            checked = ImportSettings(pixel_size=size).pixel_size
-            self._bench.update(self._bench.corrector.document, pixel_size_nm=checked)
+            self._editor.set_pixel_size(size)
 
-    def _on_layer_inserted(self, event: Any) -> None:
+    def _on_layer_inserted(self, event: Event) -> None:
         if is_users_image(event.value):
             self._guess_soon.request()
 
@@ -133,7 +142,7 @@ class SourceControls(Column):
         images = list(filter(is_users_image, self._panel.viewer.layers))
         for line in self._lines:
             line.setVisible(bool(images))
-        pairs = [stack for stack in self._bench.users_layers.values() if len(stack) > 1]
+        pairs = [stack for stack in self._editor.users_layers.values() if len(stack) > 1]
         fresh = [layer for layer in images if not any(layer in stack for stack in pairs)][-2:]
         if not fresh:
             return
@@ -149,15 +158,15 @@ class SourceControls(Column):
             choice.choose(fresh[roles[role]] if role in roles else None)
 
 
-def _from_files(paths: list[Path], settings: FishSettings) -> Document:
+def _from_files(paths: list[Path], settings: FishSettings) -> _Read:
     files = channels.roles_of_files(paths, settings)
     images = channels.read_larva(files, settings)
     size = next(filter(None, (read_image_info(path).pixel_size_nm for path in paths)), None)
     name = _shared_name([path.stem for path in paths])
-    return Document(_specimen(name, images, size), settings, images, files)
+    return _specimen(name, images, size), images, files, None
 
 
-def _from_layers(layers: dict[str, Any], settings: FishSettings) -> Document:
+def _from_layers(layers: dict[str, Image], settings: FishSettings) -> _Read:
     top = list(layers.values())[-1]
     stacks = {role: _pixels(layer) for role, layer in layers.items()}
     parts = _channels(top, _pixels(top)) if len(set(layers.values())) == 1 else {}
@@ -174,12 +183,12 @@ def _from_layers(layers: dict[str, Any], settings: FishSettings) -> Document:
     files = {role: path for role, path in paths.items() if _gives(path, role, images, settings)}
     name = _shared_name([layer.name for layer in layers.values()])
     layer = None if len(parts) > 1 else top
-    return Document(_specimen(name, images, size), settings, images, files, layer)
+    return _specimen(name, images, size), images, files, layer
 
 
-def _specimen(name: str, images: Images, pixel_size_nm: float | None) -> Specimen:
+def _specimen(name: str, images: Images, pixel_size_nm: float | None) -> Larva:
     height, width = next(iter(images.values())).shape
-    return Specimen(name, (height, width), pixel_size_nm=pixel_size_nm)
+    return Larva(name, (height, width), pixel_size_nm=pixel_size_nm)
 
 
 def _shared_name(names: list[str]) -> str:
@@ -187,11 +196,11 @@ def _shared_name(names: list[str]) -> str:
     return "".join(same[0] for same in letters).rstrip(" _.-") or names[0]
 
 
-def _pixels(layer: Any) -> Any:
+def _pixels(layer: Image) -> Any:
     return layer.data[0] if layer.multiscale else layer.data
 
 
-def _small(layer: Any) -> Any:
+def _small(layer: Image) -> Any:
     """Return enough of a layer to tell its looks, without reading all of a large one."""
     data, stacked = layer.data[-1] if layer.multiscale else layer.data, layer.ndim - 2
     stride = slice(None, None, max(min(data.shape[stacked : stacked + 2]) // 200, 1))
@@ -200,11 +209,11 @@ def _small(layer: Any) -> Any:
     return data[*planes, stride, stride]
 
 
-def _small_channels(layer: Any) -> Images:
+def _small_channels(layer: Image) -> Images:
     return _channels(layer, _small(layer))
 
 
-def _channels(layer: Any, pixels: Any) -> Images:
+def _channels(layer: Image, pixels: Any) -> Images:
     return channels.channels_of(pixels, "Z" * (layer.ndim - 2) + "YX")
 
 

@@ -11,7 +11,7 @@ from punctum.io.export import replacing
 from punctum.io.images import IMAGE_SUFFIXES
 from punctum.io.points import POINT_SUFFIXES
 from punctum.panels.editing.importing import file_filter
-from punctum.panels.fish.bench import FishBench
+from punctum.panels.fish.editor import FishEditor
 from punctum.panels.kit import Panel, dialogs, sentence
 from punctum.panels.kit.widgets import Column
 from punctum.study.fish.template import template_of
@@ -20,9 +20,9 @@ from punctum.study.fish.template import template_of
 class TemplateControls(Column):
     """A file that cannot serve is refused before it reaches the settings."""
 
-    def __init__(self, panel: Panel, bench: FishBench) -> None:
+    def __init__(self, panel: Panel, editor: FishEditor) -> None:
         super().__init__()
-        self._panel, self._bench = panel, bench
+        self._panel, self._editor = panel, editor
         self._about = self.add(sentence())
         button = panel.button
         self.row(
@@ -43,7 +43,7 @@ class TemplateControls(Column):
             ),
             button("Picture…", "Save the template's picture, to draw regions on.", self._save),
         )
-        panel.listen(bench.changed, self._refresh)
+        panel.listen(editor.changed, self._refresh)
         self._refresh()
 
     def use(self, **files: Path | None) -> None:
@@ -51,14 +51,14 @@ class TemplateControls(Column):
         names: dict[str, Any] = {key: path and str(path.resolve()) for key, path in files.items()}
         if "template" in names:
             names.setdefault("regions", None)  # They were drawn on the template before.
-        settings = replace(self._bench.settings, **names)
+        settings = replace(self._editor.settings, **names)
         options = [*template_of(settings).regions, NO_INJECTION]
         if settings.injection_region.casefold() not in map(str.casefold, options):
             region = dialogs.ask_choice(self, "Where were the cells injected?", options)
             if region is None:
                 return
             settings = replace(settings, injection_region=region)
-        self._bench.set_settings(settings)
+        self._editor.set_settings(settings)
 
     def _choose(self, key: str, suffixes: tuple[str, ...]) -> None:
         if path := dialogs.open_file(self, f"Choose the {key}", file_filter(key.title(), suffixes)):
@@ -67,12 +67,12 @@ class TemplateControls(Column):
     def _save(self) -> None:
         if path := dialogs.save_file(self, "Save the template", "template", (".png",)):
             with replacing(path) as scratch:
-                picture = template_of(self._bench.settings).picture()
+                picture = template_of(self._editor.settings).picture()
                 scratch.write_bytes(imagecodecs.png_encode(picture))
             self._panel.say(f"Saved {path}.")
 
     def _refresh(self) -> None:
-        settings = self._bench.settings
+        settings = self._editor.settings
         template, regions = (
             Path(name).name if name else "built-in"
             for name in (settings.template, settings.regions)

@@ -1,10 +1,9 @@
 """Footprints and the heatmap as layers."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import shapely
+from napari.layers import Image, Shapes
 from numpy.typing import NDArray
 
 from punctum.panels.kit.layers import GLOW, TABLE, OwnLayers, align, placement
@@ -25,7 +24,7 @@ class Footprints:
         self._layers = layers
         self._drawn: list[bytes] = []
 
-    def show(self, result: GoldResult, image: Any) -> None:
+    def show(self, result: GoldResult, image: Image | None) -> None:
         """Show a result's footprints."""
         table = result.tables()["clusters"]
         rows = result.footprints["size"].nlargest(MAX_DRAWN_FOOTPRINTS).index
@@ -46,7 +45,9 @@ class Footprints:
         layer.editable = False
         align(layer, image)
 
-    def _replace_changed(self, layer: Any, keys: pd.Index, geometries: Any, width: float) -> None:
+    def _replace_changed(
+        self, layer: Shapes, keys: pd.Index, geometries: NDArray[np.object_], width: float
+    ) -> None:
         if len(layer.data) != len(self._drawn):
             layer.data, self._drawn = [], []
         stale = np.flatnonzero(~pd.Index(self._drawn).isin(keys))
@@ -76,7 +77,7 @@ def _outline(polygon: shapely.Polygon) -> NDArray[np.float64]:
 
 
 def show_heatmap(
-    layers: OwnLayers, heatmap: Heatmap, pixel_size_nm: float | None, image: Any
+    layers: OwnLayers, heatmap: Heatmap, pixel_size_nm: float | None, image: Image | None
 ) -> None:
     """Show a density, in particles per µm² if the pixel size is known."""
     factor, unit = density_unit(pixel_size_nm)

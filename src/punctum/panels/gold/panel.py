@@ -1,17 +1,18 @@
 """The Gold particles panel."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
-import pandas as pd
+import napari
+from napari.utils.events import Event
 
 from punctum.base.errors import InputError
-from punctum.base.progress import Progress
 from punctum.gold.detection import measure_particle
 from punctum.gold.settings import GoldSettings
 from punctum.io.settings import ImportSettings
 from punctum.panels.editing.controls import CorrectionControls
-from punctum.panels.gold.bench import GoldBench
+from punctum.panels.editing.recovery import Recovery
+from punctum.panels.gold.editor import GoldEditor
 from punctum.panels.gold.results import GoldResults
 from punctum.panels.gold.sample import simulated_micrograph
 from punctum.panels.gold.scale import ScaleControls
@@ -19,8 +20,8 @@ from punctum.panels.gold.source import SourceControls
 from punctum.panels.kit import Panel, SettingsForm, sentence
 from punctum.panels.workspace import workspace_of
 from punctum.study.gold import analysis as gold
-from punctum.study.gold.micrograph import measured_sizes
 from punctum.study.gold.sample import SAMPLE_NAME
+from punctum.study.gold.single import measured_sizes
 
 AUTOMATIC_TEST_UP_TO = 3000
 """With more particles the clustering test takes long enough that the user should ask for it."""
@@ -29,17 +30,17 @@ AUTOMATIC_TEST_UP_TO = 3000
 class GoldPanel(Panel):
     """From a micrograph to corrected points, footprints, a heatmap and tables."""
 
-    def __init__(self, napari_viewer: Any) -> None:
+    def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__(napari_viewer)
-        self.workspace = workspace_of(self.viewer)
-        self.bench: GoldBench = self.workspace.bench("gold")
+        self.editor = workspace_of(self.viewer).member(GoldEditor)
         self.form = SettingsForm(GoldSettings, sliders=["sensitivity"])
         self.imports = SettingsForm(ImportSettings)
         self._test_when_analysed = False
         self._form_settings = GoldSettings()
+        self.body.add(Recovery(self, {"gold": self.editor}.get))
         self._add_image_step()
         self._add_detection_step()
-        self.corrections = CorrectionControls(self, self.bench, "particle")
+        self.corrections = CorrectionControls(self, self.editor)
         self.step("3. Correct").add(self.corrections)
         self._add_cluster_step()
         advanced = self.step("Advanced", folded=True)
@@ -47,9 +48,9 @@ class GoldPanel(Panel):
         advanced.add(self.imports.widget("unit", "x_column", "y_column", "frame"))
 
         self.form.changed.connect(self.guarded(self._on_form_changed))
-        self.listen(self.bench.changed, self._on_bench_changed)
-        self.listen(self.bench.analysed, self._on_analysed)
-        self._on_bench_changed()
+        self.listen(self.editor.changed, self._on_editor_changed)
+        self.listen(self.editor.analysed, self._on_analysed)
+        self._on_editor_changed()
 
     def try_sample(self) -> None:
         """Open the simulated micrograph and find its particles."""
@@ -62,37 +63,20 @@ class GoldPanel(Panel):
 
     def detect(self) -> None:
         """Find the particles in the image on view, keeping every correction."""
-        bench, document = self.bench, self.bench.corrector.document
+        opened = self.editor.current
         self._on_form_changed()
-        bench.finish_drawing()
-        if "image" not in document.images:
-            raise InputError("These points have no image in which to detect.")
-        image, size, settings = (
-            document.images["image"],
-            bench.specimen.pixel_size_nm,
-            bench.settings,
-        )
-        settings.diameters_px(size)
 
-        def find(progress: Progress) -> tuple[pd.DataFrame, dict[str, Any]]:
-            return gold.find_particles(image, size, settings, progress), gold.frame_details(image)
+        def test_soon() -> None:
+            self.editor.corrector.forget_review()
+            self._test_when_analysed = opened is self.editor.opened
+            self._on_analysed()
 
-        def merge(found: tuple[pd.DataFrame, dict[str, Any]]) -> None:
-            candidates, details = found
-            bench.add_detection(
-                document,
-                lambda table: gold.merge_candidates(table, candidates, size, settings),
-                details,
-                settings,
-            )
-            self._test_when_analysed = document is bench.document
-
-        self.run(find, merge)
+        self.editor.detect(self.runner, test_soon)
 
     def pick_particle(self) -> None:
         """Take the diameter from the next particle that the user clicks."""
-        document = self.bench.corrector.document
-        if document.layer is None:
+        opened = self.editor.current
+        if opened.layer is None:
             raise InputError("These points have no image in which to measure a particle.")
         if self.viewer.layers.selection.active is not None:
             self.viewer.layers.selection.active.mode = "pan_zoom"
@@ -102,7 +86,7 @@ class GoldPanel(Panel):
 
     def catch_up(self) -> None:
         """Bring the result up to date with the last edit."""
-        self.bench.finish_drawing()
+        self.editor.finish_drawing()
         self.results.catch_up()
 
     def on_closed(self) -> None:
@@ -113,7 +97,7 @@ class GoldPanel(Panel):
 
     def _add_image_step(self) -> None:
         step = self.step("1. Image")
-        self.source = SourceControls(self, self.bench, self.imports)
+        self.source = SourceControls(self, self.editor, self.imports)
         step.row(
             self.button(
                 "Open image…", "Open a micrograph with its scale.", self.source.choose_image
@@ -126,10 +110,10 @@ class GoldPanel(Panel):
             self.button("Try the sample", "Analyse a simulated micrograph.", self.try_sample),
         )
         step.add(self.source)
-        self.scale = step.add(ScaleControls(self, self.bench))
+        self.scale = step.add(ScaleControls(self, self.editor))
 
     def _add_detection_step(self) -> None:
-        step, bench = self.step("2. Detect"), self.bench
+        step, editor = self.step("2. Detect"), self.editor
         self.form.controls["diameter"].native.setPlaceholderText("10nm or 12px")
         pick = self.button("Click one", "Measure a particle that you click.", self.pick_particle)
         step.row(self.form.widget("diameter"), pick)
@@ -139,13 +123,18 @@ class GoldPanel(Panel):
                 "Draw region",
                 "Count only inside an outline: click its corners, and double-click to finish. "
                 "An outline inside another is a hole.",
-                lambda: bench.draw(bench.regions, "add_polygon"),
+                lambda: editor.draw(editor.regions, "add_polygon"),
             ),
             self.button(
                 "Draw line",
                 "Trace a membrane or a synapse's edge, and double-click to finish. The clustering "
                 "test then also gives each particle's distance to it.",
-                lambda: bench.draw(bench.lines, "add_polyline"),
+                lambda: editor.draw(editor.lines, "add_polyline"),
+            ),
+            self.button(
+                "Edit region",
+                "Then click an outline, and drag its corners or press Delete.",
+                lambda: editor.draw(editor.regions, "direct"),
             ),
         )
         step.add(self.form.widget("sensitivity"))
@@ -154,7 +143,7 @@ class GoldPanel(Panel):
     def _add_cluster_step(self) -> None:
         step = self.step("4. Clusters")
         self.results = GoldResults(
-            self, self.bench, self.add_results(step, inputs=self.bench.inputs)
+            self, self.editor, self.add_results(step, inputs=self.editor.inputs)
         )
         self.results.length_dragged.connect(lambda text: self.form.edit(length=text))
         step.add(self.form.widget("rule", "length", "bandwidth"))
@@ -168,27 +157,29 @@ class GoldPanel(Panel):
         )
 
     def _on_form_changed(self) -> None:
-        if (settings := self.form.value()) != self.bench.settings:
+        if (settings := self.form.value()) != self.editor.settings:
             self.say("")
-            self.bench.set_settings(settings)
+            self.editor.set_settings(settings)
 
-    def _on_bench_changed(self) -> None:
-        if self.bench.settings != self._form_settings:
-            self._form_settings = self.bench.settings
-            self.form.set_value(self.bench.settings)
-        if self.bench.document is None or self.bench.document.untouched:
+    def _on_editor_changed(self) -> None:
+        if self.editor.settings != self._form_settings:
+            self._form_settings = self.editor.settings
+            self.form.set_value(self.editor.settings)
+        if not self.editor.has_count:
             self.sizes.hide()
 
     def _on_analysed(self) -> None:
-        if (result := self.bench.result) is None or self.bench.corrector.document.untouched:
+        if (result := self.editor.result) is None or not self.editor.has_count:
             return
         self.sizes.setText(measured_sizes(result))
         self.sizes.show()
+        if self.editor.out_of_date():
+            return
         if self._test_when_analysed and len(result.particles) <= AUTOMATIC_TEST_UP_TO:
             self.results.test()
         self._test_when_analysed = False
 
-    def _on_canvas_pressed(self, _: object, event: Any) -> Any:
+    def _on_canvas_pressed(self, _: object, event: Event) -> Iterator[None]:
         start = event.pos
         yield
         while event.type == "mouse_move":
@@ -196,14 +187,15 @@ class GoldPanel(Panel):
         if abs(event.pos - start).max() < 5:  # More is a drag, to bring a particle into view.
             self.guarded(lambda: self._measure_at(event.position))()
 
-    def _measure_at(self, position: Any) -> None:
-        document = self.bench.corrector.document
-        yx = document.layer.world_to_data(position)[-2:]
+    def _measure_at(self, position: tuple[float, ...]) -> None:
+        opened = self.editor.current
+        assert opened.layer is not None
+        yx = opened.layer.world_to_data(position)[-2:]
         diameter = measure_particle(
-            document.images["image"], yx, polarity=self.bench.settings.polarity
+            opened.images["image"], yx, polarity=self.editor.settings.polarity
         )
         self.viewer.mouse_drag_callbacks.remove(self._on_canvas_pressed)
-        text = gold.size_name(diameter, document.specimen.pixel_size_nm)
-        self.bench.set_settings(replace(self.bench.settings, diameter=text))
+        text = gold.size_name(diameter, opened.specimen.pixel_size_nm)
+        self.editor.set_settings(replace(self.editor.settings, diameter=text))
         self.say(f"That particle measures {text}.")
         self.detect()

@@ -1,12 +1,11 @@
 """The pixel size: typed either way up, or measured on the scale bar."""
 
-from typing import Any
-
 import numpy as np
+from napari.utils.events import Event
 
 from punctum.base.errors import InputError
 from punctum.base.units import NM_PER_UNIT, parse_lengths
-from punctum.panels.gold.bench import GoldBench
+from punctum.panels.gold.editor import GoldEditor
 from punctum.panels.kit import Debounced, Panel, choice, dialogs, line_edit, sentence
 from punctum.panels.kit.form import parse_number
 from punctum.panels.kit.layers import align, placement
@@ -18,9 +17,9 @@ BAR = "scale bar"
 class ScaleControls(Column):
     """Shows and sets the pixel size of the image on view."""
 
-    def __init__(self, panel: Panel, bench: GoldBench) -> None:
+    def __init__(self, panel: Panel, editor: GoldEditor) -> None:
         super().__init__()
-        self._panel, self._bench = panel, bench
+        self._panel, self._editor = panel, editor
         self.value = line_edit("unknown", "The image's scale. Empty keeps all results in pixels.")
         self.value.editingFinished.connect(panel.guarded(self._on_typed))
         self.unit = choice(["nm/px", "px/nm"], "Nanometres per pixel, or pixels per nanometre.")
@@ -32,7 +31,7 @@ class ScaleControls(Column):
         self.field("Pixel size", self.value, self.unit, measure)
         self.field_width = self.add(sentence())
         self._bar_drawn = Debounced(self, panel.guarded(self._on_bar_drawn))
-        panel.listen(bench.changed, self._refresh)
+        panel.listen(editor.changed, self._refresh)
         self._refresh()
 
     def apply(self) -> None:
@@ -43,25 +42,25 @@ class ScaleControls(Column):
                 raise InputError(f"The pixel size must be above zero, not {text}.")
             size = 1 / number if self.unit.currentText() == "px/nm" else number
         self._panel.say("")
-        self._bench.update(self._bench.corrector.document, pixel_size_nm=size)
+        self._editor.set_pixel_size(size)
 
     def measure_bar(self) -> None:
         """Let the user draw a line on the scale bar."""
-        image, layers = self._bench.corrector.document.layer, self._bench.layers
+        image, layers = self._editor.current.layer, self._editor.layers
         look = {"name": "Scale bar line", "ndim": 2, "edge_color": "red"} | placement(image)
         layer = layers.show(BAR, "shapes", [], look)
         align(layer, image)
-        layer.visible, layer.current_edge_width = True, max(self._bench.specimen.shape) / 600
+        layer.visible, layer.current_edge_width = True, max(self._editor.specimen.shape) / 600
         layer.events.data.connect(self._on_bar_data)
         self._panel.viewer.layers.selection.active, layer.mode = layer, "add_line"
         self._panel.say("Drag a line from one end of the scale bar to the other.")
 
-    def _on_bar_data(self, event: Any) -> None:
+    def _on_bar_data(self, event: Event) -> None:
         if event.action == "added":
             self._bar_drawn.request()
 
     def _on_bar_drawn(self) -> None:
-        layer = self._bench.layers.get(BAR)
+        layer = self._editor.layers.get(BAR)
         if layer is None or not len(layer.data):
             return
         pixels = float(np.linalg.norm(layer.data[-1][-1] - layer.data[-1][0]))
@@ -75,7 +74,7 @@ class ScaleControls(Column):
             if length.unit == "px":
                 raise InputError("Give the scale bar's length in nm or µm.")
             size = length.value * NM_PER_UNIT[length.unit] / pixels
-            self._bench.update(self._bench.corrector.document, pixel_size_nm=size)
+            self._editor.set_pixel_size(size)
 
     def _on_typed(self) -> None:
         if self.value.isModified():
@@ -83,13 +82,13 @@ class ScaleControls(Column):
             self.apply()
 
     def _refresh(self) -> None:
-        document = self._bench.document
-        self.setEnabled(document is not None)
-        size = document.specimen.pixel_size_nm if document else None
+        opened = self._editor.opened
+        self.setEnabled(opened is not None)
+        size = opened.specimen.pixel_size_nm if opened else None
         self.field_width.setVisible(size is not None)
-        if document is None or size is None:
+        if opened is None or size is None:
             self.value.clear()
             return
         self.value.setText(f"{1 / size if self.unit.currentText() == 'px/nm' else size:.6g}")
-        width_um = document.specimen.shape[1] * size / NM_PER_UNIT["um"]
+        width_um = opened.specimen.shape[1] * size / NM_PER_UNIT["um"]
         self.field_width.setText(f"The image is {width_um:.4g} µm wide.")

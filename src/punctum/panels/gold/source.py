@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from napari import layers
+from napari.utils.events import Event
 
 from punctum.base.errors import InputError
 from punctum.base.text import count_of
@@ -12,32 +13,33 @@ from punctum.io.images import IMAGE_SUFFIXES, Image, read_image, read_image_info
 from punctum.io.points import POINT_SUFFIXES
 from punctum.io.regions import ROI_SUFFIXES, read_rois
 from punctum.io.settings import ImportSettings
-from punctum.panels.editing.document import Document
-from punctum.panels.editing.documents import DocumentChoice, is_users_image
+from punctum.panels.editing.choice import ImageChoice, is_users_image
+from punctum.panels.editing.editor import OpenImage
 from punctum.panels.editing.importing import ask_frame, file_filter, read_points_asking
-from punctum.panels.gold.bench import GoldBench
+from punctum.panels.gold.editor import GoldEditor
 from punctum.panels.kit import Debounced, Panel, SettingsForm, dialogs
 from punctum.panels.kit.layers import pixel_size_of
 from punctum.panels.kit.widgets import Column
-from punctum.spatial.corrections import from_marked
-from punctum.store.entry import IMAGE
-from punctum.store.specimen import Specimen
-from punctum.study.gold.analysis import frame_details
+from punctum.store.links import IMAGE
+from punctum.store.marked import with_imported
+from punctum.store.specimen import as_vertices
+from punctum.study.gold.detection import imaged_area_of
+from punctum.study.gold.micrograph import Micrograph
 
 
 class SourceControls(Column):
-    """Opens images and point files as documents of a gold bench."""
+    """Opens images and point files in the editor of micrographs."""
 
     def __init__(
-        self, panel: Panel, bench: GoldBench, imports: SettingsForm[ImportSettings]
+        self, panel: Panel, editor: GoldEditor, imports: SettingsForm[ImportSettings]
     ) -> None:
         super().__init__()
-        self._panel, self._bench, self._imports = panel, bench, imports
+        self._panel, self._editor, self._imports = panel, editor, imports
         self._reader = panel.add_runner()
-        self.choice = self.add(DocumentChoice(panel, bench, self.use_layer))
+        self.choice = self.add(ImageChoice(panel, editor, self.use_layer))
         self._take_newest = Debounced(self, panel.guarded(self._use_newest_layer))
         panel.relay(panel.viewer.layers.events.inserted, self._on_layer_inserted)
-        if bench.document is None:
+        if editor.opened is None:
             self._take_newest.request()
 
     def choose_image(self) -> None:
@@ -58,53 +60,56 @@ class SourceControls(Column):
         def add_layer(image: Image) -> None:
             metadata = {"pixel_size_nm": image.pixel_size_nm, "path": path}
             self.use_layer(
-                self._panel.viewer.add_image(image.plane(), name=path.name, metadata=metadata)
+                self._panel.viewer.add_image(
+                    image.plane_as_shown(), name=path.name, metadata=metadata
+                )
             )
             self._panel.viewer.reset_view()
             self._panel.say(image.message)
 
         self._reader.start(lambda _: read_image(path), add_layer)
 
-    def use_layer(self, layer: Any) -> None:
+    def use_layer(self, layer: layers.Image) -> None:
         """Work on an image layer."""
-        document = next((d for d in self._bench.documents if d.layer is layer), None)
-        self._bench.open(document or self._document_of(layer))
+        opened = next((d for d in self._editor.open_images if d.layer is layer), None)
+        self._editor.show(opened or self._started_on(layer))
 
     def import_points(self, path: Path) -> None:
         """Put a file's points on the image on view or, with none, on a frame of a stated size."""
-        bench, settings = self._bench, self._imports.value()
-        bench.sync()
-        if (document := bench.document) is None or not document.images:
-            if (shape := settings.shape() or ask_frame(self)) is None:
+        editor, settings = self._editor, self._imports.value()
+        editor.sync()
+        if (opened := editor.opened) is not None and opened.images:
+            specimen = opened.specimen
+        elif (shape := settings.shape() or ask_frame(self)) is not None:
+            size = opened.specimen.pixel_size_nm if opened else None
+            specimen, opened = Micrograph(path.name, shape, pixel_size_nm=size), None
+        else:
+            return
+        rois = read_rois(path) if path.suffix.lower() in ROI_SUFFIXES else None
+        regions, lines = (as_vertices(rois.regions), as_vertices(rois.lines)) if rois else ((), ())
+        points = None
+        if rois is None or len(rois.points) or not (regions or lines):
+            points = read_points_asking(self, path, specimen, settings)
+            question = (
+                f"Replace this image's points by those of {path.name}? Undo brings them back."
+            )
+            if points is None or (len(specimen.points) and not dialogs.confirm(self, question)):
                 return
-            size = document.specimen.pixel_size_nm if document else None
-            document = Document(Specimen(path.name, shape, pixel_size_nm=size), bench.settings)
-        if path.suffix.lower() in ROI_SUFFIXES and self._import_outlines(document, path):
-            return
-        points = read_points_asking(self, path, document.specimen, settings)
-        present = len(document.specimen.points)
-        question = f"Replace this image's points by those of {path.name}? Undo brings them back."
-        if points is None or (present and not dialogs.confirm(self, question)):
-            return
-        bench.open(document)
-        bench.edit(document, lambda _: from_marked(points))
-        if document.images:
-            frame = frame_details(document.images[IMAGE])
-            bench.update(document, details=document.specimen.details | frame)
-        if document.specimen.pixel_size_nm is None and points.attrs.get("pixel_size_nm"):
-            bench.update(document, pixel_size_nm=points.attrs["pixel_size_nm"])
-        self._panel.say(f"Imported {count_of(len(points), 'point')} from {path.name}.")
+        editor.show(opened or editor.start(specimen, {}))
+        pixels, study = editor.current.images.get(IMAGE), editor.current.study
 
-    def _import_outlines(self, document: Document, path: Path) -> bool:
-        """Add ImageJ's regions and lines, and say whether the file had nothing else."""
-        rois, specimen = read_rois(path), document.specimen
-        if rois.regions or rois.lines:
-            self._bench.open(document)
-            regions, lines = (*specimen.regions, *rois.regions), (*specimen.lines, *rois.lines)
-            self._bench.update(document, regions=regions, lines=lines)
-        return bool(rois.regions or rois.lines) and not len(rois.points)
+        def imported(now: Micrograph) -> Micrograph:
+            now = now if points is None else with_imported(now, points, study.settings)
+            area = None if pixels is None else imaged_area_of(pixels)
+            return replace(
+                now, regions=now.regions + regions, lines=now.lines + lines, imaged_area=area
+            )
 
-    def _document_of(self, layer: Any) -> Document:
+        editor.edit(imported)
+        what = "the outlines" if points is None else count_of(len(points), "point")
+        self._panel.say(f"Imported {what} from {path.name}.")
+
+    def _started_on(self, layer: layers.Image) -> OpenImage[Micrograph]:
         image = layer.data[0] if layer.multiscale else layer.data
         stacked = image.shape[: layer.ndim - 2]
         if np.prod(stacked) > 1:
@@ -118,22 +123,20 @@ class SourceControls(Column):
         size = layer.metadata.get("pixel_size_nm") or pixel_size_of(layer)
         if size is None and files:
             size = read_image_info(files[IMAGE]).pixel_size_nm
-        settings = self._bench.settings
-        if "diameter" in layer.metadata:
-            settings = replace(settings, diameter=layer.metadata["diameter"])
-        specimen = Specimen(layer.name, image.shape[:2], pixel_size_nm=size)
-        return Document(specimen, settings, {IMAGE: image}, files, layer)
+        settings = {name: layer.metadata[name] for name in ["diameter"] if name in layer.metadata}
+        specimen = Micrograph(layer.name, image.shape[:2], pixel_size_nm=size)
+        return self._editor.start(specimen, {IMAGE: image}, files, layer, settings)
 
-    def _on_layer_inserted(self, event: Any) -> None:
+    def _on_layer_inserted(self, event: Event) -> None:
         on_screen = not self._panel.visibleRegion().isEmpty()
-        if is_users_image(event.value) and (on_screen or self._bench.document is None):
+        if is_users_image(event.value) and (on_screen or self._editor.opened is None):
             self._take_newest.request()
 
     def _use_newest_layer(self) -> None:
-        taken = [document.layer for document in self._bench.documents]
-        layers = [layer for layer in self._panel.viewer.layers if is_users_image(layer)]
-        if layers and layers[-1] not in taken:
-            self.use_layer(layers[-1])
+        taken = [opened.layer for opened in self._editor.open_images]
+        images = [layer for layer in self._panel.viewer.layers if is_users_image(layer)]
+        if images and images[-1] not in taken:
+            self.use_layer(images[-1])
 
 
 def _holds_plane(path: Path, shape: tuple[int, ...]) -> bool:

@@ -15,7 +15,7 @@ from punctum.panels.kit.plot import PlotView
 from punctum.panels.kit.table import TableView
 from punctum.panels.kit.widgets import Column, choice, fill, sentence
 from punctum.store.keys import key_of
-from punctum.store.listing import RECORD_FILE
+from punctum.store.results_folder import RECORD_FILE
 from punctum.study.output import Output, heading
 from punctum.study.writing import write_figure, write_output
 
@@ -104,6 +104,13 @@ class ResultView(Column):
         self._views |= {f"Table: {heading(name)}": ("Table", name) for name in output.tables}
         fill(self.picker, list(self._views))
         self._show_view()
+
+    def show_reason(self, reason: str) -> None:
+        """Say why there is no result, in the place of one."""
+        self.show_output(Output("", reason))
+        self.output = None
+        self._save.setEnabled(False)
+        self._export.setEnabled(False)
 
     def select(self, name: str, kind: str | None = None) -> None:
         """Turn to a plot or table by name."""

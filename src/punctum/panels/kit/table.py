@@ -22,6 +22,7 @@ class _Model(QAbstractTableModel):
         super().__init__(parent)
         self.table = pd.DataFrame()
         self._editable = editable
+        self.reports_unchanged = False
 
     def rowCount(self, parent: QModelIndex = ROOT) -> int:
         return len(self.table)
@@ -45,7 +46,7 @@ class _Model(QAbstractTableModel):
         return flags | Qt.ItemFlag.ItemIsEditable if editable else flags
 
     def setData(self, index: QModelIndex, value: Any, role: int = Role.EditRole) -> bool:
-        if value != self.data(index):
+        if self.reports_unchanged or value != self.data(index):
             self.edited.emit(index.row(), self.table.columns[index.column()], str(value))
         return True
 

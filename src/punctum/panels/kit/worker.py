@@ -114,6 +114,11 @@ class Debounced(QObject):
             _pending.add(self._token)
             self._timer.start()
 
+    @property
+    def is_waiting(self) -> bool:
+        """Whether a call has been asked for, and not yet made."""
+        return self._token in _pending
+
     def flush(self) -> None:
         """Make the call now, if one is waiting."""
         if self._token in _pending:

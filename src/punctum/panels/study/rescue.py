@@ -1,6 +1,6 @@
 """What the user can do when a study could not be saved."""
 
-from qtpy.QtCore import QTimer, Signal
+from qtpy.QtCore import QTimer
 
 from punctum.panels.kit import Panel, dialogs, sentence
 from punctum.panels.kit.frame import ERROR_STYLE
@@ -14,8 +14,6 @@ KEEP = {"Keep my version": "mine", "Keep the other program's version": "theirs"}
 
 class Rescue(Column):
     """Shown for as long as some edit is only in memory."""
-
-    saved = Signal()
 
     def __init__(self, panel: Panel, workspace: Workspace) -> None:
         super().__init__()
@@ -60,4 +58,4 @@ class Rescue(Column):
     def _finish(self) -> None:
         self._panel.say("Saved.")
         self.refresh()
-        self.saved.emit()
+        self._workspace.follow()

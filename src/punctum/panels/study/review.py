@@ -2,41 +2,43 @@
 
 import math
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QApplication
 
 from punctum.base.errors import InputError
 from punctum.io.images import IMAGE_SUFFIXES
-from punctum.panels.editing.bench import Bench
 from punctum.panels.editing.controls import CorrectionControls
 from punctum.panels.editing.importing import file_filter
+from punctum.panels.editing.point_editor import PointEditor
 from punctum.panels.kit import Panel, dialogs, open_panel
 from punctum.panels.kit.widgets import Column
-from punctum.panels.study.roster import Roster
+from punctum.panels.study.editors import editor_of, review_controls
+from punctum.panels.study.sheet import Sheet
 from punctum.panels.workspace import Workspace
-from punctum.store.entry import State
+from punctum.store.discover import relinked
+from punctum.store.links import Link
+from punctum.store.specimen import Specimen, State
 from punctum.store.study import Study
-from punctum.study.registry import KIND_NAMES, kind_named, load_images
+from punctum.study.registry import TITLES
+
+SHEET_FILES = (".csv", ".tsv", ".txt", ".xlsx")
 
 
 class Review(Column):
     """The table of images, with the buttons that act on the one on view."""
 
-    marked = Signal()
-
     def __init__(self, panel: Panel, workspace: Workspace) -> None:
         super().__init__()
         self._panel, self._workspace = panel, workspace
-        self._loader = panel.add_runner()
-        self._wanted = ""
+        self._wanted = self._highlighted = ""
         self._clicked_at: dict[str, float] = {}
         self._controls: dict[str, Column] = {}
-        self.roster = Roster(panel)
-        self.roster.chosen.connect(lambda name: panel.guarded(lambda: self.show_image(name))())
-        self.add(self.roster.view)
+        self.sheet = Sheet(panel, workspace)
+        self.sheet.chosen.connect(lambda name: panel.guarded(lambda: self.show_image(name))())
+        self.add(self.sheet.view)
         button = panel.button
         self.row(
             button("Previous", "Open the image before.", lambda: self.go(-1)),
@@ -60,60 +62,60 @@ class Review(Column):
                 "Choose this image's file, if it was moved, changed or wrongly paired.",
                 self._on_relink_clicked,
             ),
+            button(
+                "Load sheet…",
+                "Fill in the table from a file with a column 'image', and any of group, replicate, "
+                "experiment and time_point.",
+                self._on_load_clicked,
+            ),
         )
 
     @property
-    def study(self) -> Study:
+    def study(self) -> Study[Specimen]:
         """The open study."""
         if self._workspace.study is None:
             raise InputError("Open a folder first.")
         return self._workspace.study
 
     @property
-    def bench(self) -> Bench:
-        """The bench of the study's kind."""
-        bench: Bench = self._workspace.bench(self.study.kind)
-        return bench
+    def editor(self) -> PointEditor[Any]:
+        """The editor of the study's kind."""
+        return editor_of(self._workspace, self.study.kind)
 
     @property
     def on_view(self) -> str | None:
         """The name of the study's image that is on view."""
-        document = self.bench.document
-        return document.specimen.name if document and document.study is self.study else None
+        opened = self.editor.opened
+        return opened.specimen.name if opened and opened.study is self.study else None
 
     def on_study_changed(self) -> None:
         """List the open study, and offer the correction controls of its kind."""
         study, self._wanted = self._workspace.study, ""
-        self.roster.set_study(study)
         if study is not None and study.kind not in self._controls:
-            noun = kind_named(study.kind).point_noun
             self._controls[study.kind] = controls = self.add(Column())
-            if (own := self.bench.review_controls(self._panel)) is not None:
+            if (own := review_controls(self._panel, self._workspace, study.kind)) is not None:
                 controls.add(own)
-            controls.add(CorrectionControls(self._panel, self.bench, noun))
-            self._panel.listen(self.bench.changed, self._on_bench_changed)
+            controls.add(CorrectionControls(self._panel, self.editor))
+            self._panel.listen(self.editor.changed, self._on_editor_changed)
         for kind, controls in self._controls.items():
             controls.setVisible(study is not None and kind == study.kind)
 
     def show_image(self, name: str) -> None:
         """Put an image on view."""
-        study, bench, self._wanted = self.study, self.bench, name
+        editor, before = self.editor, self.editor.opened
 
-        def show(loaded: tuple[dict[str, Any], str]) -> None:
+        def on_view() -> None:
             self._wanted = ""
-            before = bench.document
-            bench.open_entry(study, name, loaded[0])
-            if before is not bench.document:
-                bench.viewer.reset_view()
-            if loaded[1]:
-                self._panel.fail(loaded[1])
+            if before is not editor.opened:
+                editor.viewer.reset_view()
 
-        self.roster.highlight(name)
-        self._loader.start(lambda _: load_images(study, study.entry(name)), show)
+        editor.open_from(self.study, name, on_view)
+        self._wanted = self._highlighted = name
+        self.sheet.highlight(name)
 
     def go(self, step: int) -> None:
         """Open the image ``step`` rows on."""
-        names, here = self.roster.names, self._wanted or self.on_view
+        names, here = self.sheet.names, self._wanted or self.on_view
         row = names.index(here) + step if here in names else 0
         if 0 <= row < len(names):
             self.show_image(names[row])
@@ -125,22 +127,35 @@ class Review(Column):
         name = self._name()
         if self._wanted:
             return  # A second click must not mark an image that nobody has seen.
-        self.bench.finish_drawing()
-        if state == "reviewed" and self.bench.corrector.document.untouched:
-            if self.study.entry(name).state != "excluded":
-                raise InputError(f"Nothing has been detected in {name} yet. Press Detect all.")
-            state = "new"
-        try:
-            self.study.update(name, state=state)
-        finally:
-            self.bench.follow_study()
-            self.marked.emit()
+        self.editor.finish_drawing()
+        specimen = self.editor.specimen
+        if state == "excluded" or specimen.state == "excluded":
+            self.study.edit(name, lambda now: now.excluded(state == "excluded"))
+        elif reason := self.editor.out_of_date():
+            raise InputError(reason)
+        elif not specimen.has_count:
+            raise InputError(f"Nothing has been detected in {name} yet. Press Detect all.")
+        if state == "reviewed" and specimen.has_count:
+            self.study.edit(name, lambda now: replace(now, state=state, reviewed_with=None))
+        self._workspace.follow()
         self.go(1)
 
     def relink(self, path: Path, role: str) -> None:
-        """Point the image on view at another file."""
-        self.study.relink(self._name(), path, role)
-        self.show_image(self._name())
+        """Point the image on view at another file. If that shows other pixels, ask first."""
+        name, study, link = self._name(), self.study, Link.to(path, chosen=True)
+
+        def moved(now: Specimen) -> Specimen:
+            return relinked(now, now.images | {role: link}, study.settings)
+
+        before = self.editor.specimen
+        moved(before)  # A file that cannot serve is refused before any question.
+        question = (
+            f"{path.name} shows other pixels than {name} did. Use it, and keep any hand work?"
+        )
+        differs = role in before.files and before.files[role].content != link.content
+        if not differs or dialogs.confirm(self, question):
+            study.edit(name, moved)
+            self._workspace.follow()
 
     def _name(self) -> str:
         if (name := self.on_view) is None:
@@ -155,10 +170,10 @@ class Review(Column):
             self.mark(state)
 
     def _open_tools(self) -> None:
-        open_panel(self._panel.viewer, KIND_NAMES[self.study.kind])
+        open_panel(self._panel.viewer, TITLES[self.study.kind])
 
     def _on_relink_clicked(self) -> None:
-        roles = list(self.bench.image_looks)
+        roles = list(self.editor.image_looks)
         role = roles[0] if len(roles) == 1 else dialogs.ask_choice(self, "Which file?", roles)
         title, images = (
             f"Choose the {role} of {self._name()}",
@@ -167,7 +182,12 @@ class Review(Column):
         if role and (path := dialogs.open_file(self, title, images)):
             self.relink(path, role)
 
-    def _on_bench_changed(self) -> None:
-        if self._workspace.study is not None and (name := self.on_view) is not None:
-            self.roster.recount([name])
-            self.roster.highlight(self._wanted or name)
+    def _on_load_clicked(self) -> None:
+        if path := dialogs.open_file(self, "Load a sheet", file_filter("Tables", SHEET_FILES)):
+            self.sheet.load(path)
+
+    def _on_editor_changed(self) -> None:
+        name = self._workspace.study and (self._wanted or self.on_view)
+        if name and name != self._highlighted:
+            self._highlighted = name
+            self.sheet.highlight(name)

@@ -13,11 +13,11 @@ from punctum.base.errors import InputError
 from punctum.fish.planes import Channel, project, shrink
 from punctum.fish.settings import FishSettings
 from punctum.io.images import read_image
+from punctum.store.batch import Images
 
 BRIGHTFIELD: Channel = "brightfield"
 FLUORESCENCE: Channel = "fluorescence"
 ROLES = (BRIGHTFIELD, FLUORESCENCE)
-Images = dict[str, NDArray[Any]]
 
 ROLE_WORDS = {
     BRIGHTFIELD: "bright[ _-]?field|bright|bf|dic|phase|ph|trans(?:mitted|mission)?"

@@ -1,9 +1,9 @@
 """The tables, figures and words for one larva or for many."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -14,15 +14,16 @@ from punctum.base.units import with_units
 from punctum.fish.comparison.density import SMOOTHING, weighted_density
 from punctum.fish.settings import FishSettings
 from punctum.fish.template import Template
-from punctum.study.fish import larva as fish
-from punctum.study.fish.larva import Larva
+from punctum.study.fish.analysis import DOUBTFUL, LarvaResult
+from punctum.study.fish.channels import FLUORESCENCE
+from punctum.study.fish.measures import COUNT_PREFIX, MEASURES, WORDS, larva_row
 from punctum.study.fish.plots import larvae as plots
 from punctum.study.fish.template import injection_region, template_of
+from punctum.study.groups import compared_if_grouped
 from punctum.study.output import Output
 from punctum.study.overlay import draw_picture
 
 TITLE = "Fish metastases"
-LABELS = ("larva", "time_point", "experiment")
 IDENTITY = ["image", "larva", "group", "time_point", "experiment"]
 FOCUS_COLUMNS = [
     "id", "y", "x", "template_y", "template_x", "region", "area", "intensity",
@@ -35,7 +36,6 @@ IN_TEMPLATE_PIXELS = {
 }
 DENSITY_AREA = 1000
 MOST_MAPS = 24
-OUTDATED = "Foci were sought under landmarks far from the present ones, so detect again"
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class Pooled:
         keys, timed = ["group", "time_point"], self.larvae["time_point"].nunique() > 1
         return [
             Group(
-                ", ".join(filter(None, [group, time * timed])) or "All larvae",
+                ", ".join(filter(None, [group, time] if timed else [group])) or "All larvae",
                 self.foci[self.foci["image"].isin(larvae["image"])],
                 larvae,
                 self.template,
@@ -89,19 +89,19 @@ class Pooled:
 
 @dataclass(frozen=True)
 class Tables:
-    """A row for each larva and for each focus, in pixels, whether they are pooled or not."""
+    """A row for each larva, with units, and for each focus, in pixels, pooled or not."""
 
     larvae: pd.DataFrame
     foci: pd.DataFrame
     settings: FishSettings
 
     @classmethod
-    def of(cls, larvae: Sequence[tuple[Larva, Mapping[str, str]]], settings: FishSettings) -> Self:
-        """Tabulate larvae, each with the user's labels."""
-        rows = [_row(larva, labels) for larva, labels in larvae]
+    def of(cls, larvae: Sequence[LarvaResult], settings: FishSettings) -> Self:
+        """Tabulate larvae."""
+        rows = [larva_row(larva) for larva in larvae]
         columns = [*IDENTITY, "included", "left_out", "foci", "pixel_size_nm"]
         table = pd.DataFrame(rows) if rows else pd.DataFrame(columns=columns)
-        parts = [larva.foci[FOCUS_COLUMNS] for larva, _ in larvae]
+        parts = [larva.foci[FOCUS_COLUMNS] for larva in larvae]
         foci = pd.concat(parts or [pd.DataFrame(columns=FOCUS_COLUMNS)], ignore_index=True)
         owners = table.loc[table.index.repeat([len(part) for part in parts]), IDENTITY]
         foci = owners.reset_index(drop=True).join(foci)
@@ -120,7 +120,7 @@ class Tables:
         )
 
     def exported(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Give each row of either table the units of its own image."""
+        """Give each focus the units of its own image."""
         sizes = table["image"].map(self.larvae.set_index("image")["pixel_size_nm"])
         parts = [
             named_units(rows, None if pd.isna(size) else size)
@@ -131,12 +131,12 @@ class Tables:
 
 def named_units(table: pd.DataFrame, pixel_size_nm: float | None) -> pd.DataFrame:
     """Put the unit into each heading."""
-    return with_units(table.rename(columns=IN_TEMPLATE_PIXELS), pixel_size_nm, {"burden_area": 2})
+    return with_units(table.rename(columns=IN_TEMPLATE_PIXELS), pixel_size_nm)
 
 
-def larva_output(larva: Larva, labels: Mapping[str, str], straightened: Any = None) -> Output:
+def larva_output(larva: LarvaResult, straightened: NDArray[np.uint8] | None = None) -> Output:
     """Present one larva, with the picture of its fit if there is one."""
-    tables = Tables.of([(larva, labels)], larva.settings)
+    tables = Tables.of([larva], larva.settings)
     figures = {}
     if larva.is_counted:
         figures["foci_by_region"] = partial(
@@ -144,26 +144,24 @@ def larva_output(larva: Larva, labels: Mapping[str, str], straightened: Any = No
         )
     if straightened is not None:
         figures["straightened_larva"] = partial(draw_picture, picture=straightened)
-    notes = [f"Doubtful registration. {larva.doubts}"] * (larva.verdict == fish.DOUBTFUL)
-    notes += [f"{OUTDATED}."] * fish.is_outdated(larva.specimen.details)
     return Output(
         f"{TITLE}: {larva.specimen.name}",
         _larva_sentence(larva),
-        {"foci": tables.exported(tables.foci), "larvae": tables.exported(tables.larvae)},
+        {"foci": tables.exported(tables.foci), "larvae": tables.larvae},
         dict(figures),
         larva.settings.to_dict(),
         methods(larva.settings),
-        tuple(notes),
+        (f"Doubtful registration. {larva.doubts}",) if larva.verdict == DOUBTFUL else (),
     )
 
 
-def study_output(tables: Tables) -> Output:
+def pooled_output(tables: Tables) -> Output:
     """Present many larvae. The foci of those that are left out have a table of their own."""
     pooled, groups = tables.pooled, tables.pooled.groups()
     counts = tables.foci["image"].isin(pooled.larvae["image"])
-    exported = {"larvae": tables.larvae, "foci": tables.foci[counts]}
+    exported = {"larvae": tables.larvae, "foci": tables.exported(tables.foci[counts])}
     if not counts.all():
-        exported["foci_left_out"] = tables.foci[~counts]
+        exported["foci_left_out"] = tables.exported(tables.foci[~counts])
     figures, notes = {}, []
     if 0 < len(groups) <= MOST_MAPS:
         maps = {group.title: (group.foci, group.density) for group in groups}
@@ -173,10 +171,10 @@ def study_output(tables: Tables) -> Output:
         )
     elif groups:
         notes.append(f"There are no figures for more than {MOST_MAPS} groups and time points.")
-    return Output(
+    output = Output(
         TITLE,
         _study_sentence(tables),
-        {name: tables.exported(table) for name, table in exported.items()},
+        exported,
         dict(figures),
         tables.settings.to_dict(),
         f"{methods(tables.settings)} Doubtful registrations were pooled only after a visual "
@@ -184,6 +182,8 @@ def study_output(tables: Tables) -> Output:
         "body length), divided by the number of larvae.",
         tuple(notes),
     )
+    compared = compared_if_grouped(tables.larvae[tables.larvae["included"]], MEASURES, WORDS)
+    return output.joined(compared) if compared else output
 
 
 def methods(settings: FishSettings) -> str:
@@ -204,38 +204,25 @@ def methods(settings: FishSettings) -> str:
     )
 
 
-def _row(larva: Larva, labels: Mapping[str, str]) -> dict[str, Any]:
-    specimen = larva.specimen
-    return {
-        "image": specimen.name,
-        "larva": labels.get("larva") or specimen.name,
-        "group": specimen.group,
-        "time_point": labels.get("time_point", ""),
-        "experiment": labels.get("experiment", ""),
-        "included": not larva.left_out,
-        **larva.measures(),
-        "pixel_size_nm": specimen.pixel_size_nm,
-        "sensitivity": specimen.sensitivity(larva.settings.sensitivity),
-        "registration": larva.verdict,
-        "left_out": larva.left_out,
-        "doubts": larva.doubts,
-    }
-
-
 def _counts(larvae: pd.DataFrame) -> pd.DataFrame:
-    counts = larvae[[name for name in larvae if name.startswith(fish.COUNT_PREFIX)]]
-    return counts.rename(columns=lambda name: name.removeprefix(fish.COUNT_PREFIX)).astype(float)
+    counts = larvae[[name for name in larvae if name.startswith(COUNT_PREFIX)]]
+    return counts.rename(columns=lambda name: name.removeprefix(COUNT_PREFIX)).astype(float)
 
 
-def _larva_sentence(larva: Larva) -> str:
+def _larva_sentence(larva: LarvaResult) -> str:
     if larva.registration is None:
         return "The larva has no landmarks yet."
     if not larva.is_counted:
-        sought = "No foci were sought yet" if larva.has_fluorescence else "It has no fluorescence"
+        sought = (
+            "No foci were sought yet"
+            if FLUORESCENCE in larva.specimen.files
+            else "It has no fluorescence"
+        )
         return f"The larva is mapped. {sought}."
     counts = larva.foci["region"].value_counts()
     places = ", ".join(f"{count} {region}" for region, count in counts.head(3).items())
-    where = f": {places}{' and others' * (len(counts) > 3)}" if places else ""
+    others = " and others" if len(counts) > 3 else ""
+    where = f": {places}{others}" if places else ""
     mass = "The injected mass is reported apart." if len(larva.mass) else "No injected mass."
     return f"{count_of(len(larva.foci), 'focus', 'foci')}{where}. {mass}"
 
@@ -243,10 +230,8 @@ def _larva_sentence(larva: Larva) -> str:
 def _study_sentence(tables: Tables) -> str:
     larvae, left_out = tables.pooled.larvae, int((~tables.larvae["included"]).sum())
     groups = len(set(larvae["group"]) - {""})
-    text = (
-        f"{count_of(len(larvae), 'larva', 'larvae')}{f' in {groups} groups' * (groups > 1)}, "
-        f"with {count_of(len(tables.pooled.foci), 'focus', 'foci')}."
-        if len(larvae)
-        else "No larva could be pooled."
-    )
-    return text + f" {left_out:,} left out." * bool(left_out)
+    where = f" in {groups} groups" if groups > 1 else ""
+    foci = count_of(len(tables.pooled.foci), "focus", "foci")
+    text = f"{count_of(len(larvae), 'larva', 'larvae')}{where}, with {foci}."
+    text = text if len(larvae) else "No larva could be pooled."
+    return f"{text} {left_out:,} left out." if left_out else text

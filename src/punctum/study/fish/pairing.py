@@ -7,66 +7,67 @@ from itertools import chain, filterfalse
 from pathlib import Path, PurePosixPath
 
 from punctum.base.errors import InputError
-from punctum.base.progress import Progress, no_progress, part_of
-from punctum.fish.settings import BY_HAND, FishSettings
+from punctum.fish.settings import FishSettings
 from punctum.io.images import IMAGE_SUFFIXES, read_image_info
-from punctum.spatial.corrections import is_corrected
-from punctum.store.discover import Found, add_images
-from punctum.store.entry import Entry, absolute
+from punctum.store.discover import Found
 from punctum.store.findings import Findings, listed, problem_of
-from punctum.store.listing import list_files, name_and_group
-from punctum.store.study import Study
+from punctum.store.links import absolute
+from punctum.store.listing import Listing, unused_name
+from punctum.store.record import Record
+from punctum.store.sheet import TIME, folded, take_from_folders
 from punctum.study.fish.channels import (
     BRIGHTFIELD,
     ROLE_WORDS,
-    ROLES,
     role_named,
     roles_of_files,
     word_pattern,
 )
+from punctum.study.fish.larva import Larva
 
 NUMBERED_CHANNEL = r"(?:channel|ch|c|w)[ _]?\d\d?(?!\d)"
 NOT_A_LARVA = word_pattern("masks?|overlay|merged?|composite")
-TIME = re.compile(
-    r"(?<![a-z\d.])(\d+(?:\.\d+)? ?(?:[hd]p[if]|hrs?|days?|[hd])|day ?\d+)(?![a-z\d])", re.I
-)
 WELL = re.compile(r"(?<![a-z\d])\d+[abcefg](?![a-z\d])", re.I)
 """Where names have 1a and 1b, 1d and 1h are wells and no times."""
-EXPERIMENT = re.compile(r"(exp(eriment)?|rep(licate)?|batch|clutch)[ _-]?\d+", re.I)
 SEPARATORS = " _.-"
 
+Pairings = dict[frozenset[Path], dict[str, Path]]
+"""The roles that sets of files already have in a study."""
 
-def refresh(study: Study, source: str | Path, progress: Progress = no_progress) -> Findings:
-    """Take in a folder's larvae. A pairing that the study already has is left as it is."""
-    source, settings = Path(source).resolve(), FishSettings.from_dict(study.settings)
-    own = {absolute(name) for name in (settings.template, settings.regions) if name}
-    files = {
-        name_and_group(path, source)[0]: path
-        for path in list_files(source, IMAGE_SUFFIXES)
-        if absolute(path) not in own
-    }
+
+def pair_files(
+    record: Record[Larva], source: Path, listing: Listing, findings: Findings
+) -> list[Found]:
+    """Pair a folder's images into larvae. A pairing that the user has corrected stays as it is."""
+    settings = FishSettings.from_dict(record.settings)
+    by_hand = [s for s in record.specimens if any(link.chosen for link in s.files.values())]
+    by_hand = [s for s in by_hand if all(link.path.exists() for link in s.files.values())]
+    taken = {absolute(name) for name in (settings.template, settings.regions) if name}
+    taken |= {link.path for larva in by_hand for link in larva.files.values()}
+    files = {n: absolute(path) for n, path in listing.ending_in(IMAGE_SUFFIXES).items()}
+    files = {name: path for name, path in files.items() if path not in taken}
     passed = [name for name, path in files.items() if NOT_A_LARVA.search(path.stem)]
-    passed = passed if len(passed) < len(files) else []
-    _drop_adopted(study)
-    linked = {path: entry for entry in study.entries for path in entry.images.values()}
-    whole = {name for name, path in files.items() if _has_channels(path, linked)}
-    sets = pair_names(list(filterfalse(set(passed).__contains__, files)), settings, whole)
-    found, problems = [], []
-    has_wells = any(WELL.search(name) for name in sets)
-    for done, (name, members) in enumerate(sets.items()):
-        progress(0.5 * done / len(sets), f"Pairing {name}")
-        paths = {absolute(files[member]): mark for member, mark in members.items()}
-        try:
-            roles = _roles(study, paths, linked, settings)
-        except (ValueError, OSError) as error:
-            problems.append(problem_of(name, error))
-        else:
-            found += [Found(name, each, *_group_and_labels(name, has_wells)) for each in roles]
-    findings = add_images(study, found, part_of(progress, 0.5, 1))
-    findings.problems.extend(problems)
-    if passed:
+    if passed and len(passed) < len(files):
         findings.notes.append(f"Passed over, as masks or overlays: {listed(passed)}.")
-    return findings
+        files = {name: files[name] for name in filterfalse(set(passed).__contains__, files)}
+    known = {
+        frozenset(larva.image_paths.values()): larva.image_paths
+        for larva in record.specimens
+        if not any(link.fault() for link in larva.images.values())
+    }
+    whole = {name for name, path in files.items() if _has_channels(path, known)}
+    sets = pair_names(list(files), settings, whole)
+    has_wells = any(WELL.search(name) for name in sets)
+    found = [Found.of(larva) for larva in by_hand]
+    names = {item.name for item in found}
+    for name, members in sets.items():
+        marks = {files[member]: mark for member, mark in members.items()}
+        try:
+            roles = _roles(marks, known, settings)
+        except (ValueError, OSError) as error:
+            findings.problems.append(problem_of(name, error))
+        else:
+            found.append(Found(unused_name(name, names), roles, sheet=_sheet(name, has_wells)))
+    return found
 
 
 def pair_names(
@@ -127,9 +128,9 @@ def _cut(name: str, word: re.Match[str]) -> str:
     return (name[: word.start()].rstrip(SEPARATORS) + name[word.end() :]).strip(SEPARATORS)
 
 
-def _has_channels(path: Path, linked: dict[Path, Entry]) -> bool:
-    if (entry := linked.get(absolute(path))) is not None:
-        return len(entry.images) > len(set(entry.images.values()))
+def _has_channels(path: Path, known: Pairings) -> bool:
+    if frozenset([path]) in known:
+        return len(known[frozenset([path])]) > 1
     try:
         return bool(read_image_info(path).channel_names)
     except InputError:
@@ -141,52 +142,25 @@ def _without_ending(name: str) -> str:
 
 
 def _key(larva: str) -> str:
-    return re.sub(r"[ _-]+", "_", larva.casefold())
+    return re.sub(r"[ _-]+", "_", folded(larva))
 
 
-def _roles(
-    study: Study, marks: dict[Path, str], linked: dict[Path, Entry], settings: FishSettings
-) -> list[dict[str, Path]]:
-    """Return the files, by role, of the larva that these belong to, or of each if several."""
-    known = {linked[path].name: linked[path] for path in marks if path in linked}
-    entries = list(known.values())
-    free = [path for path in marks if path not in linked]
+def _roles(marks: dict[Path, str], known: Pairings, settings: FishSettings) -> dict[str, Path]:
+    """Return a larva's files by role. Telling them by their looks is slow, so it is done once."""
+    is_set = len(marks) > 1 and (settings.brightfield or settings.fluorescence)
+    if frozenset(marks) in known and not is_set:
+        return known[frozenset(marks)]
     names = [mark or "the file with no channel in its name" for mark in marks.values()]
-    if not entries:
-        return [roles_of_files(list(marks), settings, names)]
-    lacking = len(entries[0].images) < len(ROLES)
-    if free and len(entries) == 1 and (lacking or settings.fluorescence or settings.brightfield):
-        # The other channel has arrived since, or the settings now name another.
-        for role, path in roles_of_files(list(marks), settings, names).items():
-            present = entries[0].images.get(role)
-            if path in free and (present is None or (present in marks and getattr(settings, role))):
-                entries = [study.relink(entries[0].name, path, role)]
-    return [
-        {role: path for role, path in entry.images.items() if path in marks} for entry in entries
-    ]
+    return roles_of_files(list(marks), settings, names)
 
 
-def _drop_adopted(study: Study) -> None:
-    """Forget a lone file's entry once the user has paired that file with another larva."""
-    paired = {p for entry in study.entries if len(entry.images) > 1 for p in entry.images.values()}
-    for entry in study.entries:
-        lone = len(entry.images) == 1 and paired.issuperset(entry.images.values())
-        if lone and not (
-            entry.details.get(BY_HAND) or is_corrected(study.specimen(entry.name).points)
-        ):
-            study.remove(entry.name)
-
-
-def _group_and_labels(name: str, has_wells: bool) -> tuple[str, dict[str, str]]:
+def _sheet(name: str, has_wells: bool) -> dict[str, str]:
     """Read the group from the subfolders, and any time point and experiment from the whole name."""
     *folders, larva = name.split("/")
-    labels = {}
-    for label, pattern in (("time_point", TIME), ("experiment", EXPERIMENT)):
-        folder = next(filter(pattern.fullmatch, folders), None)
-        if folder and len(folders) > 1:
-            labels[label] = folder
-            folders.remove(folder)
+    sheet = take_from_folders(folders, "time_point", 1) | take_from_folders(
+        folders, "experiment", 1
+    )
     time = TIME.search(larva)
-    if time and "time_point" not in labels and not (has_wells and time[0][-2:-1].isdigit()):
-        labels["time_point"], larva = time[0].casefold(), _cut(larva, time) or larva
-    return "/".join(folders), labels | {"larva": larva}
+    if time and "time_point" not in sheet and not (has_wells and time[0][-2:-1].isdigit()):
+        sheet["time_point"], larva = time[0].casefold(), _cut(larva, time) or larva
+    return sheet | {"group": "/".join(folders), "replicate": larva}

@@ -12,6 +12,7 @@ from punctum.fish.settings import NO_INJECTION, FishSettings
 from punctum.fish.template import OUTSIDE, Template, default_template
 from punctum.io.images import read_image, read_image_info
 from punctum.io.templates import read_regions
+from punctum.store.links import Link
 
 MAX_TEMPLATE_SIDE = 6000
 
@@ -20,9 +21,14 @@ def template_of(settings: FishSettings) -> Template:
     """Return the template. It is the same object for as long as its files are unchanged."""
     if not (settings.template or settings.regions):
         return default_template()
-    paths = [Path(name) if name else None for name in (settings.template, settings.regions)]
-    times = tuple(path.stat().st_mtime_ns for path in paths if path and path.exists())
-    return _loaded(*paths, times)
+    mask, regions = (Path(name) if name else None for name in (settings.template, settings.regions))
+    return _loaded(mask, regions, tuple(template_links(settings)))
+
+
+def template_links(settings: FishSettings) -> list[Link]:
+    """Link to the user's own files for the template, as they now are."""
+    names = (settings.template, settings.regions)
+    return [Link.to(name) for name in names if name and Path(name).is_file()]
 
 
 def injection_region(settings: FishSettings) -> str | None:
@@ -38,7 +44,7 @@ def injection_region(settings: FishSettings) -> str | None:
 
 
 @lru_cache(maxsize=4)
-def _loaded(mask: Path | None, regions: Path | None, times: tuple[int, ...]) -> Template:
+def _loaded(mask: Path | None, regions: Path | None, contents: tuple[Link, ...]) -> Template:
     template = default_template() if mask is None else _from_mask(mask)
     if regions is None:
         return template

@@ -14,12 +14,12 @@ from punctum.gold.domains.bootstrap import DomainAnalysis
 from punctum.gold.domains.intervals import UNDETERMINED
 from punctum.gold.domains.settings import DomainSettings
 from punctum.study.gold.analysis import GoldResult
-from punctum.study.gold.comparison import common_factors, compare_experimental_groups
 from punctum.study.gold.domains import fits as domains
 from punctum.study.gold.domains import groups as domains_groups
 from punctum.study.gold.domains import text
 from punctum.study.gold.domains.fits import Pool
 from punctum.study.gold.domains.plots import images as plots
+from punctum.study.gold.measures import image_row
 from punctum.study.output import Output
 from punctum.study.style import Drawing
 
@@ -72,7 +72,6 @@ def domain_statistics(
         parts["Not sampled"] = lambda: replace(run(domains.sample_ranges, 0.45, 0.9), summary="")
     if len({result.group for result in results} - {""}) > 1:
         parts["Groups not fitted"] = lambda: run(domains_groups.fit_experimental_groups, 0.9, 1)
-        parts["Groups not compared"] = lambda: compare_experimental_groups(results)
     for failure, part in parts.items():
         try:
             addition = part()
@@ -122,16 +121,14 @@ def _each_image_output(
 ) -> Output:
     results = [pool.results[0] for pool, _ in fitted]
     analyses = [analysis for _, analysis in fitted]
-    images = pd.DataFrame([result.summary for result in results])
-    factors, calibrated = common_factors(results, power=1)
-    images["length"] *= factors
+    images = pd.DataFrame(map(image_row, results))
+    unit = "nm" if "length_nm" in images else "px"
+    images["length"] = images[f"length_{unit}"]
     # The image that a second type helps most, a typical one, and the one it helps least.
     ranked = np.argsort([a.fits[2].distance - a.fits[1].distance for a in analyses], kind="stable")
     shown = dict.fromkeys(ranked[[0, len(ranked) // 2, -1]])
     figures: dict[str, Drawing] = {
-        "figure_3_cluster_length": partial(
-            plots.draw_lengths, images=images, unit="nm" if calibrated else "px"
-        ),
+        "figure_3_cluster_length": partial(plots.draw_lengths, images=images, unit=unit),
         "figure_4_enrichment": partial(plots.draw_enrichment, images=images),
         "figure_5_one_type_against_two": partial(plots.draw_distances, analyses=analyses),
         "figure_5_example_counts": partial(

@@ -6,8 +6,9 @@ from punctum.base.progress import Progress, no_progress
 from punctum.gold.domains.placement import PAPER_GROUPS, simulate_points
 from punctum.gold.settings import GoldSettings
 from punctum.spatial.corrections import from_marked
-from punctum.store.specimen import Specimen
+from punctum.store.points import PointTable
 from punctum.study.gold.analysis import GoldResult, analyse
+from punctum.study.gold.micrograph import Micrograph
 
 SHAPE = (2650, 2650)
 PIXEL_SIZE_NM = 1 / 1.448
@@ -29,6 +30,8 @@ def simulated_study(
             count, draw = int(rng.integers(*PARTICLES)), int(rng.integers(2**31))
             points = from_marked(simulate_points(model, count, SHAPE, SPACING_PX, seed=draw))
             name = f"simulated {group}-{number}"
-            specimen = Specimen(name, SHAPE, points, PIXEL_SIZE_NM, f"simulated {condition}")
+            specimen = Micrograph(
+                name, SHAPE, PointTable(points), PIXEL_SIZE_NM, f"simulated {condition}"
+            )
             results.append(analyse(specimen, GoldSettings()))
     return results

@@ -7,7 +7,7 @@ import pandas as pd
 from punctum.gold.domains import intervals
 from punctum.gold.domains.bootstrap import DomainAnalysis
 from punctum.gold.domains.settings import DomainSettings
-from punctum.study.gold.micrograph import GOLD_PAPER
+from punctum.study.gold.text import GOLD_PAPER
 
 MOST_NAMES = 5
 LABELS = {

@@ -1,0 +1,117 @@
+"""An editor's images as layers, and what each kind says about its points."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from napari.layers import Layer
+from numpy.typing import NDArray
+
+from punctum.panels.editing.editor import Editor, OpenImage
+from punctum.panels.kit.layers import OwnLayers, is_own, keeping_selection
+from punctum.panels.kit.worker import Debounced
+from punctum.panels.workspace import Workspace
+from punctum.store.links import IMAGE
+from punctum.store.specimen import S
+from punctum.study.kind import Kind
+
+PLACEMENT_EVENTS = ("scale", "translate", "rotate", "shear", "affine", "units")
+FRAME_PER_DIAMETER = 150
+"""Sizes the markers of points whose size is unknown."""
+POINT_COLOUR = "#00e5ff"
+
+
+class ImageView(Editor[S]):
+    """What is written here suits plain points on one image. Each kind adds its own."""
+
+    point_noun: ClassVar[str] = "point"
+    points_name: ClassVar[str] = "Points"
+    class_column: ClassVar[str] = "class"
+    image_looks: ClassVar[dict[str, dict[str, Any]]] = {IMAGE: {}}
+    """How to show the image of each role. Our layers lie on the first that a specimen has."""
+    overlay_order: ClassVar[tuple[str, ...]] = ()
+    """The keys of the layers between the images and the points, lowest first."""
+
+    def __init__(self, workspace: Workspace, kind: Kind[S]) -> None:
+        super().__init__(workspace, kind)
+        self.layers = OwnLayers(self.viewer, kind.name)
+        self.redraw_soon = Debounced(self, lambda: self.safely(self.redraw))
+        self.changed.connect(self.redraw_soon.request)
+
+    def radius(self) -> float:
+        """Return the distance within which two points are the same thing, in pixels."""
+        return max(self.specimen.shape) / FRAME_PER_DIAMETER / 2
+
+    def classes(self) -> dict[str, Any]:
+        """Return the values that ``class_column`` can take, by their names for the user."""
+        return {}
+
+    def measure(self, yx: NDArray[np.float64], snap: bool) -> dict[str, Any]:
+        """Return the row for a point that the user placed, moved onto its spot if ``snap``."""
+        return {"y": yx[0], "x": yx[1]}
+
+    def looks(self, points: pd.DataFrame) -> tuple[pd.DataFrame, NDArray[np.float64], list[str]]:
+        """Return the features, marker sizes and colours of the points on view."""
+        return points.copy(), np.full(len(points), 3 * self.radius()), [POINT_COLOUR] * len(points)
+
+    def in_region(self, points: pd.DataFrame) -> NDArray[np.bool_]:
+        """Tell which points are worth reviewing."""
+        return np.ones(len(points), bool)
+
+    def redraw(self) -> None:
+        """Bring the layers up to date."""
+
+    def restore_images(self) -> None:
+        """Bring back the image on view, if its layer was deleted."""
+        if self.current.images and self.current.layer not in self.viewer.layers:
+            self.show(self.current)
+
+    def raise_layers(self) -> None:
+        """Put the image on view over any others, our overlays over it, and the points on top."""
+        layers = self.viewer.layers
+        keys = dict.fromkeys([*self.image_looks, *self.overlay_order, "points", "focus"])
+        ours = [self.current.layer, *map(self.layers.get, keys)]
+        stack = [layer for layer in dict.fromkeys(ours) if layer is not None and layer in layers]
+        if list(layers)[len(layers) - len(stack) :] != stack:
+            with keeping_selection(self.viewer):
+                for layer in stack:
+                    layers.move(layers.index(layer), len(layers))
+
+    def _show(self, before: OpenImage[S] | None) -> None:
+        if before is not None:
+            self._follow_placement(before.layer, "disconnect")
+        if self.opened is None:
+            for key in self.layers.keys():  # noqa: SIM118
+                self.layers.remove(key)
+            return
+        self._show_images(self.opened)
+        self._follow_placement(self.opened.layer, "connect")
+        self.safely(self.redraw)
+        self.raise_layers()
+
+    def _follow_placement(self, layer: Layer | None, how: str) -> None:
+        for name in PLACEMENT_EVENTS if layer is not None else ():
+            getattr(getattr(layer.events, name), how)(self._on_image_moved)  # type: ignore[union-attr]
+
+    def _on_image_moved(self, _: object) -> None:
+        self.redraw_soon.request()
+
+    def _show_images(self, opened: OpenImage[S]) -> None:
+        """Show the images on layers of ours, unless the user's own layer has them."""
+        on_users_layer = opened.layer in self.viewer.layers and not is_own(opened.layer)
+        for role, look in reversed(self.image_looks.items()):
+            image = None if on_users_layer else opened.images.get(role)
+            layer = self.layers.get(role)
+            if layer is not None and (image is None or layer.rgb != (image.ndim == 3)):
+                self.layers.remove(role)
+            if image is not None:
+                name = f"{opened.specimen.name} {look.get('name', '')}".strip()
+                name = name.replace("/", " · ")  # napari makes file names of layers' names.
+                limits = {"contrast_limits": _display_range(image)}
+                opened.layer = self.layers.show(role, "image", image, look, name=name, **limits)
+
+
+def _display_range(image: NDArray[Any]) -> tuple[float, float]:
+    stride = max(max(image.shape) // 600, 1)
+    low, high = np.nanpercentile(image[::stride, ::stride].astype(float), [0.01, 99.99])
+    return float(low), float(max(high, low + 1e-6))

@@ -1,0 +1,170 @@
+"""The sheet: a row for each specimen, with its count, its state and what the user fills in."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from qtpy.QtCore import QObject, Signal
+
+from punctum.base.progress import Progress
+from punctum.base.text import error_text
+from punctum.panels.kit import Panel, Runner
+from punctum.panels.kit.form import parse_number
+from punctum.panels.kit.sheet import Cell, SheetView
+from punctum.panels.workspace import Workspace
+from punctum.store.history import History
+from punctum.store.keys import key_of
+from punctum.store.record import Record
+from punctum.store.selection import detection_problem, file_problem
+from punctum.store.sheet import read_sheet, with_cells
+from punctum.store.specimen import SHEET_COLUMNS, Specimen
+from punctum.store.study import Study
+from punctum.study.registry import kind_named
+from punctum.study.steps import set_pixel_sizes
+
+PIXEL_SIZE = "nm/px"
+HEIGHT = 170
+TOOLTIP = (
+    "Click an image to open it. To fill in many cells, select them and type, or paste from a "
+    "spreadsheet. Ctrl+Z takes that back."
+)
+
+Counts = dict[str, dict[str, Any]]
+"""The cells that Punctum works out, by the key of the specimen and the settings."""
+
+
+class Sheet(QObject):
+    """Counts are made in a worker, since each needs its file of points."""
+
+    chosen = Signal(str)
+
+    def __init__(self, panel: Panel, workspace: Workspace) -> None:
+        super().__init__(panel)
+        self._panel, self._workspace = panel, workspace
+        self._columns: dict[str, str] = {}
+        """The specimens' field or label behind each heading that can be filled in."""
+        self._rows: tuple[Specimen, ...] = ()
+        self._counts: Counts = {}
+        self._history: History[Specimen] = History()
+        self._counter = Runner(self)
+        self._counter.failed.connect(panel.fail)
+        self.view = SheetView(TOOLTIP, self._columns, HEIGHT)
+        self.view.row_clicked.connect(lambda row: self.chosen.emit(self._rows[row].name))
+        self.view.cells_edited.connect(lambda cells: panel.guarded(partial(self.edit, cells))())
+        self.view.refused.connect(panel.fail)
+        self.view.undo_asked.connect(panel.guarded(lambda: self._reverse(undo=True)))
+        self.view.redo_asked.connect(panel.guarded(lambda: self._reverse(undo=False)))
+        panel.listen(workspace.study_changed, self._on_study_changed)
+        panel.listen(workspace.changed, self.refresh)
+        self.refresh()
+
+    @property
+    def names(self) -> list[str]:
+        """The specimens' names, in order."""
+        return [specimen.name for specimen in self._rows]
+
+    def refresh(self) -> None:
+        """Show the study as it is, and count whatever has changed."""
+        if (study := self._workspace.study) is None:
+            return
+        record = study.record
+        settings = key_of(record.settings)
+        keys = [key_of(specimen, settings) for specimen in record.specimens]
+        self._show(record, keys)
+        due = {k: s for k, s in zip(keys, record.specimens, strict=True) if k not in self._counts}
+        if due and not self._counter.busy:
+            self._counter.start(partial(_count, record, due), partial(self._on_counted, set(keys)))
+
+    def highlight(self, name: str) -> None:
+        """Select a specimen's row, unless the user is at work in it."""
+        if name in (names := self.names) and self.view.currentIndex().row() != names.index(name):
+            self.view.selectRow(names.index(name))
+
+    def edit(self, cells: list[Cell]) -> None:
+        """Change cells of the sheet, as one undo step."""
+        rows: dict[str, dict[str, str]] = {}
+        sizes = {}
+        for row, heading, text in cells:
+            if heading == PIXEL_SIZE:
+                size = parse_number(text, "The pixel size") if text.strip() else None
+                sizes[self._rows[row].id] = size
+            else:
+                rows.setdefault(self._rows[row].id, {})[self._columns[heading]] = text
+        if sizes:
+            set_pixel_sizes(self._study, sizes, self._history)
+        self._fill_in(rows)
+
+    def load(self, path: Path) -> None:
+        """Fill in the sheet from a table that names each specimen."""
+        rows = read_sheet(path, self._study.specimens)
+        self._fill_in(rows)
+        self._panel.say(f"{path.name} filled in {len(rows)} of the {len(self._rows)} rows.")
+
+    @property
+    def _study(self) -> Study[Specimen]:
+        assert self._workspace.study is not None
+        return self._workspace.study
+
+    def _fill_in(self, rows: dict[str, dict[str, str]]) -> None:
+        changes = {key: partial(with_cells, cells=cells) for key, cells in rows.items()}
+        self._history.edit(self._study, changes)
+        self._workspace.follow()
+
+    def _reverse(self, undo: bool) -> None:
+        what = (self._history.undo if undo else self._history.redo)(self._study)
+        done = f"{'Undid' if undo else 'Redid'} an edit of the {what}."
+        self._panel.say(done if what else "No further edit of the sheet is left.")
+        self._workspace.follow()
+
+    def _on_study_changed(self) -> None:
+        self._counter.cancel()
+        self._counts, self._history, self._rows = {}, History(), ()
+        self.view.show_table(pd.DataFrame())
+        self.refresh()
+
+    def _on_counted(self, present: set[str], counts: Counts) -> None:
+        self._counts = {
+            key: cells for key, cells in self._counts.items() if key in present
+        } | counts
+        self.refresh()
+
+    def _show(self, record: Record[Specimen], keys: list[str]) -> None:
+        replicate = kind_named(record.kind).replicate_column
+        labels = dict.fromkeys(label for specimen in record.specimens for label in specimen.labels)
+        self._rows = record.specimens
+        self._columns.clear()
+        self._columns |= {replicate if c == "replicate" else c: c for c in SHEET_COLUMNS}
+        self._columns |= {PIXEL_SIZE: PIXEL_SIZE} | {label: label for label in labels}
+        counted = list(dict.fromkeys(name for cells in self._counts.values() for name in cells))
+        rows = [
+            {
+                "image": specimen.name,
+                **dict.fromkeys(counted[:1]),
+                "state": specimen.state,
+                **{h: getattr(specimen, c) for h, c in self._columns.items() if c in SHEET_COLUMNS},
+                PIXEL_SIZE: specimen.pixel_size_nm,
+                **{label: specimen.labels.get(label, "") for label in labels},
+                **{name: None for name in counted if name != "state"},
+                **self._counts.get(key, {}),
+            }
+            for specimen, key in zip(record.specimens, keys, strict=True)
+        ]
+        self.view.show_table(pd.DataFrame(rows, dtype=object))
+
+
+def _count(record: Record[Specimen], due: dict[str, Specimen], progress: Progress) -> Counts:
+    kind, counts = kind_named(record.kind), {}
+    for key, specimen in due.items():
+        progress(0, "")
+        try:
+            cells = kind.cells(specimen, record.settings)
+            problem = file_problem(specimen) or detection_problem(specimen, record.settings)
+            if problem or not specimen.has_count:
+                cells[next(iter(cells))] = None
+            if problem and specimen.state not in ("new", "excluded"):
+                cells |= {"state": "out of date", "problem": problem.message}
+            counts[key] = cells
+        except (ValueError, OSError) as error:
+            counts[key] = {"problem": error_text(error)}
+    return counts

@@ -1,0 +1,88 @@
+"""Taking over hand work that another study holds on the same images."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from punctum.store.findings import Findings, listed
+from punctum.store.keys import key_of
+from punctum.store.record import Record, load_record
+from punctum.store.results_folder import RECORD_FILE
+from punctum.store.specimen import Copied, S, Specimen
+
+
+def with_work_from(
+    record: Record[S], specimen_type: type[S], folders: Iterable[Path], findings: Findings
+) -> Record[S]:
+    """Give specimens the hand work that was saved elsewhere, such as by Save as study.
+
+    A study that the command made is an analysis in its own right, and is only named.
+    """
+    for folder in dict.fromkeys(folders):
+        try:
+            other = load_record(folder, lambda _: specimen_type)
+            worked_on = {
+                key_of(s.image_contents): _with_own_sensitivity(s.in_memory(), other)
+                for s in other.specimens
+                if other.kind == record.kind and s.images and _is_worked_on(s)
+            }
+        except ValueError as error:
+            findings.notes.append(f"The study in {folder} is passed over. {error}")
+            continue
+        specimens, taken, left = [], [], []
+        for ours in record.specimens:
+            theirs = worked_on.get(key_of(ours.image_contents))
+            if theirs is None or _work_key(theirs) in (_work_key(ours), _source_key(ours)):
+                specimens.append(ours)
+            elif (folder / RECORD_FILE).exists() or _has_own_work(ours):
+                specimens.append(ours)
+                left.append(ours.name)
+            else:
+                specimens.append(_adopting(ours, theirs, record))
+                taken.append(ours.name)
+        record = record.with_specimens(specimens)
+        if taken:
+            findings.news.append(f"Hand work is taken from the study in {folder}: {listed(taken)}.")
+        if left:
+            findings.notes.append(
+                f"The study in {folder} has other hand work, which is not used: {listed(left)}."
+            )
+    return record
+
+
+def _adopting(ours: S, theirs: S, record: Record[S]) -> S:
+    work = ("regions", "lines", "state", "detected", "reviewed_with", *ours.HAND_WORK)
+    copies = ("point_table", "imported_points", "imported_outlines")
+    adopted = replace(ours, **{name: getattr(theirs, name) for name in (*work, *copies)})
+    adopted = replace(adopted, files=theirs.files | ours.images)
+    if theirs.pixel_size_typed:
+        adopted = adopted.with_pixel_size(theirs.pixel_size_nm, record.settings)
+    return replace(adopted, adopted=Copied(_work_key(theirs), _work_key(adopted)))
+
+
+def _with_own_sensitivity(specimen: S, record: Record[S]) -> S:
+    return replace(
+        specimen, sensitivity=specimen.sensitivity_or(record.settings.get("sensitivity", 0)) or None
+    )
+
+
+def _is_worked_on(specimen: Specimen) -> bool:
+    return specimen.state == "excluded" or specimen.has_hand_work
+
+
+def _has_own_work(specimen: Specimen) -> bool:
+    if specimen.adopted:
+        return _work_key(specimen) != specimen.adopted.result
+    return _is_worked_on(specimen)
+
+
+def _source_key(specimen: Specimen) -> str:
+    return specimen.adopted.inputs if specimen.adopted else ""
+
+
+def _work_key(specimen: Specimen) -> str:
+    """Return the key of its hand work, which detecting again leaves as it is."""
+    points = specimen.points
+    corrected = points.loc[points["source"] != "detected", ["y", "x", "source"]]
+    fields = [getattr(specimen, name) for name in ("regions", "lines", *specimen.HAND_WORK)]
+    return key_of(corrected, fields, specimen.state == "excluded")

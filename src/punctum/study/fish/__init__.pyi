@@ -1,0 +1,2 @@
+from .pipeline import KIND as KIND
+from .pipeline import pooled as pooled

@@ -1,0 +1,64 @@
+"""Finding each micrograph's files in a folder, and its group and animal."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from punctum.io.images import IMAGE_SUFFIXES
+from punctum.io.points import POINT_SUFFIXES
+from punctum.io.settings import ImportSettings
+from punctum.store.discover import Found
+from punctum.store.findings import Findings, listed, problem_of
+from punctum.store.links import IMAGE
+from punctum.store.listing import Listing, pair_by_name
+from punctum.store.marked import may_be_outlines
+from punctum.store.record import Record
+from punctum.store.sheet import take_from_folders
+from punctum.study.gold.micrograph import Micrograph
+
+_FILING_FOLDER = re.compile(r"(image|micrograph|raw|tiff?|point|csv|table)s?", re.IGNORECASE)
+"""Sorts files by their type, and names neither a group nor an animal."""
+
+
+def find_micrographs(
+    record: Record[Micrograph], source: Path, listing: Listing, findings: Findings
+) -> list[Found]:
+    """Return a specimen for each image, and for each file of points that has no image."""
+    images, tables = listing.ending_in(IMAGE_SUFFIXES), listing.ending_in(POINT_SUFFIXES)
+    names = {path: name for name, path in listing.files.items()}
+    pairs = pair_by_name(list(images.values()), list(tables.values()), source)
+    lone = [path for path, owners in pairs.items() if not owners]
+    outlines = [path for path in lone if may_be_outlines(path)]
+    pairs |= pair_by_name([path for path in lone if path not in outlines], outlines, source)
+
+    marks: dict[Path, list[Path]] = defaultdict(list)
+    for path, owners in pairs.items():
+        if len(owners) > 1:
+            rivals = " or ".join(names[owner] for owner in owners)
+            cause = f"{names[path]} could belong to {rivals}. Give them different names."
+            findings.problems.extend(problem_of(names[owner], cause) for owner in owners)
+        elif owners:
+            marks[owners[0]].append(path)
+        else:
+            marks[path].insert(0, path)
+    found = [
+        Found(name, {IMAGE: path}, tuple(marks.pop(path, ())), _sheet(name))
+        for name, path in images.items()
+    ]
+    if ImportSettings.from_dict(record.settings).point_files:
+        return found + [
+            Found(names[p], {}, tuple(each), _sheet(names[p])) for p, each in marks.items()
+        ]
+    if marks:
+        findings.notes.append(f"Passed over, as point files: {listed(names[p] for p in marks)}.")
+    return found
+
+
+def _sheet(name: str) -> dict[str, str]:
+    """Read ``GROUP/ANIMAL/image``, where further folders may name a time point or experiment."""
+    *every, _ = name.split("/")
+    folders = [folder for folder in every if not _FILING_FOLDER.fullmatch(folder)] or every[:1]
+    sheet = take_from_folders(folders, "time_point", 1) | take_from_folders(
+        folders, "experiment", 2
+    )
+    return sheet | {"group": "".join(folders[:1]), "replicate": "/".join(folders[1:])}

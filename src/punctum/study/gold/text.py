@@ -1,0 +1,49 @@
+"""The methods paragraph of a study of gold particles."""
+
+import pandas as pd
+
+from punctum.base.text import count_of
+from punctum.base.units import parse_lengths
+from punctum.gold.settings import GoldSettings
+
+GOLD_PAPER = (
+    'Güven et al., "Modeling the Cluster Size Distribution of Vascular Endothelial Growth Factor '
+    '(VEGF) Receptors"'
+)
+RULE_TEXTS = {
+    "two-scale": "where a dense and a sparse Poisson process, fitted to the edge lengths of the "
+    "minimum spanning tree, are equally likely",
+    "inflection": "at twice the inflection point of the number of clusters against L",
+    "curvature": "at the greatest curvature of the number of clusters against L",
+}
+
+
+def methods(images: pd.DataFrame, settings: GoldSettings) -> str:
+    """Describe what gave the rows of a table of images."""
+    sizes = images["pixel_size_nm"].dropna()
+    extremes = " to ".join(dict.fromkeys(f"{size:.3g}" for size in (sizes.min(), sizes.max())))
+    scale = f" ({extremes} nm per pixel)" if len(sizes) else ""
+    sentences = [f"The study comprised {count_of(len(images), 'micrograph')}{scale}."]
+    marked = int((images["points_from"] != "Punctum").sum())
+    if marked == len(images):
+        sentences.append("Particle coordinates were analysed with Punctum.")
+    else:
+        if marked:
+            sentences.append(f"In {marked:,} of them the particles had been marked beforehand.")
+        given = ", ".join(
+            f"{size.value:g} {size.unit}" for size in parse_lengths(settings.diameter)
+        )
+        sentences.append(
+            f"Gold particles ({given}) were detected with Punctum from their diameter alone; each "
+            "image's sensitivity and corrections by hand are given in the tables."
+        )
+    if settings.only:
+        sentences.append(f"Only the {settings.only} particles were analysed.")
+    length = settings.length or f"chosen for each image {RULE_TEXTS[settings.rule]}"
+    sentences.append(
+        f"Particles no further apart than a length L were joined into clusters; L was {length}. "
+        "A cluster's footprint is the outline of the links no longer than its longest "
+        f"spanning-tree edge, padded by half that edge ({GOLD_PAPER}). Enrichment is the density "
+        "of particles inside the footprints of clusters of two or more, over that outside them."
+    )
+    return " ".join(sentences)

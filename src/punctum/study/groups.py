@@ -1,0 +1,117 @@
+"""The one comparison of groups, for every subject. Its n counts replicates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from punctum.base.errors import InputError
+from punctum.base.text import count_of
+from punctum.stats.groups import compare_groups
+from punctum.store.findings import listed
+from punctum.store.specimen import Specimen
+from punctum.study.group_plot import draw_groups
+from punctum.study.measures import Measure, compared_labels
+from punctum.study.output import Output
+
+TITLE = "Experimental groups"
+
+
+@dataclass(frozen=True)
+class Words:
+    """What a subject calls a specimen and a replicate. The replicate's word is also its column."""
+
+    specimen: str
+    specimens: str
+    replicate: str
+    replicates: str
+
+
+def sheet_cells(specimen: Specimen, words: Words) -> dict[str, str]:
+    """Return the start of a specimen's row in any table."""
+    return {
+        "image": specimen.name,
+        "group": specimen.group,
+        words.replicate: specimen.replicate,
+        "experiment": specimen.experiment,
+        "time_point": specimen.time_point,
+    }
+
+
+def compare(table: pd.DataFrame, measures: Sequence[Measure[Any]], words: Words) -> Output:
+    """Compare the groups of a table with a row per specimen, within each time point.
+
+    The specimens of one replicate are averaged. Where none is named, each specimen is its own.
+    """
+    rows = table[table["group"] != ""]
+    labels = compared_labels(rows, measures)
+    named = rows[words.replicate] != ""
+    if named.any() and not named.all():
+        raise InputError(
+            f"No {words.replicate} is named for {listed(rows.loc[~named, 'image'])}, but for the "
+            "others one is. Fill in the sheet, or give --sheet."
+        )
+    identity = ["time_point", "group", "experiment", words.replicate if named.any() else "image"]
+    replicates = rows.groupby(identity, sort=False)[list(labels)].mean().reset_index()
+    unit, units = words.replicate, words.replicates
+    if not named.any():
+        unit, units = words.specimen, words.specimens
+    log = compared_labels(rows, [measure for measure in measures if measure.compared == "log"])
+    comparison = compare_groups(replicates, labels, within="time_point", log=log, replicates=units)
+
+    notes = []
+    if ungrouped := list(table.loc[table["group"] == "", "image"]):
+        notes.append(f"Left out of the comparison, having no group: {listed(ungrouped)}.")
+    for name, label in labels.items():
+        if missing := int(rows[name].isna().sum()):
+            where = count_of(missing, words.specimen, words.specimens)
+            notes.append(f"{label} is undefined in {where}, left out of that comparison.")
+    problems, unscaled = [], rows.reindex(columns=["pixel_size_nm"]).iloc[:, 0].isna()
+    if unscaled.any() and not unscaled.all() and comparison.pairs["p_value"].notna().any():
+        problems.append(
+            f"Lengths and areas cannot be compared in {listed(rows.loc[unscaled, 'image'])}, "
+            "for lack of a pixel size. Give it (--pixel-size)."
+        )
+    averaged = len(replicates) < len(rows)
+    methods = f"Groups were compared with the {unit} as the replicate"
+    if averaged:
+        methods += f", taking the mean of its {words.specimens}"
+    tables = {
+        "group_comparison": comparison.pairs,
+        "group_means": comparison.summary,
+        "compared_images": rows[[*dict.fromkeys(["image", *identity]), *labels]],
+    }
+    drawing = partial(
+        draw_groups, comparison=comparison, specimens=rows if averaged else None, unit=units
+    )
+    return Output(
+        TITLE,
+        f"{comparison.sentence()} n counts {units}.",
+        tables,
+        {"groups_compared": drawing},
+        methods=f"{methods}, by Welch's t-test with Holm's adjustment over all measures and pairs. "
+        f"{_scales(comparison.pairs, labels)}Effect sizes carry 95% intervals.",
+        notes=tuple(notes),
+        problems=tuple(problems),
+    )
+
+
+def compared_if_grouped(
+    table: pd.DataFrame, measures: Sequence[Measure[Any]], words: Words
+) -> Output | None:
+    """Like `compare`, for a report. There is nothing to compare with fewer than two groups."""
+    grouped = table[table["group"] != ""]
+    if not grouped.groupby("time_point")["group"].nunique().gt(1).any():
+        return None
+    try:
+        return compare(table, measures, words)
+    except InputError as error:
+        return Output(TITLE, "", problems=(f"The groups were not compared. {error}",))
+
+
+def _scales(pairs: pd.DataFrame, labels: dict[str, str]) -> str:
+    on_log = dict.fromkeys(pairs.loc[pairs["scale"] == "log", "measure"])
+    names = ", ".join(labels[name][0].lower() + labels[name][1:] for name in on_log)
+    return f"A log scale was used for {names}. " if names else ""

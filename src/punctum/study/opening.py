@@ -1,0 +1,67 @@
+"""Finding, opening and starting studies."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from punctum.base.errors import InputError
+from punctum.io.images import IMAGE_SUFFIXES
+from punctum.io.points import POINT_SUFFIXES
+from punctum.store.links import absolute
+from punctum.store.listing import list_folder
+from punctum.store.places import DEFAULT_FOLDER, study_in, study_of
+from punctum.store.points import POINTS_FOLDER
+from punctum.store.record import STUDY_FILE
+from punctum.store.study import Study
+from punctum.study.registry import kind_named
+
+
+def new_study(folder: str | Path, kind: str, settings: Mapping[str, object] = {}) -> Study[Any]:
+    """Start an empty study, such as a ``gold`` one, in a folder that holds none."""
+    return Study.create(folder, kind, kind_named(kind).specimen_type, settings)
+
+
+def open_study(folder: str | Path) -> Study[Any]:
+    """Open a study, given its folder, its ``study.json`` or a folder of its results."""
+    home = study_in(Path(folder)) or Path(folder)
+    return Study.open(home, lambda kind: kind_named(kind).specimen_type)
+
+
+def study_for(source: str | Path, kind: str, folder: str | Path | None = None) -> Study[Any]:
+    """Open the study of a folder of files, or start one: in ``folder``, or else in a subfolder.
+
+    If ``source`` is itself a study, that is opened.
+    """
+    source = Path(source)
+    if folder is None or _is_study(source):
+        home = study_of(source)
+    elif (Path(folder) / STUDY_FILE).exists():
+        home = Path(folder)
+    else:
+        home = study_in(source / DEFAULT_FOLDER)
+    if home is None:
+        return _started(source, kind, Path(folder or source / DEFAULT_FOLDER))
+    study = open_study(home)
+    if study.kind != kind:
+        raise InputError(f"{home} holds a {study.kind} study, not a {kind} study.")
+    return study
+
+
+def source_given(path: Path) -> Path | None:
+    """Return the folder of files that a user means by a path, or None if they mean the study."""
+    return None if _is_study(path) else path
+
+
+def _is_study(path: Path) -> bool:
+    """A folder of results stands for its study, unless that study is of this very folder."""
+    return study_in(path) not in (None, (path / DEFAULT_FOLDER).resolve())
+
+
+def _started(source: Path, kind: str, folder: Path) -> Study[Any]:
+    inputs = list_folder(source).ending_in(IMAGE_SUFFIXES + POINT_SUFFIXES).values()
+    if not inputs:
+        raise InputError(f"{source} holds no images or point files.")
+    points = folder.resolve() / POINTS_FOLDER
+    if any(absolute(path).is_relative_to(points) for path in inputs):
+        raise InputError(f"{points} holds your own files. Give the study a folder of its own.")
+    return new_study(folder, kind)
