@@ -14,6 +14,7 @@ import tifffile
 from punctum.base.errors import Cancelled, InputError
 from punctum.spatial import corrections
 from punctum.store.batch import Detection, Detector, detect_all
+from punctum.store.findings import Problem
 from punctum.store.links import Link
 from punctum.store.selection import select
 from punctum.store.specimen import Specimen
@@ -208,3 +209,11 @@ def test_workers_end_with_a_program_that_is_killed():
         batch.kill()
     _, alive = psutil.wait_procs([worker], timeout=20)
     assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+
+
+def test_the_last_step_sees_every_detection_and_adds_its_problems(study):
+    def settle(study, progress, workers):
+        return [Problem("all", str(counts(study)))]
+
+    batch = detect_all(study, replace(bright_pixels(), settle=settle), workers=Workers(1))
+    assert [problem.message for problem in batch.problems] == [str(list(range(1, COUNT + 1)))]

@@ -54,6 +54,8 @@ class Detector(Generic[S]):
     version: int
     read: Callable[[S, StudySettings], Images]
     find: Callable[[S, Images, StudySettings, Progress], Detection]
+    settle: Callable[[Study[S], Progress, Workers], list[Problem]] = lambda *_: []
+    """The step that needs all specimens to have been looked at, such as their one threshold."""
 
     def read_and_find(self, specimen: S, settings: StudySettings) -> Detection:
         """Do a batch's work on one specimen."""
@@ -142,6 +144,7 @@ def detect_all(
                 saved_at = time.monotonic()
     finally:
         save()
+    problems += detector.settle(study, progress, workers)
     skipped = tuple(specimen.name for specimen in specimens if specimen.name not in unfinished)
     return BatchResult(tuple(done), skipped, tuple(problems))
 
