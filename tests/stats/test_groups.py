@@ -71,3 +71,30 @@ def test_constant_groups_are_not_tested():
 def test_rows_without_a_group_do_not_make_one():
     with pytest.raises(ValueError, match="2 groups or more"):
         compare_groups(table_of(**{"a": A, "": B}), ["value"])
+
+
+def test_an_experiment_is_a_block():
+    """With equal cells, the contrast and its freedom are those of the two-way model's."""
+    noise = np.random.default_rng(0).normal(size=(3, 1, 5))
+    values = noise + np.array([0, 50, -20])[:, None, None] + np.array([0, 1.5])[:, None]
+    day, group, _ = np.indices(values.shape).reshape(3, -1)
+    table = pd.DataFrame({"day": day, "group": group, "v": values.ravel()})
+    table.loc[len(table)] = (9, 1, 1000.0)
+    (row,) = compare_groups(table, ["v"], block="day").pairs.itertuples()
+    error = np.sqrt(2 * noise.var(axis=2, ddof=1).mean() / 15)
+    assert (row.n_a, row.n_b, row.difference) == pytest.approx((15, 15, 1.5))
+    assert row.p_value == pytest.approx(2 * stats.t.sf(1.5 / error, 24))
+    assert "left out" in row.note
+    assert compare_groups(table, ["v"]).pairs["p_value"][0] > 0.1
+
+
+@pytest.mark.parametrize("ones", [(0, 6), (1, 5), (3, 3), (0, 0), (8, 2)])
+def test_shares_get_fishers_test(ones):
+    values = np.r_[np.arange(8) < ones[0], np.arange(6) < ones[1]]
+    table = pd.DataFrame({"group": ["a"] * 8 + ["b"] * 6, "v": values})
+    result = compare_groups(table, ["v"], shares=["v"])
+    expected = stats.fisher_exact([[ones[0], 8 - ones[0]], [ones[1], 6 - ones[1]]]).pvalue
+    assert result.pairs["p_value"][0] == pytest.approx(expected)
+    interval = stats.binomtest(ones[0], 8).proportion_ci()
+    assert result.summary.loc[0, ["low", "high"]].tolist() == pytest.approx(list(interval))
+    assert "nan" not in result.sentence()

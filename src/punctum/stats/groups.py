@@ -1,13 +1,15 @@
 """Comparison of experimental groups, with the image or the larva as the replicate."""
 
 import itertools
+import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import gammaln, stdtr, stdtrit
+from scipy.special import betaincinv, gammaln, stdtr, stdtrit
 
 from punctum.base.errors import InputError, TooFewError
 from punctum.base.text import p_text
@@ -59,10 +61,12 @@ class GroupComparison:
     def _describe(self, row: pd.Series) -> str:
         effect, unit = ("ratio", "ratio ") if row["scale"] == "log" else ("difference", "by ")
         at = f" at {row[self.within]}" if self.within else ""
+        low, high = row[f"{effect}_low"], row[f"{effect}_high"]
+        interval = f"95% interval {low:.3g} to {high:.3g}, " if np.isfinite(low) else ""
+        is_higher = row[effect] > (1 if effect == "ratio" else 0)
         return (
-            f"{self.labels[row['measure']]}{at}: {'higher' if row['hedges_g'] > 0 else 'lower'} in "
-            f"{row['group_b']} than in {row['group_a']} ({unit}{row[effect]:.3g}, 95% interval "
-            f"{row[f'{effect}_low']:.3g} to {row[f'{effect}_high']:.3g}, "
+            f"{self.labels[row['measure']]}{at}: {'higher' if is_higher else 'lower'} in "
+            f"{row['group_b']} than in {row['group_a']} ({unit}{row[effect]:.3g}, {interval}"
             f"adjusted {p_text(row['p_adjusted'])})."
         )
 
@@ -74,6 +78,8 @@ def compare_groups(
     group: str = "group",
     within: str | None = None,
     log: Collection[str] = (),
+    shares: Collection[str] = (),
+    block: str | None = None,
     replicates: str = "replicates",
 ) -> GroupComparison:
     """Compare every pair of groups on each measure, in a table with one row per replicate.
@@ -84,6 +90,10 @@ def compare_groups(
     infinite, are left out. ``replicates`` is the word for the rows in messages ("images"). If the
     column ``within`` has several values, such as time points, groups are compared at each of them,
     and every table gains that column.
+
+    The measures in ``shares`` are 0 or 1, and get an exact test. If the column ``block`` has
+    several values, such as experiments, groups are compared within each that has both, and
+    those differences are averaged with Mantel-Haenszel weights.
     """
     labels = dict(measures) if isinstance(measures, Mapping) else {m: m for m in measures}
     if missing := [name for name in (group, *labels) if name not in table]:
@@ -98,23 +108,27 @@ def compare_groups(
     strata: list[tuple[NDArray[np.bool_], dict[str, str]]] = [(np.ones(len(table), bool), {})]
     if within is not None and table[within].nunique() > 1:
         strata = [((table[within] == at).to_numpy(), {within: at}) for at in table[within].unique()]
+    blocks = pd.factorize(table[block])[0] if block else np.zeros(len(table), int)
     values, summary, pairs = [], [], []
     for measure, (here, stratum) in itertools.product(labels, strata):
         column = table[measure].to_numpy(float, na_value=np.nan)
         known = np.isfinite(column) & (membership != "")
+        if known.any() and not known[here].any():
+            continue  # Such as growth, at the first time point.
         present = [name for name in names if (here & (membership == name)).any()]
-        samples = {name: column[here & known & (membership == name)] for name in present}
+        rows = {name: here & known & (membership == name) for name in present}
+        samples = {name: column[own] for name, own in rows.items()}
+        is_share = measure in shares and bool(np.isin(column[known], (0, 1)).all())
         on_log = measure in log and bool((column[known] > 0).all())
         about = {"measure": measure, "scale": "log" if on_log else "linear"} | stratum
         for name, sample in samples.items():
             values += [(measure, name, value, *stratum.values()) for value in sample]
-            summary.append(about | {"group": name} | _summarise(sample, on_log))
-        pairs += [
-            about
-            | {"group_a": a, "group_b": b, "n_a": len(samples[a]), "n_b": len(samples[b])}
-            | _contrast(samples[a], samples[b], on_log, replicates)
-            for a, b in itertools.combinations(present, 2)
-        ]
+            interval = _share_interval(sample) if is_share else {}
+            summary.append(about | {"group": name} | _summarise(sample, on_log) | interval)
+        for a, b in itertools.combinations(present, 2):
+            pair = _Pair.of(column, rows[a], rows[b], blocks)
+            sizes = {"group_a": a, "group_b": b, "n_a": pair.a.n, "n_b": pair.b.n}
+            pairs.append(about | sizes | _contrast(pair, on_log, is_share, replicates))
     if not pairs:
         raise TooFewError(f"No two groups share a {str(within).replace('_', ' ')}.")
     contrasts = pd.DataFrame(pairs)
@@ -148,42 +162,134 @@ def _summarise(sample: Values, on_log: bool) -> dict[str, float]:
     return row
 
 
-def _contrast(a: Values, b: Values, on_log: bool, replicates: str) -> dict[str, float | str]:
-    row: dict[str, float | str] = {**dict.fromkeys(EFFECT_COLUMNS, np.nan), "note": ""}
-    if min(len(a), len(b)) < MIN_REPLICATES:
-        return row | {"note": f"Each group needs at least {MIN_REPLICATES} {replicates}."}
-    if np.ptp(a) == 0 and np.ptp(b) == 0:
-        return row | {"difference": b[0] - a[0], "note": "Neither group's values vary."}
+def _share_interval(sample: Values) -> dict[str, float]:
+    """Return Clopper and Pearson's interval."""
+    hits, misses = sample.sum(), len(sample) - sample.sum()
+    low = betaincinv(hits, misses + 1, LEVEL / 2) if hits else 0.0
+    high = betaincinv(hits + 1, misses, 1 - LEVEL / 2) if misses else 1.0
+    return {"low": low, "high": high} if len(sample) else {}
+
+
+@dataclass(frozen=True)
+class _Side:
+    """One group's values in each block, and each block's weight."""
+
+    blocks: list[Values]
+    weights: Values
+
+    @property
+    def n(self) -> int:
+        return sum(map(len, self.blocks))
+
+    @property
+    def freedom(self) -> int:
+        return self.n - len(self.blocks)
+
+    @property
+    def mean(self) -> float:
+        return float(self.weights @ [values.mean() for values in self.blocks])
+
+    @property
+    def variance(self) -> float:
+        """That of one value, within blocks."""
+        return float(sum(len(values) * values.var() for values in self.blocks) / self.freedom)
+
+    @property
+    def variance_of_mean(self) -> float:
+        return self.variance * float(self.weights**2 @ [1 / len(values) for values in self.blocks])
+
+    def logged(self) -> Self:
+        return replace(self, blocks=[np.log(values) for values in self.blocks])
+
+
+@dataclass(frozen=True)
+class _Pair:
+    """Two groups in the blocks that have both. ``apart`` counts the values in other blocks."""
+
+    a: _Side
+    b: _Side
+    apart: int
+
+    @classmethod
+    def of(
+        cls,
+        column: Values,
+        in_a: NDArray[np.bool_],
+        in_b: NDArray[np.bool_],
+        blocks: NDArray[np.intp],
+    ) -> Self:
+        if not (in_a.any() and in_b.any()):
+            a, b = (_Side([column[rows]], np.ones(1)) for rows in (in_a, in_b))
+            return cls(a, b, 0)
+        shared = np.intersect1d(blocks[in_a], blocks[in_b])
+        first, second = ([column[rows & (blocks == k)] for k in shared] for rows in (in_a, in_b))
+        weights = np.array(
+            [1 / (1 / len(x) + 1 / len(y)) for x, y in zip(first, second, strict=True)]
+        )
+        a, b = (_Side(own, weights / weights.sum()) for own in (first, second))
+        return cls(a, b, int(in_a.sum() + in_b.sum()) - a.n - b.n)
+
+
+def _contrast(pair: _Pair, on_log: bool, is_share: bool, replicates: str) -> dict[str, float | str]:
+    a, b = pair.a, pair.b
+    apart = (
+        f"{pair.apart} {replicates} are left out, as their experiment has only one of the groups."
+    )
+    row: dict[str, float | str] = dict.fromkeys(EFFECT_COLUMNS, np.nan)
+    row["note"] = apart if pair.apart else ""
+    if not a.blocks:
+        return row
+    if min(a.freedom, b.freedom) < MIN_REPLICATES - 1:
+        where = " in one experiment" if len(a.blocks) > 1 or pair.apart else ""
+        return row | {"note": f"Each group needs at least {MIN_REPLICATES} {replicates}{where}."}
+    exact = {"p_value": _exact_p_value(a, b)} if is_share else {}
+    if not any(np.ptp(values) for values in (*a.blocks, *b.blocks)):
+        note = {} if is_share else {"note": "Neither group's values vary."}
+        return row | {"difference": b.mean - a.mean} | note | exact
     difference, p_value = _welch(a, b)
     if on_log:
-        a, b = np.log(a), np.log(b)
+        a, b = a.logged(), b.logged()
         log_ratio, p_value = _welch(a, b)
         ratio = np.exp(log_ratio)
     else:
         ratio = _ratio_of_means(a, b)
     effects = [*difference, *ratio, *_hedges_g(a, b), p_value]
-    return row | dict(zip(EFFECT_COLUMNS, effects, strict=True))
+    return row | dict(zip(EFFECT_COLUMNS, effects, strict=True)) | exact
 
 
-def _variances_of_means(a: Values, b: Values) -> tuple[float, float, float]:
+def _exact_p_value(a: _Side, b: _Side) -> float:
+    """Fisher's test, on the first group's ones summed over blocks, each with its margins fixed."""
+    chances, observed = np.ones(1), 0
+    for first, second in zip(a.blocks, b.blocks, strict=True):
+        ones = int(first.sum() + second.sum())
+        ways = [
+            math.comb(len(first), k) * math.comb(len(second), ones - k) for k in range(ones + 1)
+        ]
+        total = sum(ways)
+        chances = np.convolve(chances, [count / total for count in ways])
+        observed += int(first.sum())
+    return min(float(chances[chances <= chances[observed] * (1 + 1e-9)].sum()), 1.0)
+
+
+def _variances_of_means(a: _Side, b: _Side) -> tuple[float, float, float]:
     """Return each mean's variance, and the Welch-Satterthwaite degrees of freedom."""
-    va, vb = a.var(ddof=1) / len(a), b.var(ddof=1) / len(b)
-    return va, vb, (va + vb) ** 2 / (va**2 / (len(a) - 1) + vb**2 / (len(b) - 1))
+    va, vb = a.variance_of_mean, b.variance_of_mean
+    return va, vb, (va + vb) ** 2 / (va**2 / a.freedom + vb**2 / b.freedom)
 
 
-def _welch(a: Values, b: Values) -> tuple[Values, float]:
+def _welch(a: _Side, b: _Side) -> tuple[Values, float]:
     """Return the difference of means with its interval, and the two-sided p-value."""
     va, vb, freedom = _variances_of_means(a, b)
-    difference, error = b.mean() - a.mean(), np.sqrt(va + vb)
+    difference, error = b.mean - a.mean, np.sqrt(va + vb)
     margin = stdtrit(freedom, 1 - LEVEL / 2) * error
     p_value = 2 * stdtr(freedom, -abs(difference) / error)
     return difference + np.array([0, -margin, margin]), p_value
 
 
-def _ratio_of_means(a: Values, b: Values) -> Values:
+def _ratio_of_means(a: _Side, b: _Side) -> Values:
     """Return the ratio with Fieller's interval, which exists only if ``a`` is clearly above 0."""
-    mean_a, mean_b = a.mean(), b.mean()
-    if min(a.min(), b.min()) < 0 or mean_a == 0:
+    mean_a, mean_b = a.mean, b.mean
+    if min(values.min() for values in (*a.blocks, *b.blocks)) < 0 or mean_a == 0:
         return np.full(3, np.nan)
     va, vb, freedom = _variances_of_means(a, b)
     t2 = stdtrit(freedom, 1 - LEVEL / 2) ** 2
@@ -195,15 +301,15 @@ def _ratio_of_means(a: Values, b: Values) -> Values:
     return np.array([mean_b / mean_a, max(low, 0), high])
 
 
-def _hedges_g(a: Values, b: Values) -> Values:
+def _hedges_g(a: _Side, b: _Side) -> Values:
     """Return the difference in units of the groups' mean SD, with Bonett's interval.
 
     Averaging the variances, and not pooling them, keeps it valid when spreads and sizes differ.
     """
-    variances = np.array([a.var(ddof=1), b.var(ddof=1)])
-    freedoms = np.array([len(a), len(b)]) - 1
+    variances = np.array([a.variance, b.variance])
+    freedoms = np.array([a.freedom, b.freedom])
     shares = variances / variances.mean()
-    d = (b.mean() - a.mean()) / np.sqrt(variances.mean())
+    d = (b.mean - a.mean) / np.sqrt(variances.mean())
     error = np.sqrt(np.sum((d**2 * shares**2 / 8 + shares) / freedoms))
     margin = stdtrit(np.inf, 1 - LEVEL / 2) * error
     half = max(2 / np.sum(shares**2 / freedoms), 1)

@@ -59,13 +59,23 @@ def compare(table: pd.DataFrame, measures: Sequence[Measure[Any]], words: Words)
     if not named.any():
         unit, units = words.specimen, words.specimens
     log = compared_labels(rows, [measure for measure in measures if measure.compared == "log"])
-    comparison = compare_groups(replicates, labels, within="time_point", log=log, replicates=units)
+    shares = [measure.name for measure in measures if measure.compared == "share"]
+    comparison = compare_groups(
+        replicates,
+        labels,
+        within="time_point",
+        log=log,
+        shares=shares,
+        block="experiment",
+        replicates=units,
+    )
 
     notes = []
     if ungrouped := list(table.loc[table["group"] == "", "image"]):
         notes.append(f"Left out of the comparison, having no group: {listed(ungrouped)}.")
     for name, label in labels.items():
-        if missing := int(rows[name].isna().sum()):
+        is_measured = rows[name].notna().groupby(rows["time_point"]).transform("any")
+        if missing := int((rows[name].isna() & (is_measured | ~is_measured.any())).sum()):
             where = count_of(missing, words.specimen, words.specimens)
             notes.append(f"{label} is undefined in {where}, left out of that comparison.")
     problems, unscaled = [], rows.reindex(columns=["pixel_size_nm"]).iloc[:, 0].isna()
@@ -78,6 +88,9 @@ def compare(table: pd.DataFrame, measures: Sequence[Measure[Any]], words: Words)
     methods = f"Groups were compared with the {unit} as the replicate"
     if averaged:
         methods += f", taking the mean of its {words.specimens}"
+    if replicates["experiment"].nunique() > 1:
+        methods += " and the experiment as a block"
+    exact = "Shares were compared by Fisher's exact test. " if shares else ""
     tables = {
         "group_comparison": comparison.pairs,
         "group_means": comparison.summary,
@@ -92,7 +105,7 @@ def compare(table: pd.DataFrame, measures: Sequence[Measure[Any]], words: Words)
         tables,
         {"groups_compared": drawing},
         methods=f"{methods}, by Welch's t-test with Holm's adjustment over all measures and pairs. "
-        f"{_scales(comparison.pairs, labels)}Effect sizes carry 95% intervals.",
+        f"{exact}{_scales(comparison.pairs, labels)}Effect sizes carry 95% intervals.",
         notes=tuple(notes),
         problems=tuple(problems),
     )

@@ -32,7 +32,7 @@ class Measure(Generic[R]):
     meaning: str
     of: Callable[[R], Any]
     power: int = 0
-    compared: Literal["linear", "log"] | None = None
+    compared: Literal["linear", "log", "share"] | None = None
     also_in_pixels: bool = False
 
     def column(self, calibrated: bool) -> str:
