@@ -144,8 +144,7 @@ def test_a_folder_of_point_files(tmp_path, out):
 
 
 def test_a_point_file_takes_the_place_of_detection(tmp_path, out):
-    plant(tmp_path / "in/a.tif", 10)
-    mark(tmp_path / "in/a.csv", PATTERN)
+    mark(tmp_path / "in/a.csv", plant(tmp_path / "in/a.tif", 10).to_numpy()[:7])
     run(tmp_path / "in", "--diameter", "10nm", "--out", out)
     assert pd.read_csv(out / "images.csv")["particles"].tolist() == [7]
     run(tmp_path / "in", "--no-point-files", "--out", out)

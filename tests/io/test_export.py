@@ -1,8 +1,10 @@
+from pathlib import Path
+
 import openpyxl
 import pandas as pd
 import pytest
 
-from punctum.io.export import replacing, unguard_formulas, write_table
+from punctum.io.export import replacing, unguard_formulas, write_table, write_text
 
 TEXTS = ["=1+1", "-dox", "'=quoted", "@home", "plain", "it's"]
 
@@ -26,3 +28,27 @@ def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
         scratch.write_text("half")
         raise OSError(28, "No space left on device")
     assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("kept.csv", "old")]
+
+
+@pytest.mark.parametrize(("text", "start"), [("plain", b"name"), ("µm³", b"\xef\xbb\xbfname")])
+def test_a_csv_has_a_byte_order_mark_only_if_excel_needs_one(tmp_path, text, start):
+    write_table(pd.DataFrame({"name": [text]}), tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_bytes() == start + f"\n{text}\n".encode()
+
+
+def test_infinity_is_not_an_empty_cell(tmp_path):
+    write_table(pd.DataFrame({"ratio": [1.5, float("inf")]}), tmp_path / "t.xlsx")
+    assert pd.read_excel(tmp_path / "t.xlsx")["ratio"].tolist() == [1.5, float("inf")]
+
+
+def test_saving_waits_for_a_file_that_is_briefly_held(tmp_path, monkeypatch):
+    refusals, replace = [PermissionError(13, "Access is denied")] * 2, Path.replace
+
+    def as_on_windows(source, target):
+        if refusals:
+            raise refusals.pop()
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    write_text("new", tmp_path / "study.json")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["new"]

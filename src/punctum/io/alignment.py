@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaincc
 
 from punctum.base.units import NM_PER_UNIT
 from punctum.io.columns import PIXELS
@@ -112,6 +111,8 @@ class _Fit:
     count: int = 0
 
     def beats(self, chance: float) -> bool:
+        from scipy.special import gammaincc
+
         return self.on_spots and gammaincc(self.count, self.count * self.surprise) < chance
 
 

@@ -1,9 +1,13 @@
 """Writing files: whole or not at all, and with users' text kept as text."""
 
+import math
 import re
+import shutil
+import tempfile
+import time
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from os import fsync
 from pathlib import Path
 from typing import Any
@@ -13,6 +17,8 @@ import pandas as pd
 from punctum.base.errors import InputError
 
 XLSX_MAX_ROWS = 1_048_575
+# A virus scanner, a backup or our own reader lets go of a file within moments.
+HELD_PAUSES_S = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.5)
 # A spreadsheet runs a CSV cell that starts like this. A leading apostrophe stops it.
 _FORMULA = re.compile(r"^(?='*[=+\-@\t\r])")
 _GUARDED = re.compile(r"^'(?='*[=+\-@\t\r])")
@@ -26,11 +32,25 @@ def replacing(path: Path) -> Iterator[Path]:
         yield scratch
         with scratch.open("r+b") as written:
             fsync(written.fileno())
-        scratch.replace(path)
+        move(scratch, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def move(source: Path, target: Path) -> None:
+    """Rename a file over another. On Windows that fails while any program has either open."""
+    for pause in HELD_PAUSES_S:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause)
+    try:
+        source.replace(target)
+    except PermissionError as error:
+        cause = "Another program, such as Excel, has it open, or it is write-protected"
+        raise PermissionError(error.errno, cause, str(source)) from error
 
 
 def write_text(text: str, path: Path) -> None:
@@ -49,12 +69,19 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 
 def write_parts(columns: Sequence[str], parts: Iterable[pd.DataFrame], path: Path) -> None:
     """Write a CSV file a part at a time. A column that a part lacks is empty there."""
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        header = pd.DataFrame(columns=columns)
-        guard_formulas(header).to_csv(file, index=False, lineterminator="\n")
+    header = guard_formulas(pd.DataFrame(columns=columns)).to_csv(index=False, lineterminator="\n")
+    is_ascii = header.isascii()
+    with replacing(path) as scratch, tempfile.TemporaryFile(dir=path.parent) as body:
         for part in parts:
             rows = guard_formulas(part.reindex(columns=columns))
-            rows.to_csv(file, header=False, index=False, lineterminator="\n")
+            text = rows.to_csv(header=False, index=False, lineterminator="\n")
+            is_ascii &= text.isascii()
+            body.write(text.encode())
+        body.seek(0)
+        with scratch.open("wb") as file:
+            # Excel needs the byte-order mark to show a µ. Some scripts trip on it, so it is spared.
+            file.write(header.encode("utf-8" if is_ascii else "utf-8-sig"))
+            shutil.copyfileobj(body, file)
 
 
 def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
@@ -63,6 +90,8 @@ def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
     def cell(sheet: Any, value: Any) -> Any:
+        if isinstance(value, float) and math.isinf(value):
+            value = str(value)  # A workbook has no such number, and would leave the cell empty.
         if not isinstance(value, str):
             return value
         text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", value))

@@ -10,13 +10,15 @@ MEGABYTE = 10**6
 
 
 @contextmanager
-def reading(path: Path, what: str, max_megabytes: int | None = None) -> Iterator[None]:
+def reading(
+    path: Path, what: str, max_megabytes: int | None = None, *, may_be_folder: bool = False
+) -> Iterator[None]:
     """Turn any failure to read ``path`` as ``what`` into an error that names file and cause."""
-    if not path.is_file():
+    if not (path.is_file() or (may_be_folder and path.is_dir())):
         cause = "is a folder, not a file" if path.is_dir() else "does not exist"
         raise InputError(f"{path} {cause}.")
     size = path.stat().st_size
-    if size == 0:
+    if size == 0 and path.is_file():
         raise InputError(f"{path.name} is empty.")
     if max_megabytes is not None and size > max_megabytes * MEGABYTE:
         raise InputError(

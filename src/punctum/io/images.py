@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,8 @@ _OPENERS = {
     FOLDER_SUFFIX: open_zarr,
 }
 IMAGE_SUFFIXES = tuple(_OPENERS)
-_NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*]+')
+_NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*#]+')
+_PLANE = re.compile(r"(.*)#(\d+)")
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,7 @@ class Image(ImageInfo):
         if self.planes > 1:
             raise InputError(
                 f"{self.name} is a stack of {self.planes} planes or channels, where one plane is "
-                "needed. Save the plane that you want as a file of its own."
+                "needed. Choose it under Plane (--plane)."
             )
         return self.data
 
@@ -140,47 +142,89 @@ class Image(ImageInfo):
         return data.max(axis=stacked) if stacked else data
 
 
+def is_image(path: Path) -> bool:
+    """Say whether a path is named like an image, or is the address of part of one."""
+    return split_address(path)[0].suffix.lower() in _OPENERS
+
+
+def address(path: Path, part: str = "", plane: int | None = None) -> Path:
+    """Name a scene or a plane as if it lay in its file: ``plate.czi/A1``, ``stack.mrc/#3``."""
+    path, inside = split_address(path)
+    part = part or inside
+    return path / (part if plane is None else f"{_scene_and_plane(part)[0]}#{plane}")
+
+
+def split_address(path: Path) -> tuple[Path, str]:
+    """Return the file of an address, and the part of it that is meant."""
+    suffix = path.parent.suffix.lower()
+    if suffix in _OPENERS and (suffix == FOLDER_SUFFIX or not path.parent.is_dir()):
+        return path.parent, path.name
+    return path, ""
+
+
 def list_parts(path: str | Path) -> list[str]:
     """Name the scenes, wells or series of a file, without decoding any. A lone one is ``""``."""
-    with _scenes(Path(path)) as scenes:
-        return list(scenes)
+    return list(_folders_of_parts(Path(path)))
+
+
+def files_of(path: Path, part: str) -> list[Path]:
+    """List the files that hold a part's pixels, which are many in an image that is a folder."""
+    if not (path.suffix.lower() == FOLDER_SUFFIX and path.is_dir()):
+        return [path]
+    folder = path / _folders_of_parts(path).get(_scene_and_plane(part)[0], "")
+    return sorted(file for file in folder.rglob("*") if file.is_file() and file.name != ".DS_Store")
 
 
 def read_image_info(path: str | Path, *, part: str = "") -> ImageInfo:
     """Read an image's shape, pixel size and channels, without decoding its pixels."""
-    path = Path(path)
+    path, part = split_address(address(Path(path), part))
+    scene, plane = _scene_and_plane(part)
     with _scenes(path) as scenes:
-        return _describe(path, part, _chosen(path, part, scenes))
+        info = _describe(path, scene, _chosen(path, scene, scenes))
+    return info if plane is None else _flat(info, plane)
 
 
 def read_image(path: str | Path, *, part: str = "", plane: int | None = None) -> Image:
     """Read a TIFF, PNG, JPEG, BMP, MRC, DM3, DM4, CZI, ND2, LIF or OME-Zarr image.
 
-    ``part`` is one of ``list_parts``. ``plane`` reads only that plane of a stack, counted from 1;
-    an image of one plane is read whatever the number.
+    ``part`` is one of ``list_parts``. ``plane`` reads only that plane of a stack, counted from 1.
+    ``path`` may be an ``address`` that names both.
     """
-    path = Path(path)
+    path, part = split_address(address(Path(path), part, plane))
+    scene, plane = _scene_and_plane(part)
     with _scenes(path) as scenes:
-        source = _chosen(path, part, scenes)
-        info = _describe(path, part, source)
-        if plane is None or info.planes == 1:
-            data = _pixels(info, source)
-        else:
-            info, data = _one_plane(info, source, plane)
+        source = _chosen(path, scene, scenes)
+        whole = _describe(path, scene, source)
+        info = whole if plane is None else _flat(whole, plane)
+        data = _pixels(whole, source) if plane is None else _one_plane(whole, source, plane)
     if data.dtype.kind not in "buif":
         raise InputError(f"{info.name} holds {data.dtype} values, which are not brightnesses.")
     return Image(**vars(info), data=data.astype(data.dtype.newbyteorder("="), copy=False))
+
+
+def _scene_and_plane(part: str) -> tuple[str, int | None]:
+    match = _PLANE.fullmatch(part)
+    return (match[1], int(match[2])) if match else (part, None)
+
+
+def _folders_of_parts(path: Path) -> dict[str, str]:
+    record = record_file(path) if path.suffix.lower() == FOLDER_SUFFIX else path
+    status = record.stat() if record.exists() else None
+    return _listed(path.absolute(), status and (status.st_size, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=100_000)
+def _listed(path: Path, version: object) -> dict[str, str]:
+    """A study asks for each scene in turn, so a file is listed again only if it has changed."""
+    with _scenes(path) as scenes:
+        return {name: scene.folder for name, scene in scenes.items()}
 
 
 @contextmanager
 def _scenes(path: Path) -> Iterator[dict[str, Scene]]:
     """Open a file, and give its scenes names that differ and that can be part of a file's name."""
     suffix = path.suffix.lower()
-    if suffix == FOLDER_SUFFIX and path.is_dir():
-        guard = reading(record_file(path), f"the record of the OME-Zarr image {path.name}")
-    else:
-        guard = reading(path, "an image")
-    with guard:
+    with reading(path, "an image", may_be_folder=suffix == FOLDER_SUFFIX):
         if suffix not in _OPENERS:
             known = ", ".join(IMAGE_SUFFIXES)
             raise InputError(f"{path.name} is not an image of a known type ({known}).")
@@ -270,14 +314,17 @@ def _pixels(info: ImageInfo, source: Source) -> NDArray[Any]:
     return data.reshape(info.full_shape)
 
 
-def _one_plane(info: ImageInfo, source: Source, number: int) -> tuple[ImageInfo, NDArray[Any]]:
-    if not 1 <= number <= info.planes:
-        raise InputError(f"{info.name} has no plane {number}. It has 1 to {info.planes}.")
+def _flat(info: ImageInfo, plane: int) -> ImageInfo:
+    """Describe one plane of a stack."""
+    if not 1 <= plane <= info.planes:
+        raise InputError(f"{info.name} has no plane {plane}. It has 1 to {info.planes}.")
     rows = info.axes.index("Y")
-    shape = info.full_shape[rows:]
+    shape, axes = info.full_shape[rows:], info.axes[rows:]
+    return replace(info, full_shape=shape, axes=axes, channel_names=(), z_step_nm=None)
+
+
+def _one_plane(info: ImageInfo, source: Source, plane: int) -> NDArray[Any]:
+    shape = info.full_shape[info.axes.index("Y") :]
     if source.load_plane is None:
-        data = _pixels(info, source).reshape(-1, *shape)[number - 1].copy()
-    else:
-        data = source.load_plane(number - 1).reshape(shape)
-    flat = replace(info, full_shape=shape, axes=info.axes[rows:], channel_names=(), z_step_nm=None)
-    return flat, data
+        return _pixels(info, source).reshape(-1, *shape)[plane - 1].copy()
+    return source.load_plane(plane - 1).reshape(shape)

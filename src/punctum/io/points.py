@@ -50,7 +50,7 @@ def read_points(
     Punctum's gives its pixel size in ``attrs["pixel_size_nm"]``, and ``attrs["notes"]`` tells of
     rows that were passed over. ImageJ's counters and named selections give the column ``class``.
     """
-    path, recorded, notes = Path(path), None, ()
+    path, recorded, notes, names_unit = Path(path), None, (), True
     if pixel_size_nm is not None and not 0 < pixel_size_nm < np.inf:
         raise InputError(f"The pixel size must be above zero, not {pixel_size_nm}.")
     if path.suffix.lower() in ROI_SUFFIXES:
@@ -68,6 +68,7 @@ def read_points(
         units = [
             _heading_unit(name) or _heading_unit(other) or unit for name, other in ((y, x), (x, y))
         ]
+        names_unit = bool(_heading_unit(y) or _heading_unit(x))
         scales = [_pixels_per(name, pixel_size_nm, path) for name in units]
         yx, unit = _coordinates(table, y, x, path) * scales, units[0]
         others, notes = _with_counters(table.drop(columns=[y, x])), table.attrs.get("notes", ())
@@ -78,7 +79,7 @@ def read_points(
         _check_fit(yx, shape, unit, path)
     others = others.rename(columns={"y": "file_y", "x": "file_x"})
     points = pd.concat([pd.DataFrame(yx, columns=["y", "x"]), others], axis="columns")
-    points.attrs = {"notes": notes} if notes else {}
+    points.attrs = {"notes": notes, "names_unit": names_unit}
     if recorded is not None and len(recorded) and np.allclose(recorded, recorded.iloc[0], atol=0):
         points.attrs["pixel_size_nm"] = float(f"{recorded.iloc[0]:.12g}")
     return points

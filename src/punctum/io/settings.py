@@ -33,6 +33,26 @@ class ImportSettings(Settings):
         "The unit of the coordinates in point files whose header names none. ImageJ uses the "
         "image's calibration, and does not record it.",
     )
+    turn: Literal["flip-y", "flip-x", "flip-both", "swap-xy"] | None = setting(
+        None,
+        "Turn the points",
+        "For points that were marked on a flipped view of the image, as Fiji shows an MRC file. "
+        "Points that fit their image as they are stay as they are.",
+        advanced=True,
+    )
+    check_points: bool = setting(
+        True,
+        "Check the points",
+        "Refuse imported points that do not lie on particles in their image.",
+        advanced=True,
+    )
+    plane: int | None = setting(
+        None,
+        "Plane",
+        "Which plane of a stack to use, counted from 1. Images of one plane are used as they are.",
+        minimum=1,
+        advanced=True,
+    )
     x_column: str | None = setting(
         None,
         "x column",

@@ -93,7 +93,7 @@ class Look(Generic[S]):
         return self._followed(specimen, _Seen(Found.of(specimen), own)) if own else specimen
 
     def _seen(self, found: Sequence[Found], progress: Progress) -> list[_Seen]:
-        links = {link.path: link for s in self.record.specimens for link in s.files.values()}
+        links = {link.address: link for s in self.record.specimens for link in s.files.values()}
         seen = []
         for done, item in enumerate(found):
             progress(0.7 * done / len(found), f"Looking at {item.name}")
@@ -167,7 +167,7 @@ class Look(Generic[S]):
         return relinked(specimen, images, self.record.settings)
 
     def _described(self, specimen: S, images: dict[str, Link]) -> S:
-        infos = [read_image_info(link.path) for link in images.values()]
+        infos = [read_image_info(link.address) for link in images.values()]
         self.findings.news.extend(info.message for info in infos if info.message)
         return relinked(
             replace(specimen, shape=infos[0].shape), images, self.record.settings, False
@@ -214,7 +214,7 @@ def relinked(
     specimen: S, images: dict[str, Link], settings: StudySettings, same_size: bool = True
 ) -> S:
     """Put a specimen on other images, and take the pixel size that they record."""
-    infos = [read_image_info(link.path) for link in images.values()]
+    infos = [read_image_info(link.address) for link in images.values()]
     for info in infos:
         if same_size and info.shape != specimen.shape:
             (height, width), (own_height, own_width) = info.shape, specimen.shape
@@ -232,7 +232,7 @@ def _matches(seen: Sequence[_Seen], specimens: Sequence[S]) -> dict[str, S]:
     """Return the specimen that each name's files used to be. Content says more than a name does."""
 
     def places(files: dict[str, Link]) -> list[Hashable]:
-        return [link.path for link in files.values()]
+        return [link.address for link in files.values()]
 
     clues: list[Callable[[str, dict[str, Link]], list[Hashable]]] = [
         lambda name, files: [(_contents(files), *sorted(map(str, places(files))))],

@@ -26,10 +26,20 @@ class Findings:
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     news: list[str] = field(default_factory=list)
+    unused: dict[str, str] = field(default_factory=dict)
+    """The reason for each file of the folder that belongs to no specimen."""
 
     def lines(self) -> list[str]:
         """Return every message."""
-        return [*problem_lines(self.problems), *self.news, *self.notes]
+        return [*problem_lines(self.problems), *self.news, *self.notes, *by_reason(self.unused)]
+
+
+def by_reason(reasons: dict[str, str]) -> list[str]:
+    """Return a sentence for each reason, with the names that have it."""
+    names = defaultdict(list)
+    for name, reason in reasons.items():
+        names[reason].append(name)
+    return [f"{reason}: {listed(each)}." for reason, each in names.items()]
 
 
 def problem_lines(problems: Iterable[Problem]) -> list[str]:

@@ -9,24 +9,29 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from punctum.base.errors import InputError
+from punctum.io.images import FOLDER_SUFFIX, address, is_image, list_parts, split_address
 from punctum.store.disk import CONFLICTS_FOLDER
+from punctum.store.links import absolute
 from punctum.store.record import STUDY_FILE, natural_order
 from punctum.store.results_folder import RECORD_FILE, recorded_files
 from punctum.store.sheet import folded
 
 MAX_FILES = 100_000
-HIDDEN_PREFIXES = (".", "~$", "__MACOSX")
+HIDDEN_PREFIXES = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
+UNREAD_SUFFIXES = (".oib", ".oif", ".oir", ".vsi", ".lsm", ".zvi", ".ims", ".lof", ".emd", ".ser")
+UNREAD_IMAGE = "Not read, until saved as TIFF or OME-TIFF"
 _STUDYS_OWN = re.compile(r"points/\w*_[0-9a-f]{8}\.csv|images/\w*_[0-9a-f]{8}_\w+\.tif")
 _ADDED_WORDS = re.compile(
     r"points?|results?|xy|coord(inate)?s?|gold|particles?|dots|marked|rois?|roiset|regions?|of"
-    r"|px|pixels|\d*nm|[uµ]m|microns?|tiff?|png|jpe?g|bmp|mrc|dm[34]|ome"
+    r"|px|pixels|\d*nm|[uµ]m|microns?|tiff?|png|jpe?g|bmp|mrc|dm[34]|czi|nd2|lif|zarr|ome"
 )
+_ENDING = re.compile(r"(\.ome)?\.\w+$", re.IGNORECASE)
 _TYPE_FOLDER = re.compile(rf"({_ADDED_WORDS.pattern}|image|micrograph|raw|csv|txt|table)s?")
 
 
 @dataclass(frozen=True)
 class Listing:
-    """The user's files in a folder by their names in a study, and the studies among them."""
+    """The user's files and scenes in a folder by their names in a study, and its studies."""
 
     files: dict[str, Path]
     studies: list[Path]
@@ -35,6 +40,15 @@ class Listing:
         """Return the files with these endings."""
         endings = tuple(suffixes)
         return {name: path for name, path in self.files.items() if name.lower().endswith(endings)}
+
+    def unused(self, used: Iterable[Path], said: str) -> dict[str, str]:
+        """Give a reason for each file that is neither ``used`` nor named in what was ``said``."""
+        taken = {address(absolute(path), plane=1) for path in used}  # Whichever plane was meant
+        return {
+            name: UNREAD_IMAGE if name.lower().endswith(UNREAD_SUFFIXES) else "Not used"
+            for name, path in self.files.items()
+            if address(absolute(path), plane=1) not in taken and name not in said
+        }
 
 
 def list_folder(source: Path) -> Listing:
@@ -53,18 +67,34 @@ def list_folder(source: Path) -> Listing:
             continue
         visited.add(folder.resolve())
         subfolders[:] = sorted(name for name in subfolders if not name.startswith(HIDDEN_PREFIXES))
+        images = [name for name in subfolders if name.lower().endswith(FOLDER_SUFFIX)]
+        subfolders[:] = [name for name in subfolders if name not in images]
         ours |= {folder / name for name in (STUDY_FILE, RECORD_FILE, *recorded_files(folder))}
         if STUDY_FILE in names:
             studies.append(folder.resolve())
             subfolders[:] = [name for name in subfolders if name != CONFLICTS_FOLDER]
         in_study = folder.parent.resolve() in studies
-        for name in names:
+        for name in (*names, *images):
             is_ours = in_study and _STUDYS_OWN.fullmatch(f"{folder.name}/{name}")
             if not (is_ours or name.startswith(HIDDEN_PREFIXES) or folder / name in ours):
                 found[name_of(folder / name, source)] = folder / name
         if len(found) > MAX_FILES:
             raise InputError(f"{source} holds more than the limit of {MAX_FILES:,} files.")
-    return Listing({name: found[name] for name in sorted(found, key=natural_order)}, studies)
+    files: dict[str, Path] = {}
+    for name in sorted(found, key=natural_order):
+        files |= scenes_of(name, found[name])
+    return Listing(files, studies)
+
+
+def scenes_of(name: str, path: Path) -> dict[str, Path]:
+    """Return the name and address of each scene of a file: ``plate [A1].czi``. Most have one."""
+    file, part = split_address(path)
+    try:
+        parts = list_parts(file) if is_image(file) and not part else [part]
+    except InputError:
+        parts = [""]  # It is named as a problem when it is read.
+    stem = _ENDING.sub("", name)
+    return {f"{stem} [{part}]{name[len(stem) :]}" if part else name: file / part for part in parts}
 
 
 def name_of(path: Path, source: Path) -> str:
@@ -113,7 +143,7 @@ def _sizes(path: Path) -> set[str]:
 
 
 def _words(path: Path) -> tuple[str, ...]:
-    return tuple(re.findall(r"[^\s_.\-]+", folded(path.stem)))
+    return tuple(re.findall(r"[^\s_.\-\[\]]+", folded(path.stem)))
 
 
 def _bare_words(path: Path) -> tuple[str, ...]:

@@ -9,12 +9,14 @@ from pathlib import Path
 import pandas as pd
 
 from punctum.base.errors import InputError
-from punctum.io.marked import read_one_image
+from punctum.io.alignment import Reading
+from punctum.io.images import read_image
+from punctum.io.marked import read_marks, read_one_image
 from punctum.io.regions import ROI_SUFFIXES, read_rois
 from punctum.io.settings import ImportSettings
 from punctum.spatial.corrections import from_marked
 from punctum.store.keys import digest, key_of
-from punctum.store.links import MARKED, OUTLINES, Link
+from punctum.store.links import IMAGE, MARKED, OUTLINES, Link
 from punctum.store.points import NO_POINTS
 from punctum.store.specimen import (
     Copied,
@@ -43,6 +45,7 @@ class Importer:
         """Give a specimen what its files of points and of outlines, by role, now hold."""
         if MARKED in files and (self.settings.point_files or not specimen.images):
             specimen = self._with_points(specimen, files[MARKED])
+            self.notes.extend(specimen.imported_points.notes if specimen.imported_points else ())
         elif MARKED in specimen.files:
             specimen = self._without_points(specimen)
         if OUTLINES in files:
@@ -59,8 +62,10 @@ class Importer:
         inputs = self._inputs_key(specimen, link)
         if earlier and earlier.inputs == inputs and not is_new:
             return linked
-        table, size = self._read_points(specimen, path)
-        linked = replace(linked, imported_points=Copied(inputs, places_key(table)))
+        points = self._read_points(specimen, path)
+        table, size = from_marked(points), points.attrs.get("pixel_size_nm")
+        copied = Copied(inputs, places_key(table), points.attrs["turn"], points.attrs["notes"])
+        linked = replace(linked, imported_points=copied)
         if earlier and earlier.result == places_key(table) and not is_new:
             return linked
         if specimen.points_are_corrected:
@@ -80,7 +85,11 @@ class Importer:
             self._refuse(f"{link.path.name} {fault}, but its points were corrected.")
             return unlinked
         columns, points = ["id", "y", "x", "source"], specimen.points
-        as_imported = pd.MultiIndex.from_frame(self._read_points(specimen, link.path)[0][columns])
+        turn = specimen.imported_points.turn if specimen.imported_points else ""
+        as_before = self.settings.to_dict() | {"turn": turn or None, "check_points": False}
+        importer = replace(self, settings=ImportSettings.from_dict(as_before))
+        table = from_marked(importer._read_points(specimen, link.path))
+        as_imported = pd.MultiIndex.from_frame(table[columns])
         return released.with_points(points[~points.set_index(columns).index.isin(as_imported)])
 
     def _with_outlines(self, specimen: S, path: Path) -> S:
@@ -120,20 +129,38 @@ class Importer:
 
     def _inputs_key(self, specimen: Specimen, link: Link) -> str:
         frame = [link.crc32, specimen.shape, specimen.pixel_size_nm]
-        return digest(repr([*frame, self.settings.unit, self.settings.columns()]))
+        turn = [self.settings.turn] if self.settings.turn else []
+        return digest(repr([*frame, self.settings.unit, self.settings.columns(), *turn]))
 
-    def _read_points(self, specimen: Specimen, path: Path) -> tuple[pd.DataFrame, float | None]:
-        """Return a file's points, and the pixel size that it records."""
-        points = read_one_image(path, self.settings, specimen.pixel_size_nm, specimen.shape)
-        return from_marked(points), points.attrs.get("pixel_size_nm")
+    def _read_points(self, specimen: Specimen, path: Path) -> pd.DataFrame:
+        image = specimen.image_paths.get(IMAGE) if self.settings.check_points else None
+        pixels = None if image is None else read_image(image).plane()
+        return read_marks(path, self.settings, specimen.pixel_size_nm, specimen.shape, pixels)
 
     def _read_outlines(
         self, specimen: Specimen, path: Path
     ) -> tuple[tuple[Vertices, ...], tuple[Vertices, ...]]:
         if path.suffix.lower() in ROI_SUFFIXES:
             rois = read_rois(path)
-            return as_vertices(rois.regions), as_vertices(rois.lines)
-        return as_vertices([self._read_points(specimen, path)[0]]), ()
+            regions, lines = rois.regions, rois.lines
+        else:
+            corners = read_one_image(path, self.settings, specimen.pixel_size_nm, specimen.shape)
+            regions, lines = [corners[["y", "x"]].to_numpy()], []
+        turn = outlines_turn(specimen, path, self.settings)
+        return (
+            as_vertices(turn.applied(ring, specimen.shape, None) for ring in regions),
+            as_vertices(turn.applied(line, specimen.shape, None) for line in lines),
+        )
+
+
+def outlines_turn(specimen: Specimen, path: Path, settings: ImportSettings) -> Reading:
+    """Return how a file's outlines are turned: as the points were, if drawn on the same view."""
+    turn = specimen.imported_points.turn if specimen.imported_points else settings.turn or ""
+    endings = {role: link.path.suffix.lower() for role, link in specimen.files.items()}
+    # ImageJ's Invert Y changes only its tables. Its upside-down MRC view changes selections too.
+    flipped_view = endings.get(IMAGE) in (".mrc", ".map") or endings.get(MARKED) in ROI_SUFFIXES
+    is_table = path.suffix.lower() not in ROI_SUFFIXES
+    return Reading(turn=turn if is_table or flipped_view else "")
 
 
 def with_imported(specimen: S, points: pd.DataFrame, settings: StudySettings) -> S:
@@ -142,7 +169,7 @@ def with_imported(specimen: S, points: pd.DataFrame, settings: StudySettings) ->
     recorded = specimen.recorded_pixel_size_nm or points.attrs.get("pixel_size_nm")
     imported = replace(
         _unlinked(specimen, MARKED).in_state("detected"),
-        imported_points=Copied("", places_key(table)),
+        imported_points=Copied("", places_key(table), points.attrs.get("turn", "")),
         recorded_pixel_size_nm=recorded,
     )
     return imported.with_points(table).calibrated(settings)

@@ -11,6 +11,7 @@ from typing import Any
 import filelock
 
 from punctum.base.errors import InputError
+from punctum.io.export import move
 from punctum.io.files import reading
 
 RECORD_FILE = "punctum-run.json"
@@ -142,8 +143,8 @@ def _swap(folder: Path, old: list[str], new: list[str], stage: Path, aside: Path
     with ExitStack() as undo:
         for source, target in moves:
             target.parent.mkdir(parents=True, exist_ok=True)
-            source.replace(target)
-            undo.callback(target.replace, source)
+            move(source, target)
+            undo.callback(move, target, source)
         undo.pop_all()
     for subfolder in sorted({(folder / name).parent for name in old} - {folder}, reverse=True):
         with suppress(OSError):  # It holds new results, or the user's own files.

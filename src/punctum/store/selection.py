@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Generic
 
-from punctum.store.findings import Problem, listed, problem_of
+from punctum.store.findings import Problem, by_reason, problem_of
 from punctum.store.keys import key_of
 from punctum.store.links import MARKED
 from punctum.store.record import Record
@@ -34,10 +34,7 @@ class Selection(Generic[S]):
     @property
     def notes(self) -> tuple[str, ...]:
         """Name what was passed over."""
-        names = defaultdict(list)
-        for name, reason in self.passed_over.items():
-            names[reason].append(name)
-        return tuple(f"{reason}: {listed(each)}." for reason, each in names.items())
+        return tuple(by_reason(self.passed_over))
 
 
 def select(record: Record[S], known: Iterable[Problem] = ()) -> Selection[S]:

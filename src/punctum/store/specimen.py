@@ -41,6 +41,10 @@ class Copied:
 
     inputs: str
     result: str
+    turn: str = ""
+    """How the file's coordinates were turned to fit the image."""
+    notes: tuple[str, ...] = ()
+    """What was passed over in the file."""
 
 
 @dataclass(frozen=True)
@@ -121,8 +125,8 @@ class Specimen:
 
     @property
     def image_paths(self) -> dict[str, Path]:
-        """Where those are."""
-        return {role: link.path for role, link in self.images.items()}
+        """Where those are read from: each is a file, or the address of a scene in one."""
+        return {role: link.address for role, link in self.images.items()}
 
     @property
     def image_contents(self) -> list[tuple[str, int, str]]:

@@ -1,6 +1,7 @@
 """Run many independent tasks on all cores, or on a dask cluster."""
 
 import itertools
+import logging
 import os
 import threading
 import time
@@ -17,6 +18,7 @@ from punctum.base.progress import Progress, no_progress
 POLL_S = 0.1
 WATCH_S = 0.5
 CONNECT_TIMEOUT_S = 15
+START_TIMEOUT_S = 90
 # Processes wait this long for more work, since starting them again takes seconds.
 IDLE_S = 600
 # Starting processes takes longer than this many tasks do.
@@ -72,7 +74,7 @@ def run_tasks(
     # When a process dies, all tasks under way fail with it. Each then gets a turn on its own.
     suspects: set[str] = set()
     counter, done = itertools.count(1), 0
-    with closing(_pool(workers, len(names))) as pool:
+    with closing(_pool(workers, len(names), progress)) as pool:
         try:
             while waiting or running:
                 current = next(iter(running.values())) if running else waiting[0]
@@ -117,13 +119,30 @@ def _outcome(name: str, future: Future[Any]) -> Outcome:
     return Outcome(name, future.result())
 
 
-def _pool(workers: Workers, tasks: int) -> _Pool:
+def _pool(workers: Workers, tasks: int, progress: Progress) -> _Pool:
     if workers.scheduler:
         return _Cluster(workers.scheduler)
     import loky
 
     cores = workers.cores or (loky.cpu_count() if tasks > FEW_TASKS else 1)
-    return _Processes(cores) if cores > 1 else _ThisThread()
+    return _started(_Processes(cores), progress) if cores > 1 else _ThisThread()
+
+
+def _started(pool: _Pool, progress: Progress) -> _Pool:
+    """Return a pool once a worker answers. A locked-down computer may let none start."""
+    deadline = time.monotonic() + START_TIMEOUT_S
+    try:
+        answer = pool.submit(os.getpid)
+        while not wait([answer], POLL_S).done and time.monotonic() < deadline:
+            progress(0, "Starting the workers")
+        answer.result(0)
+    except (OSError, RuntimeError, ImportError) as error:
+        logging.getLogger("punctum").warning(
+            "Worker processes could not start (%s), so one process does all the work.",
+            str(error).partition("\n")[0].rstrip(".") or "none answered",
+        )
+        return _ThisThread()
+    return pool
 
 
 class _ThisThread:

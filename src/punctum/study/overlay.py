@@ -43,7 +43,7 @@ def paint_overlay(
         return np.rint(((xy + 0.5) * zoom - 0.5) * 2**SUBPIXEL_BITS).astype(np.int32)
 
     for geometries, colour in ((footprints, FOOTPRINT_RGB), (region, REGION_RGB)):
-        rings = shapely.get_rings(shapely.get_parts(geometries))
+        rings = shapely.get_rings(shapely.get_parts(np.array(geometries)))
         outlines = [fixed(shapely.get_coordinates(ring)) for ring in rings]
         cv2.polylines(picture, outlines, True, colour, **style)
     sizes = np.fmax(radii * zoom + 1, 1.5) * 2**SUBPIXEL_BITS

@@ -6,7 +6,7 @@ from typing import Generic
 import pandas as pd
 
 from punctum.io.settings import ImportSettings
-from punctum.store.findings import Findings, problem_lines
+from punctum.store.findings import Findings, by_reason, problem_lines
 from punctum.store.keys import key_of, program_key
 from punctum.store.selection import select
 from punctum.store.specimen import S, Specimen
@@ -31,7 +31,7 @@ class Snapshot(Generic[S]):
     def key(self, statistics: bool) -> str:
         """Return the key of all that the results are made from."""
         selection, notes = self.selection, self._findings.notes
-        left_out = selection.problems, selection.passed_over, notes
+        left_out = selection.problems, selection.passed_over, notes, self._findings.unused
         files = self._kind.settings_files(selection.settings)
         inputs = selection.specimens, selection.settings, files, left_out, statistics
         return key_of(program_key(), inputs)
@@ -40,7 +40,7 @@ class Snapshot(Generic[S]):
         """Analyse the specimens that can be, and name the others."""
         selection, detector = self.selection, self._kind.detector
         output = self._kind.output(selection, request)
-        notes = [*self._findings.notes, *selection.notes]
+        notes = [*self._findings.notes, *selection.notes, *by_reason(self._findings.unused)]
         if earlier := [s for s in selection.specimens if detector.is_earlier(s)]:
             notes.append(EARLIER_DETECTOR)
             output = output.joined(Output("", "", methods=_earlier_methods(earlier[0])))
@@ -49,7 +49,8 @@ class Snapshot(Generic[S]):
         return replace(
             output,
             tables=output.tables | self._left_out(),
-            settings=output.settings | {name: value for name, value in imports.items() if value},
+            settings=output.settings
+            | {n: value for n, value in imports.items() if value is not None},
             notes=(*notes, *output.notes),
             problems=(*problem_lines(selection.problems), *output.problems),
             inputs=tuple(link.path for link in links),
@@ -60,7 +61,9 @@ class Snapshot(Generic[S]):
         groups = {specimen.name: specimen.group for specimen in self._record.specimens}
         rows = [
             (name, groups.get(name, ""), reason.removeprefix(f"{name}: "))
-            for name, reason in (problems | self.selection.passed_over).items()
+            for name, reason in (
+                problems | self.selection.passed_over | self._findings.unused
+            ).items()
         ]
         return (
             {"left_out": pd.DataFrame(rows, columns=["image", "group", "reason"])} if rows else {}

@@ -11,11 +11,11 @@ from punctum.base.errors import InputError
 from punctum.base.progress import Progress, no_progress, part_of
 from punctum.base.settings import describe
 from punctum.base.text import count_of
-from punctum.io.images import IMAGE_SUFFIXES
+from punctum.io.images import is_image, split_address
 from punctum.store.batch import detect_all
 from punctum.store.discover import Found, Look
 from punctum.store.findings import Findings, listed
-from punctum.store.links import IMAGE
+from punctum.store.listing import Listing, scenes_of
 from punctum.store.sheet import named, read_sheet, with_cells
 from punctum.store.specimen import Specimen
 from punctum.store.study import Study
@@ -52,7 +52,7 @@ def run_study(kind: Kind[Any], run: Run, progress: Progress = no_progress) -> Ou
     """Bring a study up to date, detect what is left, and write the report. Return its words."""
     if run.replace_pixel_size and run.settings.get("pixel_size") is None:
         raise InputError("--replace-pixel-size needs --pixel-size.")
-    if run.source.is_dir() or source_given(run.source) is None:
+    if (run.source.is_dir() and not is_image(run.source)) or source_given(run.source) is None:
         study = study_for(run.source, kind.name, run.out)
         configure(study, **run.settings)
         source, looking = source_given(run.source), part_of(progress, 0, 0.05)
@@ -65,7 +65,7 @@ def run_study(kind: Kind[Any], run: Run, progress: Progress = no_progress) -> Ou
     with tempfile.TemporaryDirectory() as scratch:
         study = new_study(scratch, kind.name)
         configure(study, **run.settings)
-        return _finish(study, kind, run, _take_one_file(study, run), progress, {})
+        return _finish(study, kind, run, _take_one_file(study, kind, run), progress, {})
 
 
 def _finish(
@@ -81,7 +81,7 @@ def _finish(
     batch = detect_all(study, kind.detector, detecting, workers=run.workers, again=run.detect_again)
     findings.problems.extend(batch.problems)
     snapshot = Snapshot(study, kind, findings)
-    if not about and snapshot.selection.problems:
+    if not about and snapshot.selection.problems and not snapshot.selection.specimens:
         raise InputError(snapshot.selection.problems[0].message)
     key = snapshot.key(run.statistics)
     if (output := written_with(run.out, key)) is None:
@@ -94,15 +94,16 @@ def _finish(
     return replace(output, notes=(*findings.news, *output.notes))
 
 
-def _take_one_file(study: Study[Any], run: Run) -> Findings:
-    """Make a study of one. A pixel size that is given for one file is meant for that file."""
+def _take_one_file(study: Study[Any], kind: Kind[Any], run: Run) -> Findings:
+    """Make a study of one file's scenes. A pixel size that is given is meant for that file."""
     path, findings = run.source.absolute(), Findings()
-    is_image = path.name.lower().endswith(IMAGE_SUFFIXES)
-    found = Found(path.name, {IMAGE: path}) if is_image else Found(path.name, {}, (path,))
+    file = split_address(path)[0]
+    found = [Found(path.name, {}, (path,))]
+    if is_image(path):
+        listing = Listing(scenes_of(file.name, path), [])
+        found = kind.find(study.record, file.parent, listing, findings)
     study.change(
-        lambda r: Look(r, study.specimen_type, findings).at_folder(
-            path.parent, [found], no_progress
-        )
+        lambda r: Look(r, study.specimen_type, findings).at_folder(file.parent, found, no_progress)
     )
     if not study.specimens:
         raise InputError(" ".join(findings.lines()))

@@ -89,8 +89,12 @@ def _looked(study: Study[S], look: Look[S], source: Path | None, progress: Progr
     if source is None:
         return look.at_own_files()
     listing = list_folder(source)
-    found = kind_named(study.kind).find(look.record, source, listing, look.findings)
+    kind = kind_named(study.kind)
+    found = kind.find(look.record, source, listing, look.findings)
     record = look.at_folder(source, found, progress)
+    used = [path for item in found for path in (*item.images.values(), *item.marks)]
+    used += [link.path for link in kind.settings_files(record.settings)]
+    look.findings.unused.update(listing.unused(used, " ".join(look.findings.lines())))
     remember(study.folder, [source])
     others = [f for f in (*listing.studies, *studies_of_files_in(source)) if f != study.folder]
     return with_work_from(record, study.specimen_type, others, look.findings)

@@ -16,6 +16,7 @@ from punctum.io.formats.source import Scene, Source
 
 # Programs write exactly 1 Å a pixel into a file that was never calibrated.
 PLACEHOLDER_ANGSTROM = 1.0
+EXTENSION_OFFSET = 92
 IMOD_STAMP_OFFSET = 152
 IMOD_STAMP = 1146047817
 FIRST_VERSION_WITH_SIGNED_BYTES = 20140
@@ -29,6 +30,14 @@ def open_mrc(path: Path) -> Iterator[list[Scene]]:
 def _source(path: Path) -> Source:
     import mrcfile
 
+    with path.open("rb") as file:
+        extension = file.read(EXTENSION_OFFSET + 4)[EXTENSION_OFFSET:]
+    # The library would first make room for an extended header of any stated length.
+    if (
+        min(int.from_bytes(extension, "little"), int.from_bytes(extension, "big"))
+        > path.stat().st_size
+    ):
+        raise InputError(f"{path.name} is cut short, or is not an MRC file.")
     with mrcfile.open(path, header_only=True, permissive=True) as mrc:
         header = mrc.header
     z, y, x = (

@@ -33,8 +33,10 @@ def record_file(folder: Path) -> Path:
 def open_zarr(path: Path) -> Iterator[list[Scene]]:
     import zarr
 
-    root = zarr.open_group(path, mode="r")
-    yield [Scene(name, partial(_source, path, root, inside)) for name, inside in _images(root)]
+    root = zarr.open_group(record_file(path).parent, mode="r")
+    yield [
+        Scene(name, partial(_source, path, root, inside), inside) for name, inside in _images(root)
+    ]
 
 
 def _record(node: "zarr.Group") -> dict[str, Any]:

@@ -35,3 +35,5 @@ class Scene(NamedTuple):
 
     name: str
     open: Callable[[], Source]
+    folder: str = ""
+    """Where its files lie, in an image that is a folder."""

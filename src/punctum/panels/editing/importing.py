@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+from numpy.typing import NDArray
 from qtpy.QtWidgets import QWidget
 
 from punctum.io.columns import AmbiguousColumnsError
-from punctum.io.points import UnitError, read_points
+from punctum.io.marked import MisplacedError, read_marks
+from punctum.io.points import UnitError
 from punctum.io.settings import ImportSettings
 from punctum.panels.kit import dialogs
 from punctum.store.specimen import Specimen
@@ -29,7 +32,12 @@ def ask_frame(parent: QWidget) -> tuple[int, int] | None:
 
 
 def clarified(parent: QWidget, error: Exception, settings: ImportSettings) -> ImportSettings | None:
-    """Ask for the columns or the unit that an error calls for. None means the user gave up."""
+    """Ask for the columns, unit or turn that an error calls for. None means the user gave up."""
+    if isinstance(error, MisplacedError):
+        question = "Read them that way?" if error.fix else "Use them all the same?"
+        if not dialogs.confirm(parent, f"{error}\n\n{question}"):
+            return None
+        return ImportSettings.from_dict(settings.to_dict() | (error.fix or {"check_points": False}))
     if isinstance(error, AmbiguousColumnsError):
         columns = list(error.columns)
         x = dialogs.ask_choice(parent, f"{error}\n\nWhich column holds x?", columns)
@@ -40,19 +48,17 @@ def clarified(parent: QWidget, error: Exception, settings: ImportSettings) -> Im
 
 
 def read_points_asking(
-    parent: QWidget, path: Path, specimen: Specimen, settings: ImportSettings
+    parent: QWidget,
+    path: Path,
+    specimen: Specimen,
+    settings: ImportSettings,
+    image: NDArray[Any] | None,
 ) -> pd.DataFrame | None:
     """Read points for a specimen. None means that the user gave up."""
     while True:
         try:
-            return read_points(
-                path,
-                unit=settings.unit,
-                pixel_size_nm=specimen.pixel_size_nm,
-                shape=specimen.shape,
-                columns=settings.columns(),
-            )
-        except (AmbiguousColumnsError, UnitError) as error:
+            return read_marks(path, settings, specimen.pixel_size_nm, specimen.shape, image)
+        except (AmbiguousColumnsError, MisplacedError, UnitError) as error:
             if isinstance(error, UnitError) and settings.unit:
                 raise
             if (answered := clarified(parent, error, settings)) is None:

@@ -89,7 +89,8 @@ class SourceControls(Column):
         regions, lines = (as_vertices(rois.regions), as_vertices(rois.lines)) if rois else ((), ())
         points = None
         if rois is None or len(rois.points) or not (regions or lines):
-            points = read_points_asking(self, path, specimen, settings)
+            image = opened.images.get(IMAGE) if opened else None
+            points = read_points_asking(self, path, specimen, settings, image)
             question = (
                 f"Replace this image's points by those of {path.name}? Undo brings them back."
             )
@@ -107,7 +108,8 @@ class SourceControls(Column):
 
         editor.edit(imported)
         what = "the outlines" if points is None else count_of(len(points), "point")
-        self._panel.say(f"Imported {what} from {path.name}.")
+        notes = () if points is None else points.attrs["notes"]
+        self._panel.say(" ".join([f"Imported {what} from {path.name}.", *notes]))
 
     def _started_on(self, layer: layers.Image) -> OpenImage[Micrograph]:
         image = layer.data[0] if layer.multiscale else layer.data

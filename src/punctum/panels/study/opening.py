@@ -10,7 +10,7 @@ from qtpy.QtCore import QObject, Signal
 
 from punctum.base.progress import Progress, part_of
 from punctum.io.columns import AmbiguousColumnsError
-from punctum.io.marked import FrameError
+from punctum.io.marked import FrameError, MisplacedError
 from punctum.io.points import UnitError
 from punctum.io.settings import ImportSettings
 from punctum.panels.editing.importing import ask_frame, clarified
@@ -104,6 +104,8 @@ class Opener(QObject):
             if isinstance(error, FrameError):
                 shape = ask_frame(self._panel)
                 return replace(settings, frame=f"{shape[1]}x{shape[0]}") if shape else None
+            if isinstance(error, MisplacedError) and error.fix:
+                return clarified(self._panel, error, settings)
             if (isinstance(error, UnitError) and not settings.unit) or (
                 isinstance(error, AmbiguousColumnsError) and not settings.columns()
             ):

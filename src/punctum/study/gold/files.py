@@ -2,9 +2,11 @@
 
 import re
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
-from punctum.io.images import IMAGE_SUFFIXES
+from punctum.base.errors import InputError
+from punctum.io.images import IMAGE_SUFFIXES, address, read_image_info, split_address
 from punctum.io.points import POINT_SUFFIXES
 from punctum.io.settings import ImportSettings
 from punctum.store.discover import Found
@@ -25,8 +27,11 @@ def find_micrographs(
 ) -> list[Found]:
     """Return a specimen for each image, and for each file of points that has no image."""
     images, tables = listing.ending_in(IMAGE_SUFFIXES), listing.ending_in(POINT_SUFFIXES)
-    names = {path: name for name, path in listing.files.items()}
-    pairs = pair_by_name(list(images.values()), list(tables.values()), source)
+    settings = ImportSettings.from_dict(record.settings)
+    # A scene is paired by its name, as if it were a file of its own.
+    places = {name: source / name if split_address(p)[1] else p for name, p in images.items()}
+    names = {path: name for name, path in (listing.files | places).items()}
+    pairs = pair_by_name(list(places.values()), list(tables.values()), source)
     lone = [path for path, owners in pairs.items() if not owners]
     outlines = [path for path in lone if may_be_outlines(path)]
     pairs |= pair_by_name([path for path in lone if path not in outlines], outlines, source)
@@ -42,16 +47,26 @@ def find_micrographs(
         else:
             marks[path].insert(0, path)
     found = [
-        Found(name, {IMAGE: path}, tuple(marks.pop(path, ())), _sheet(name))
+        Found(
+            name, {IMAGE: _plane(path, settings)}, tuple(marks.pop(places[name], ())), _sheet(name)
+        )
         for name, path in images.items()
     ]
-    if ImportSettings.from_dict(record.settings).point_files:
+    if settings.point_files:
         return found + [
             Found(names[p], {}, tuple(each), _sheet(names[p])) for p, each in marks.items()
         ]
     if marks:
         findings.notes.append(f"Passed over, as point files: {listed(names[p] for p in marks)}.")
     return found
+
+
+def _plane(path: Path, settings: ImportSettings) -> Path:
+    """Return the address of the chosen plane, if the image is a stack."""
+    with suppress(InputError):  # It is named as a problem when it is read.
+        if settings.plane is not None and read_image_info(path).planes > 1:
+            return address(path, plane=settings.plane)
+    return path
 
 
 def _sheet(name: str) -> dict[str, str]:

@@ -124,4 +124,4 @@ def analyse_image(
 
 
 def _pixels(specimen: Micrograph) -> NDArray[Any] | None:
-    return read_image(specimen.files[IMAGE].path).plane_as_shown() if specimen.images else None
+    return read_image(specimen.files[IMAGE].address).plane_as_shown() if specimen.images else None

@@ -157,7 +157,7 @@ def draw_group_examples(figure: Figure, examples: Sequence[GroupExample]) -> Non
     """Figures 8 to 10: an image of each group, with its counts under its own and the group fit."""
     rows = figure.subplots(len(examples), 2, width_ratios=[2, 5], squeeze=False)
     for (pattern, counts), example in zip(rows, examples, strict=True):
-        rings = shapely.get_rings(shapely.get_parts(example.outlines))
+        rings = shapely.get_rings(shapely.get_parts(np.array(example.outlines)))
         lines = [shapely.get_coordinates(ring) for ring in rings]
         pattern.add_collection(LineCollection(lines, colors=ink(), linewidths=0.4))
         pattern.plot(*example.points.T[::-1], ".", ms=1.5, mew=0, color=f"C{example.group % 10}")
