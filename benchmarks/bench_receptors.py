@@ -16,6 +16,7 @@ from punctum import io, receptors
 from punctum.receptors.mixtures import MIN_SIGMA
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from flow_experiments import outcomes, simulated_count
 from flow_files import write_fcs
 from plain_search import plain_search
 
@@ -27,6 +28,7 @@ SAME_LIKELIHOOD = 1e-6
 def measure() -> Iterator[Row]:
     yield from speeds()
     yield from simulated_accuracy()
+    yield from simulated_experiments()
     if folder := data_dir():
         yield from real_accuracy(folder / "flow")
 
@@ -114,6 +116,17 @@ def simulated_accuracy() -> Iterator[Row]:
     covered = pd.DataFrame([(t["low"] <= truth) & (t["high"] >= truth) for t in tables])
     for name, hits in covered.items():
         yield share(f"95% interval covers the {name}", hits, "lognormal samples.", at_least=92)
+
+
+def simulated_experiments() -> Iterator[Row]:
+    found = outcomes(range(500))
+    method = (
+        "simulated experiments, with a background of 0 to 3 times the signal and 0 to 1% strays."
+    )
+    yield share("Mean within 5% of the truth", found["error"].abs() < 0.05, method, at_least=100)
+    yield share("Its 95% interval covers the kept cells'", found["covered"], method, at_least=92)
+    called = [simulated_count(seed, blank=True)[0].above_background for seed in range(500)]
+    yield share("Blanks called above background", called, method, at_most=5)
 
 
 def real_accuracy(folder: Path) -> Iterator[Row]:

@@ -25,7 +25,7 @@ def low_bin_edge(x, n_bins, threshold):
     return np.inf
 
 
-def peak_groups(logs, h=0.15):
+def peak_groups(logs, n_cells, h=0.15):
     counts, edges = np.histogram(logs, 1024, (logs.min() - 4 * h, logs.max() + 4 * h))
     step = edges[1] - edges[0]
     height = ndimage.gaussian_filter1d(counts.astype(float), h / step, mode="constant")
@@ -42,7 +42,7 @@ def peak_groups(logs, h=0.15):
         weak = [
             (len(group), i)
             for i, group in enumerate(groups)
-            if len(group) < 0.01 * len(logs)
+            if len(group) < 0.01 * n_cells + 3 * np.sqrt(0.01 * n_cells)
             or np.percentile(group, 50, method="lower") in (group.min(), group.max())
         ]
         if len(peaks) == 1 or not weak:
@@ -62,7 +62,7 @@ def plain_search(values, threshold=0.01, guards=True):
         errors = [squared_error(x, fits[family], k, guards) for k in range(5, 501)]
     n_bins = 5 + int(np.argmin(errors)) if np.isfinite(errors).any() else 500
     cutoff = low_bin_edge(x, n_bins, threshold)
-    groups = peak_groups(np.log(x))
+    groups = peak_groups(np.log(x), np.sum(np.isfinite(values) & (values <= fence)))
     if guards and len(groups) > 1:
         spread = 1.4826 * stats.median_abs_deviation(groups[-1])
         cutoff = max(cutoff, np.exp(np.median(groups[-1]) + 3 * spread))

@@ -4,6 +4,7 @@ import pytest
 from flow_files import write_fcs
 
 from punctum import io
+from punctum.io.fcs import count_data_sets
 
 RAW = np.array([0, 256, 512, 1023])
 
@@ -76,7 +77,7 @@ def test_offsets_that_disagree(tmp_path, options, warns):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"datatype": "I", "bits": 10}, "not whole bytes"),
+        ({"P2B": 24}, "do not suit"),
         ({"DATATYPE": None}, r"\$DATATYPE"),
         ({"DATATYPE": "A"}, r"\$DATATYPE"),
         ({"MODE": "U"}, "histograms"),
@@ -123,7 +124,7 @@ def test_a_matrix_that_leaves_out_a_channel_and_reorders_the_rest(tmp_path):
         assert channel.values == pytest.approx(true, abs=1e-3)
 
 
-@pytest.mark.parametrize("matrix", ["2,FSC,FL9,1,0,0,1", "2,FSC,FL1,1,1,1,1", "2,FSC,FL1,1,0,0"])
+@pytest.mark.parametrize("matrix", ["2,FSC,FL9,1,0.1,0,1", "2,FSC,FL1,1,1,1,1", "2,FSC,FL1,1,0,0"])
 def test_a_faulty_matrix_is_refused_only_when_applied(tmp_path, matrix):
     tube = read(tmp_path, SPILLOVER=matrix)
     assert tube.channel("FL1").values.tolist() == RAW.tolist()
@@ -162,3 +163,74 @@ def test_a_workbook(tmp_path):
 def test_rows_that_only_space_a_table_are_not_blank_values(tmp_path, text, expected):
     (tmp_path / "cells.csv").write_bytes(text.encode())
     np.testing.assert_array_equal(io.read_values(tmp_path / "cells.csv", "v"), expected)
+
+
+@pytest.mark.parametrize(
+    "name", ["plain", "matrix_in_supplemental_text", "empty_value_before_matrix", "fcs2_dfc"]
+)
+def test_a_matrix_is_found_wherever_it_is_kept(data_dir, name):
+    tube = io.read_fcs(data_dir / "cases" / "fcs" / f"{name}.fcs").compensated()
+    assert np.median(tube.channel("PE-A").values) == pytest.approx(1098, rel=0.005)
+
+
+def test_a_file_that_does_not_count_its_events(data_dir):
+    values = io.read_values(data_dir / "cases" / "fcs" / "fcs2_no_total.fcs", "PE-A")
+    assert (len(values), round(np.median(values))) == (3000, 2804)
+
+
+def test_spaces_before_keywords_blank_offsets_and_a_doubled_delimiter(tmp_path):
+    path = write_fcs(tmp_path / "a.fcs", {"FL1": RAW}, header=(0, 0), P1S="CD4//8", COM="", X="y")
+    stored = path.read_bytes()
+    text = stored[58:4096].rstrip().replace(b"/$", b"/  $")
+    header = stored[:10] + b"%8d%8d" % (58, 57 + len(text)) + b" " * 32
+    path.write_bytes((header + text).ljust(4096) + stored[4096:])
+    assert io.read_values(path, "CD4/8").tolist() == RAW.tolist()
+
+
+def test_each_data_set_of_a_plate_is_a_tube(tmp_path):
+    wells = [
+        write_fcs(tmp_path / "well", {"FL1": RAW + n}, NEXTDATA=4112 if n < 2 else 0).read_bytes()
+        for n in range(3)
+    ]
+    (path := tmp_path / "plate.fcs").write_bytes(b"".join(wells))
+    assert count_data_sets(path) == 3
+    assert [io.read_fcs(path, n).channel("FL1").values[0] for n in (1, 2, 3)] == [0, 1, 2]
+    assert "3 data sets" in io.read_fcs(path).notes[0]
+    with pytest.raises(ValueError, match="no data set 4"):
+        io.read_fcs(path, 4)
+
+
+def test_a_list_mode_file_that_holds_its_events_twice_is_one_tube(data_dir):
+    assert count_data_sets(data_dir / "flow" / "gallios.lmd") == 1
+
+
+@pytest.mark.parametrize(
+    ("keywords", "note"),
+    [
+        ({"SPILLOVER": "2,FSC,FL1"}, "no numbers"),
+        ({"DFC1TO2": 20, "X/1/@P1GAIN": 1}, "before saving"),
+        ({"SPILLOVER": "2,FSC,FL1,1,0,0,1"}, ""),
+    ],
+)
+def test_matrices_that_are_not_to_be_applied(tmp_path, keywords, note):
+    tube = read(tmp_path, **keywords)
+    assert tube.stored_spillover() is None
+    assert note in "".join(tube.notes)
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("packed", [True, False])
+def test_ten_bit_values_packed_or_in_whole_words(tmp_path, order, packed):
+    values = np.random.default_rng(0).integers(0, 1024, (9, 3))
+    columns = dict(zip("ABC", values.T, strict=True))
+    options = {"datatype": "I", "bits": 10, "order": order}
+    path = write_fcs(tmp_path / "a.fcs", columns, **options)
+    if packed:
+        flat = values.ravel().tolist()
+        shifts = range(0, 270, 10) if order == "<" else range(262, -8, -10)
+        whole = sum(value << shift for value, shift in zip(flat, shifts, strict=True))
+        write_fcs(path, columns, **options, header=(4096, 4129), ENDDATA=4129)
+        data = whole.to_bytes(34, "little" if order == "<" else "big")
+        path.write_bytes(path.read_bytes()[:4096] + data)
+    read_back = [channel.values for channel in io.read_fcs(path).channels]
+    assert np.array_equal(read_back, values.T)

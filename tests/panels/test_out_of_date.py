@@ -117,9 +117,9 @@ def receptors(viewer, panel, folder):
     layer = viewer.add_labels(np.zeros((4, 4), int), features={"mean": values})
     press(panel, "Use layer")
     return Case(
-        panel.results,
+        panel.experiment,
         lambda changed: setattr(layer, "features", {"mean": 2 * values if changed else values}),
-        lambda: panel.cell_type.setCurrentIndex(1),
+        lambda: panel.sending.cell_type.setCurrentIndex(1),
         live=True,
     )
 

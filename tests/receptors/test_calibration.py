@@ -107,3 +107,12 @@ def test_a_level_too_many_is_refused_with_few_beads_and_coarse_steps(seed):
     beads = tube(PE=10 ** (np.round(64 * np.log10(signal)) / 64))
     assert not receptors.calibrate_beads(beads, "PE", BEAD_LEVELS).fault
     assert "fewer" in receptors.calibrate_beads(beads, "PE", [*BEAD_LEVELS, 2e5]).fault
+
+
+@pytest.mark.parametrize("counts", [1000, [3000, 300, 500], [300, 300, 3000], [500, 2500, 500]])
+@pytest.mark.parametrize("n_levels", [4, 5, 6])
+def test_too_few_peaks_are_never_called_too_many(counts, n_levels):
+    beads = tube(PE=bead_signal(BEAD_LEVELS[:3], counts))
+    levels = [*BEAD_LEVELS, 2e5, 6e5][:n_levels]
+    fault = receptors.calibrate_beads(beads, "PE", levels).fault
+    assert "fewer" in fault

@@ -27,8 +27,22 @@ def test_one_lognormal_supports_one_component_and_skew_is_not_a_peak():
     assert receptors.fit_mixture(values, None).geometric_means == pytest.approx(
         [stats.gmean(values)]
     )
-    skewed = receptors.fit_mixture(rng.gamma(2, 500, 10_000), None)
-    assert len(skewed.weights) > skewed.n_peaks == 1
+    skewed = receptors.fit_mixture(rng.gamma(2, 500, 30_000), None)
+    assert len(skewed.weights) == skewed.n_peaks == 1
+
+
+def test_a_shoulder_is_a_component_though_it_has_no_peak():
+    rng = np.random.default_rng(0)
+    values = np.append(rng.lognormal(7, 0.4, 17_000), rng.lognormal(8.1, 0.4, 3000))
+    mixture = receptors.fit_mixture(values, None)
+    assert (mixture.n_peaks, mixture.weights) == (1, pytest.approx([0.85, 0.15], abs=0.01))
+
+
+@pytest.mark.parametrize("file", ["sample006.fcs", "sample010.fcs", "min/sample004.fcs"])
+def test_a_real_tube_with_one_peak_supports_one_component(data_dir, file):
+    assert (
+        receptors.fit_mixture(io.read_values(data_dir / "flowcal" / file, "FL1")).n_supported == 1
+    )
 
 
 def test_gaussian_components_are_fitted_to_the_counts():

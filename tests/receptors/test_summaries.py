@@ -23,7 +23,7 @@ def test_values_of_a_lognormal():
 
 
 def test_cells_at_or_below_zero_count_in_the_mean_and_median_only():
-    values = cells(2000) + np.random.default_rng(1).normal(0, 600, 2000)
+    values = cells(2000) + np.random.default_rng(1).normal(0, 300, 2000)
     table = receptors.representative_values(values)
     expected = [stats.gmean(values[values > 0]), values.mean(), np.median(values)]
     assert table["value"].tolist()[:3] == pytest.approx(expected)
@@ -77,3 +77,8 @@ def test_bootstraps_need_cells_and_can_be_cancelled():
         receptors.bootstrap_search(cells(999))
     with pytest.raises(Cancelled):
         receptors.bootstrap_search(cells(1000), progress=cancel)
+
+
+def test_a_population_with_many_cells_at_or_below_zero_has_no_geometric_mean():
+    table = receptors.representative_values(np.append(cells(900), np.zeros(100)))
+    assert table.notna().all(axis="columns").tolist() == [False, True, True, False]

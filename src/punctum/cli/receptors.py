@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from punctum.base.errors import InputError
-from punctum.cli.options import Out, finish, given_options, progress_bar
+from punctum.cli.options import Out, announce, given_options, progress_bar
 from punctum.receptors.settings import (
+    BeadSettings,
     BootstrapSettings,
     MixtureSettings,
     SearchSettings,
@@ -20,9 +21,15 @@ POOL_NAME = "pooled"
 
 def command(
     context: typer.Context,
-    files: Annotated[list[Path], typer.Argument(help="FCS, CSV or xlsx files, a row a cell.")],
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            help="A sheet with a row a tube, a saved study, or FCS, CSV or xlsx files of cells."
+        ),
+    ],
     out: Out,
     signal: SignalSettings,
+    lot: BeadSettings,
     search: SearchSettings,
     mixture: MixtureSettings,
     bootstrap: BootstrapSettings,
@@ -39,46 +46,57 @@ def command(
     beads: Annotated[
         Path | None, typer.Option(help="Calibration beads. Give --bead-levels too.")
     ] = None,
+    compensation: Annotated[
+        Path | None,
+        typer.Option(
+            help="A spillover matrix, in a table or FCS file, in place of the files' own."
+        ),
+    ] = None,
     pool: Annotated[
         bool, typer.Option("--pool", help="Also pool the files, as replicates.")
     ] = False,
     cutoff: Annotated[
         float | None, typer.Option(help="Remove cells from this value up, in place of the search.")
     ] = None,
-    bootstraps: Annotated[bool, typer.Option(help="Run both bootstraps of the search.")] = True,
-    sheet: Annotated[str | None, typer.Option(help="The sheet to read from xlsx files.")] = None,
+    bootstraps: Annotated[
+        bool | None,
+        typer.Option(help="Run both bootstraps of the search. Off for a sheet, unless given."),
+    ] = None,
+    each_tube: Annotated[
+        bool | None,
+        typer.Option(help="Draw every population's figures. Off where tubes have conditions."),
+    ] = None,
+    sheet: Annotated[
+        str | None, typer.Option(help="The worksheet to read from xlsx files.")
+    ] = None,
 ) -> None:
-    """Clean receptor counts from flow cytometry, by low bin search."""
-    from punctum.base.progress import part_of
-    from punctum.io.values import read_cells
-    from punctum.study.receptors.analysis import analyse_receptors, with_bootstraps
-    from punctum.study.receptors.cells import Experiment, read_tubes
-    from punctum.study.receptors.output import receptor_output
-    from punctum.study.receptors.protocol import Protocol
+    """Count receptors from flow cytometry, and compare conditions.
 
-    record = (Protocol.load(protocol) if protocol else Protocol()).to_dict()
-    for settings in (signal, search, mixture, bootstrap):
-        record |= given_options(context, settings)
-    if record["bead_levels"] and beads is None:
-        raise InputError('Bead levels need --beads. To go without, give --bead-levels "".')
+    With a sheet, options for the channel, control and beads fill the cells that it leaves empty.
+    """
+    from punctum.base.progress import part_of
+    from punctum.study.receptors.experiment import run_experiment, with_bootstraps
+    from punctum.study.receptors.opening import Request, prepare
+    from punctum.study.receptors.output import receptor_output
+    from punctum.study.writing import write_output
+
+    named = {"channel": channel, "control": control, "beads": beads}
+    cells = {column: str(value) for column, value in named.items() if value}
+    cells |= given_options(context, lot) | ({"pool": POOL_NAME} if pool else {})
+    settings: dict[str, object] = {}
+    for part in (signal, search, mixture, bootstrap):
+        settings |= given_options(context, part)
+    prepared = prepare(Request(files, out, cells, settings, protocol, compensation, cutoff, sheet))
+    if pool and len(prepared.record.specimens) < 2:
+        raise InputError("--pool needs two or more files.")
+    if bootstraps is None:
+        bootstraps = prepared.record.source is None
     with progress_bar() as progress:
-        tubes = read_tubes(files, sheet, part_of(progress, 0, 0.2))
-        record["channel"] = channel or record["channel"] or tubes[0].only_channel().name
-        if pool and len(tubes) < 2:
-            raise InputError("--pool needs two or more files.")
-        experiment = Experiment(
-            tuple(tubes),
-            (POOL_NAME,) * len(tubes) if pool else (),
-            read_cells(control) if control else None,
-            read_cells(beads) if beads else None,
-        )
-        run = analyse_receptors(
-            experiment,
-            Protocol.from_dict(record),
-            cutoffs=cutoff,
-            progress=part_of(progress, 0.2, 0.4),
-        )
+        run = run_experiment(prepared.record, part_of(progress, 0, 0.2))
         if bootstraps:
-            run = with_bootstraps(run, part_of(progress, 0.4, 1))
-    read = tuple(path for path in (*files, control, beads) if path)
-    finish(replace(receptor_output(run), inputs=read), out)
+            run = with_bootstraps(run, part_of(progress, 0.2, 0.6))
+        output = receptor_output(run, prepared.folder, each_tube)
+        output = replace(output, notes=(*prepared.notes, *output.notes))
+        write_output(output, out, progress=part_of(progress, 0.6, 1))
+    prepared.save()
+    announce(output, out)

@@ -5,14 +5,16 @@ import math
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from punctum.base.errors import InputError, TooFewError
 from punctum.receptors.peaks import BANDWIDTH, find_valleys
-from punctum.receptors.sample import Floats, robust_spread
-from punctum.receptors.tubes import Tube
+from punctum.receptors.sample import TAIL, Floats, robust_spread
+from punctum.receptors.tubes import Detector, Tube
 
 SINGLET_REACH_IN_SD = 3
 MIN_BEADS_PER_LEVEL = 20
@@ -26,6 +28,8 @@ MIN_SECOND_PEAK_SHARE = 0.25
 FINE_BANDWIDTH = 0.05
 # Between two levels, a slope on log axes this far under 1 means that they share a peak.
 MIN_STEP_SLOPE = 0.3
+# The standard error of a median over that of a mean, for Gaussian values.
+MEDIAN_ERROR = math.sqrt(math.pi / 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +42,7 @@ class BeadCalibration:
 
     name: str
     channel: str
+    detector: Detector
     beads: Floats
     borders: Floats
     table: pd.DataFrame
@@ -48,7 +53,7 @@ class BeadCalibration:
     @property
     def warnings(self) -> tuple[str, ...]:
         """What the user should know before trusting the line."""
-        used = self.table[self.table["used"]]
+        used = self._used
         worst = used["residual_percent"].abs().max()
         if len(used) == 2:
             return (f"{self.name}: two levels fix the line, so nothing checks it.",)
@@ -59,11 +64,70 @@ class BeadCalibration:
             )
         return ()
 
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        """The molecules of the dimmest and the brightest level in use."""
+        return float(self._used["molecules"].min()), float(self._used["molecules"].max())
+
     def to_molecules(self, fluorescence: Floats) -> Floats:
-        """Convert background-free fluorescence. Values below zero mirror those above it."""
+        """Convert background-free fluorescence. Values below zero mirror those above it.
+
+        Under the dimmest level, molecules are in proportion to fluorescence. The line itself
+        would tear apart cells that lie about zero.
+        """
         if self.fault:
             raise InputError(self.fault)
-        return _molecules(fluorescence, self.slope, self.intercept)
+        gain = 10**self.intercept
+        measured = np.maximum(np.abs(fluorescence) / gain, self.span[0] ** self.slope)
+        return fluorescence / gain * measured ** (1 / self.slope - 1)
+
+    def to_fluorescence(self, molecules: Floats) -> Floats:
+        """Undo `to_molecules`."""
+        measured = np.maximum(np.abs(molecules), self.span[0])
+        return molecules * 10**self.intercept * measured ** (self.slope - 1)
+
+    def doubts(self, molecules: Floats) -> Floats:
+        """Return how far ln N may be out, at 95%, with a row for each independent cause.
+
+        The causes are the line's height, its slope, and which way it goes on under the beads.
+        """
+        return self._doubts(molecules, self._residuals, self._least_reach)
+
+    def doubt_against(self, other: "BeadCalibration", molecules: float) -> float:
+        """Return how far this line's ln N may be from another's for the same cells, at 95%."""
+        at = np.array([molecules])
+        own, theirs = self.doubts(at), other.doubts(at)
+        line = np.hypot(own[:2], theirs[:2])
+        if len(self._residuals) == len(other._residuals):
+            # Both lines miss their levels in much the same way, and that part cancels.
+            least = math.hypot(self._least_reach, other._least_reach)
+            line = self._doubts(at, self._residuals - other._residuals, least)[:2]
+        return float(np.linalg.norm([*line, own[2] - theirs[2]]))
+
+    def _doubts(self, molecules: Floats, residuals: Floats, reach: float) -> Floats:
+        if freedom := len(residuals) - 2:
+            scatter = math.sqrt(residuals @ residuals / freedom)
+            reach = max(reach, stdtrit(freedom, 1 - TAIL) * scatter)
+        logs = np.log(self._used["molecules"].to_numpy())
+        places, centred = np.log(np.maximum(np.abs(molecules), 1)), logs - logs.mean()
+        height = np.full(len(places), reach / math.sqrt(len(logs)))
+        tilt = reach * (places - logs.mean()) / math.sqrt(centred @ centred)
+        bend = (1 / self.slope - 1) * np.minimum(places - logs[0], 0)
+        return np.array([height, tilt, bend])
+
+    @cached_property
+    def _used(self) -> pd.DataFrame:
+        return self.table[self.table["used"]]
+
+    @cached_property
+    def _residuals(self) -> Floats:
+        return np.log1p(self._used["residual_percent"].to_numpy() / 100)
+
+    @cached_property
+    def _least_reach(self) -> float:
+        """How far a level's ln N may be out, at 95%, from the error of its median alone."""
+        errors = (self._used["signal_error"] / self._used["signal"]).to_numpy() / self.slope
+        return float(stdtrit(math.inf, 1 - TAIL) * math.sqrt(np.mean(errors**2)))
 
 
 def parse_levels(text: str) -> list[float]:
@@ -85,8 +149,8 @@ def calibrate_beads(
         raise InputError("Give two or more bead levels, from the dimmest to the brightest.")
     if unknown := set(unused) - set(levels):
         raise InputError(f"{min(unknown):g} cannot be left out, because it is not a bead level.")
-    detector = tube.channel(channel)
-    beads = np.sort(detector.values[_singlets(tube) & np.isfinite(detector.values)])
+    measured = tube.channel(channel)
+    beads = np.sort(measured.values[_singlets(tube) & np.isfinite(measured.values)])
     if len(beads) < MIN_BEADS_PER_LEVEL * len(molecules):
         raise TooFewError(f"{tube.name}: {len(beads)} beads are too few for {len(levels)} levels.")
 
@@ -94,35 +158,38 @@ def calibrate_beads(
     borders = _borders(beads, used)
     groups = _split(beads, borders)
     medians = _medians(groups)
-    blank = medians[0] if molecules[0] == 0 and 0 not in unused else 0.0
-    signal = medians - blank
+    signal, errors = medians, np.array([_median_error(group) for group in groups])
+    if molecules[0] == 0 and 0 not in unused:
+        signal, errors = medians - medians[0], np.hypot(errors, errors[0])
     fault = (
         _peak_fault(groups, used)
-        or _signal_fault(signal[used], medians[used], detector.top)
+        or _signal_fault(signal[used], medians[used], measured.top)
         or _step_fault(molecules[used], signal[used])
     )
     slope = intercept = math.nan
     if not fault:
         slope, intercept = np.polyfit(np.log10(molecules[used]), np.log10(signal[used]), 1)
-    fitted = _molecules(signal, slope, intercept)
+    fitted = np.sign(signal) * (np.abs(signal) / 10**intercept) ** (1 / slope)
     table = pd.DataFrame(
         {
             "molecules": molecules,
             "beads": [len(group) for group in groups],
             "median": medians,
             "signal": signal,
+            "signal_error": errors,
             "residual_percent": 100 * (fitted / np.where(molecules > 0, molecules, np.nan) - 1),
             "used": used,
         }
     )
     fault = fault and f"{tube.name}: {fault}"
+    line = float(slope), float(intercept)
     return BeadCalibration(
-        tube.name, detector.name, beads, borders, table, float(slope), float(intercept), fault
+        tube.name, measured.name, measured.detector, beads, borders, table, *line, fault
     )
 
 
-def _molecules(fluorescence: Floats, slope: float, intercept: float) -> Floats:
-    return np.sign(fluorescence) * (np.abs(fluorescence) / 10**intercept) ** (1 / slope)
+def _median_error(group: Floats) -> float:
+    return MEDIAN_ERROR * robust_spread(group)[1] / math.sqrt(len(group)) if len(group) else np.nan
 
 
 def _singlets(tube: Tube) -> np.ndarray:
@@ -180,7 +247,9 @@ def _peak_fault(groups: list[Floats], used: np.ndarray) -> str:
     for group, bandwidth in itertools.product(chosen, (BANDWIDTH, FINE_BANDWIDTH)):
         sizes = sorted(map(len, _split(group, _valleys(group, bandwidth))))
         if len(sizes) > 1 and sizes[-2] >= MIN_SECOND_PEAK_SHARE * len(group):
-            return f"the beads show more {advice}"
+            # With too few peaks, a border within one can leave two others in one group.
+            n_peaks = len(_valleys(np.concatenate(groups), bandwidth)) + 1
+            return f"the beads show {'fewer' if n_peaks < len(groups) else 'more'} {advice}"
     for (dim, dim_spread), (bright, spread) in itertools.pairwise(map(robust_spread, chosen)):
         if bright - dim < MIN_SEPARATION * (dim_spread + spread):
             return f"the beads show fewer distinct {advice} Leave out levels that overlap."

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,10 +38,12 @@ class Bootstraps:
         """A row for each method and sample size, with the range of both figures."""
         cutoffs = self.trials["cutoff"]
         trials = self.trials.assign(
-            no_cutoff=np.isinf(cutoffs), cutoff=cutoffs.where(np.isfinite(cutoffs))
+            has_result=cutoffs.notna(),
+            no_cutoff=np.isinf(cutoffs),
+            cutoff=cutoffs.where(np.isfinite(cutoffs)),
         )
         return trials.groupby(["method", "sample_size"], sort=False, as_index=False).agg(
-            trials=("geometric_mean", "count"),
+            trials=("has_result", "sum"),
             trials_with_no_cutoff=("no_cutoff", "sum"),
             smallest_cutoff=("cutoff", "min"),
             largest_cutoff=("cutoff", "max"),
@@ -56,12 +58,16 @@ def bootstrap_search(
     settings: BootstrapSettings | None = None,
     *,
     sample_sizes: Sequence[int] = SAMPLE_SIZES,
+    net: Callable[[Floats], Floats] = np.asarray,
     progress: Progress = no_progress,
 ) -> Bootstraps:
-    """Repeat the whole search on random subsamples, and with random cells made 20% brighter."""
+    """Repeat the whole search on random subsamples, and with random cells made 20% brighter.
+
+    ``net`` takes the background off the values, for the figures that are reported.
+    """
     search, settings = search or SearchSettings(), settings or BootstrapSettings()
     cells = SortedCells.of(values).values
-    full = _figures(low_bin_search(cells, **search.to_dict()))
+    full = _figures(low_bin_search(cells, **search.to_dict()), net)
     sizes = [size for size in sample_sizes if size <= len(cells)]
     if not sizes:
         raise TooFewError(
@@ -75,7 +81,7 @@ def bootstrap_search(
         progress(done / len(plan), f"Bootstrap: {method}, {size:,} cells")
         drawn = _draw(cells, method, rng.choice(len(cells), size, replace=False, shuffle=False))
         try:
-            figures = _figures(low_bin_search(drawn, **search.to_dict()))
+            figures = _figures(low_bin_search(drawn, **search.to_dict()), net)
         except InputError:
             figures = math.nan, math.nan
         rows.append((method, size, trial, *figures))
@@ -91,5 +97,6 @@ def _draw(cells: Floats, method: str, chosen: np.ndarray) -> Floats:
     return perturbed
 
 
-def _figures(search: LowBinSearch) -> tuple[float, float]:
-    return search.cutoff, geometric_mean(search.kept_cells)
+def _figures(search: LowBinSearch, net: Callable[[Floats], Floats]) -> tuple[float, float]:
+    cutoff = net(np.array([search.cutoff]))[0] if math.isfinite(search.cutoff) else math.inf
+    return float(cutoff), geometric_mean(SortedCells(net(search.kept_cells.values)))

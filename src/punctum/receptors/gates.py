@@ -1,7 +1,7 @@
 """Gates: named populations, bounded by ranges and polygons on any channels."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -145,6 +145,28 @@ class Gate:
     def from_dict(cls, record: Mapping[str, Any]) -> Self:
         """Undo `to_dict`."""
         return cls(str(record["name"]), tuple(_part(part) for part in record["parts"]))
+
+
+def parent_of(gate: Gate, gates: Sequence[Gate]) -> Gate | None:
+    """Return the population within which a gate was drawn: the longest whose parts begin it."""
+    above = [
+        other
+        for other in gates
+        if len(other.parts) < len(gate.parts) and gate.parts[: len(other.parts)] == other.parts
+    ]
+    return max(above, key=lambda other: len(other.parts), default=None)
+
+
+def adjusted(gates: Sequence[Gate], shapes: Mapping[str, Range | Polygon]) -> tuple[Gate, ...]:
+    """Give the named gates another last shape, in themselves and in the gates within them."""
+    moved = {gate.parts: shapes[gate.name] for gate in gates if gate.name in shapes}
+    return tuple(
+        Gate(
+            gate.name,
+            tuple(moved.get(gate.parts[:n], part) for n, part in enumerate(gate.parts, 1)),
+        )
+        for gate in gates
+    )
 
 
 def _part(record: Mapping[str, Any]) -> Range | Polygon:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from punctum.receptors.peaks import find_valleys
+from punctum.receptors.peaks import STRAY_SHARE, find_valleys
 from punctum.receptors.sample import Floats, SortedCells
 from punctum.receptors.settings import MAX_COMPONENTS, MixtureSettings
 from punctum.stats.mixtures import BinnedValues, GaussianMixture
@@ -22,6 +22,8 @@ MIN_SIGMA = 0.05
 DIM_QUANTILE = 0.1
 # Gaussians can share out a long tail in many ways, so they get further starts along it.
 TAIL_QUANTILES = np.array([0.7, 0.85, 0.98, 0.995])
+# Two equal Gaussians show two peaks once their means are this many standard deviations apart.
+MIN_SEPARATION_IN_SD = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,15 +53,10 @@ class Mixture:
         return self._fit.log_likelihood
 
     @cached_property
-    def bics(self) -> dict[int, float]:
-        """The Bayesian information criterion for each number of components."""
-        fits = self._binned.fit_up_to(max(MAX_COMPONENTS, len(self.weights)))
-        return {len(fit.weights): fit.bic for fit in fits}
-
-    @property
     def n_supported(self) -> int:
-        """The number of components that the data support, by the least BIC."""
-        return min(self.bics, key=self.bics.__getitem__)
+        """The number of components that the data support."""
+        most = max(MAX_COMPONENTS, len(self.weights))
+        return len(_supported(self._binned, most, self.n_peaks).weights)
 
     @property
     def table(self) -> "pd.DataFrame":
@@ -89,11 +86,11 @@ def fit_mixture(
     n_components: int | None = MAX_COMPONENTS,
     shape: Literal["lognormal", "gaussian"] = "lognormal",
 ) -> Mixture:
-    """Fit a mixture to all cells above zero. ``n_components=None`` takes the least BIC."""
+    """Fit a mixture to the cells above zero. ``n_components=None`` takes those supported."""
     MixtureSettings(mixture_shape=shape)
     cells = values if isinstance(values, SortedCells) else SortedCells.of(values)
     cells.require_spread()
-    valleys = find_valleys(cells.logs)
+    valleys = find_valleys(cells.logs, n_cells=len(cells.values))
     if shape == "lognormal":
         binned = BinnedValues(cells.logs, MIN_SIGMA, valleys.tolist(), is_sorted=True)
     else:
@@ -101,7 +98,7 @@ def fit_mixture(
         tail = cells.positive[(TAIL_QUANTILES * len(cells.positive)).astype(int)]
         binned = BinnedValues(cells.positive, least, [*np.exp(valleys), *tail], is_sorted=True)
     if n_components is None:
-        fit = min(binned.fit_up_to(MAX_COMPONENTS), key=lambda fit: fit.bic)
+        fit = _supported(binned, MAX_COMPONENTS, len(valleys) + 1)
     else:
         fit = binned.fit(n_components)
     mean_logs = fit.means if shape == "lognormal" else _mean_logs(fit, cells)
@@ -109,6 +106,21 @@ def fit_mixture(
     parameters = (fit.weights, np.exp(mean_logs), fit.means, fit.sigmas)
     weights, geometric_means, means, sigmas = (each[order] for each in parameters)
     return Mixture(shape, weights, geometric_means, means, sigmas, len(valleys) + 1, fit, binned)
+
+
+def _supported(binned: BinnedValues, most: int, n_peaks: int) -> GaussianMixture:
+    """Return the fit with the least BIC, of those whose components could be subpopulations.
+
+    With thousands of cells, BIC alone spends a further component on any skew.
+    """
+    fits = [fit for fit in binned.fit_up_to(most) if len(fit.weights) <= n_peaks or _distinct(fit)]
+    return min(fits, key=lambda fit: fit.bic)
+
+
+def _distinct(fit: GaussianMixture) -> bool:
+    spreads = np.sqrt((fit.sigmas[:-1] ** 2 + fit.sigmas[1:] ** 2) / 2)
+    apart = np.diff(fit.means) > MIN_SEPARATION_IN_SD * spreads
+    return bool(apart.all() and fit.weights.min() > STRAY_SHARE)
 
 
 def _heaviest_first(fit: GaussianMixture) -> np.ndarray:

@@ -12,7 +12,9 @@ BANDWIDTH = 0.15
 REACH_IN_BANDWIDTHS = 4
 MIN_PROMINENCE_IN_SD = 2.5
 MAX_BASE_SHARE = 0.8
-MIN_PEAK_SHARE = 0.01
+# Strays may make up this share of a tube, so a peak must hold clearly more.
+STRAY_SHARE = 0.01
+MIN_EXCESS_IN_SD = 3
 
 
 def count_logs(logs: Floats, bandwidth: float) -> tuple[Floats, Floats, Floats]:
@@ -31,8 +33,11 @@ def smooth(counts: Floats, kernel: Floats) -> Floats:
     return np.convolve(counts, kernel)[len(kernel) // 2 :][: len(counts)]
 
 
-def find_valleys(logs: Floats, bandwidth: float = BANDWIDTH) -> Floats:
-    """Return the places between distinct peaks of sorted logarithms: one fewer than the peaks."""
+def find_valleys(logs: Floats, bandwidth: float = BANDWIDTH, n_cells: int = 0) -> Floats:
+    """Return the places between distinct peaks of sorted logarithms: one fewer than the peaks.
+
+    ``n_cells`` counts the whole population, if some of it has no logarithm.
+    """
     centres, counts, kernel = count_logs(logs, bandwidth)
     height = smooth(counts, kernel)
     maxima = np.flatnonzero((height[1:-1] > height[:-2]) & (height[1:-1] >= height[2:])) + 1
@@ -40,7 +45,7 @@ def find_valleys(logs: Floats, bandwidth: float = BANDWIDTH) -> Floats:
     while True:
         valleys = centres[[a + height[a:b].argmin() for a, b in itertools.pairwise(peaks)]]
         groups = np.split(logs, logs.searchsorted(valleys))
-        weak = [i for i, group in enumerate(groups) if _is_weak(group, len(logs))]
+        weak = [i for i, group in enumerate(groups) if _is_weak(group, n_cells or len(logs))]
         if len(peaks) <= 1 or not weak:
             return valleys
         del peaks[min(weak, key=lambda i: len(groups[i]))]
@@ -57,4 +62,6 @@ def _is_prominent(height: Floats, at: int) -> bool:
 
 def _is_weak(group: Floats, n: int) -> bool:
     """Whether a peak's cells are too few, or are a pile of ties such as saturated events."""
-    return len(group) < MIN_PEAK_SHARE * n or group[(len(group) - 1) // 2] in (group[0], group[-1])
+    strays = STRAY_SHARE * n
+    too_few = len(group) < strays + MIN_EXCESS_IN_SD * math.sqrt(strays)
+    return too_few or group[(len(group) - 1) // 2] in (group[0], group[-1])

@@ -13,6 +13,10 @@ from punctum.stats.robust import SD_PER_MAD
 Floats = NDArray[np.float64]
 
 MIN_CELLS = 100
+TAIL = 0.025
+"""The share beyond each end of a 95% interval."""
+# With more cells than this at or below zero, those above zero do not stand for the population.
+MAX_SHARE_NOT_POSITIVE = 0.05
 # Values that agree to this many parts differ by rounding alone.
 CONSTANT_WITHIN = 1e-6
 
@@ -59,6 +63,11 @@ class SortedCells:
         positive = self.positive
         return not len(positive) or positive[0] >= (1 - CONSTANT_WITHIN) * positive[-1]
 
+    @property
+    def has_log_scale(self) -> bool:
+        """Whether nearly all cells are above zero, so that their logarithms describe them."""
+        return len(self.positive) >= max((1 - MAX_SHARE_NOT_POSITIVE) * len(self.values), 1)
+
     def below(self, limit: float) -> "SortedCells":
         """Return the cells under ``limit``."""
         part = SortedCells(self.values[: self.values.searchsorted(limit)])
@@ -79,6 +88,25 @@ class SortedCells:
                 f"The values above zero are constant at {self.positive[0]:g}, stray ones aside, "
                 "so there is no distribution to fit."
             )
+
+
+def evenly_ranked(ordered: Floats, most: int) -> Floats:
+    """Return at most ``most`` of some sorted values, which have the same distribution."""
+    if len(ordered) <= most:
+        return ordered
+    return ordered[((np.arange(most) + 0.5) * len(ordered) / most).astype(int)]
+
+
+def without_negatives(values: Floats) -> Floats:
+    """Set to zero the lowest values, as many as sum to zero, which keeps the mean.
+
+    If the mean is not above zero, all become zero.
+    """
+    order = np.argsort(values, kind="stable")
+    running = np.cumsum(values[order])
+    levels = np.empty(len(values))
+    levels[order] = np.maximum(np.minimum(values[order], running), 0)
+    return levels
 
 
 def robust_spread(values: Floats) -> tuple[float, float]:

@@ -143,7 +143,7 @@ def low_bin_search(
     n_bins, skipped = best_bin_count(cells.positive, fits[family], settings.guards)
     cutoff = edge = _low_bin_edge(cells.positive, n_bins, settings.threshold_percent / 100)
 
-    valleys = find_valleys(cells.logs)
+    valleys = find_valleys(cells.logs, n_cells=len(cells.values))
     if settings.guards and len(valleys):
         median, spread = robust_spread(cells.logs[cells.logs.searchsorted(valleys[-1]) :])
         cutoff = max(cutoff, math.exp(median + PEAK_REACH_IN_SD * spread))

@@ -14,17 +14,8 @@ class SignalSettings(Settings):
 
     compensate: bool = setting(
         True,
-        "Apply the file's compensation",
-        "Undo the spillover between dyes with the matrix stored in an FCS file, if it has one.",
-    )
-    bead_levels: str = setting(
-        "",
-        "Bead levels",
-        "Dye molecules per bead, from the lot's data sheet, dimmest first: 474, 5359, 23843, "
-        "62336. Give 0 for a blank level.",
-    )
-    unused_levels: str = setting(
-        "", "Levels left out", "Bead levels to leave out of the calibration line.", advanced=True
+        "Compensate",
+        "Undo the spillover between dyes with the matrix that is given, or else the file's own.",
     )
     dyes_per_antibody: float = setting(
         1.0,
@@ -39,6 +30,21 @@ class SignalSettings(Settings):
         "Already receptors per cell",
         "The values are receptor counts, so they need no compensation, control or beads.",
         advanced=True,
+    )
+
+
+@dataclass(frozen=True)
+class BeadSettings(Settings):
+    """A lot of beads' values in one channel."""
+
+    bead_levels: str = setting(
+        "",
+        "Bead levels",
+        "Dye molecules per bead, from the lot's data sheet, dimmest first: 474, 5359, 23843, "
+        "62336. Give 0 for a blank level.",
+    )
+    unused_levels: str = setting(
+        "", "Levels left out", "Bead levels to leave out of the calibration line.", advanced=True
     )
 
 

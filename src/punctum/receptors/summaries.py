@@ -10,10 +10,9 @@ from scipy.special import stdtrit
 
 from punctum.base.errors import TooFewError
 from punctum.receptors.peaks import BANDWIDTH, count_logs, smooth
-from punctum.receptors.sample import Floats, SortedCells
+from punctum.receptors.sample import TAIL, Floats, SortedCells
 
 STATISTICS = ("geometric mean", "arithmetic mean", "median", "mode")
-TAIL = 0.025
 MODE_RESAMPLES = 200
 MODE_DENSITY_FLOOR = 0.1
 # Smoothing lowers the mode by about the bandwidth squared, which a narrow sample would show.
@@ -23,18 +22,18 @@ MAX_BANDWIDTH_IN_SD = 1 / 3
 def representative_values(values: ArrayLike | SortedCells, seed: int = 0) -> pd.DataFrame:
     """Return a row for each of `STATISTICS`, with ``value``, ``low`` and ``high``.
 
-    Cells at or below zero count in the arithmetic mean and the median only.
+    The geometric mean and the mode leave out cells at or below zero, so they are NaN if more
+    than 5% of cells lie there.
     """
     cells = values if isinstance(values, SortedCells) else SortedCells.of(values)
-    if len(cells.positive) < 2:
-        raise TooFewError("Too few cells: at least two must have a value above zero.")
-    intervals = [
-        np.exp(_mean_interval(cells.logs)),
-        _mean_interval(cells.values),
-        _median_interval(cells.values),
-        np.quantile(_modes(cells, MODE_RESAMPLES, seed)[1:], [TAIL, 1 - TAIL]),
-    ]
-    return _table(_estimates(cells), np.array(intervals))
+    if len(cells.values) < 2:
+        raise TooFewError("Too few cells: at least two must have a value.")
+    intervals = np.full((len(STATISTICS), 2), np.nan)
+    intervals[1:3] = mean_interval(cells.values), _median_interval(cells.values)
+    if cells.has_log_scale:
+        intervals[0] = np.exp(mean_interval(cells.logs))
+        intervals[3] = np.quantile(_modes(cells, MODE_RESAMPLES, seed)[1:], [TAIL, 1 - TAIL])
+    return _table(_estimates(cells), intervals)
 
 
 def pooled_values(pooled: SortedCells, replicates: Sequence[SortedCells]) -> pd.DataFrame:
@@ -42,7 +41,7 @@ def pooled_values(pooled: SortedCells, replicates: Sequence[SortedCells]) -> pd.
 
     A replicate weighs in the pool by its cells, so unequal replicates widen the interval.
     """
-    if len(replicates) < 2 or any(len(cells.positive) < 2 for cells in replicates):
+    if len(replicates) < 2 or any(len(cells.values) < 2 for cells in replicates):
         raise TooFewError("Pooling needs two or more files, each with cells below the cutoff.")
     shares = np.array([len(cells.values) for cells in replicates]) / len(pooled.values)
     reach = np.array([-1, 1]) * stdtrit(len(shares) - 1, 1 - TAIL) * math.sqrt(shares @ shares)
@@ -59,8 +58,8 @@ def pooled_values(pooled: SortedCells, replicates: Sequence[SortedCells]) -> pd.
 
 
 def geometric_mean(cells: SortedCells) -> float:
-    """Return the geometric mean of the cells above zero."""
-    return math.exp(cells.logs.mean())
+    """Return the geometric mean of the cells above zero, or NaN if too many are not."""
+    return math.exp(cells.logs.mean()) if cells.has_log_scale else math.nan
 
 
 def _table(estimates: list[float], intervals: Floats) -> pd.DataFrame:
@@ -71,10 +70,12 @@ def _table(estimates: list[float], intervals: Floats) -> pd.DataFrame:
 def _estimates(cells: SortedCells) -> list[float]:
     values, n = cells.values, len(cells.values)
     median = (values[(n - 1) // 2] + values[n // 2]) / 2
-    return [geometric_mean(cells), values.mean(), median, _modes(cells, 0, 0)[0]]
+    mode = _modes(cells, 0, 0)[0] if cells.has_log_scale else math.nan
+    return [geometric_mean(cells), values.mean(), median, mode]
 
 
-def _mean_interval(values: Floats) -> Floats:
+def mean_interval(values: Floats) -> Floats:
+    """Return Student's 95% interval of the mean."""
     reach = stdtrit(len(values) - 1, 1 - TAIL) * values.std(ddof=1) / math.sqrt(len(values))
     return values.mean() + np.array([-reach, reach])
 

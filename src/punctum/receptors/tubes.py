@@ -11,15 +11,35 @@ import numpy as np
 from numpy.typing import NDArray
 
 from punctum.base.errors import InputError
+from punctum.base.text import cell_text
 from punctum.receptors.sample import Floats, as_values
+from punctum.receptors.spillover import Spillover
 
 if TYPE_CHECKING:
     import pandas as pd
 
 SCATTER_NAMES = (r"FSC[AHW]?\b|FS\b|FSC?[_\d]|Forward", r"SSC[AHW]?\b|SS\b|SSC?[_\d]|Side")
 BOOKKEEPING_NAMES = r"Time|HDR|Event|Pulse|Width|centroid|bbox|(label|id|index|cell|x|y|z)$"
-MAX_CONDITION = 1e8
 MAX_NAMES_SHOWN = 40
+
+
+@dataclass(frozen=True)
+class Detector:
+    """The settings that fix a channel's scale. None is a setting that the file does not give."""
+
+    cytometer: str | None = None
+    voltage: float | None = None
+    gain: float | None = None
+    amplifier: str | None = None
+
+    def differences(self, other: "Detector") -> str:
+        """Say what both give and differ in, as in "voltage 750 against 850", or return ""."""
+        pairs = {name: (own, vars(other)[name]) for name, own in vars(self).items()}
+        return ", ".join(
+            f"{name} {cell_text(own)} against {cell_text(theirs)}"
+            for name, (own, theirs) in pairs.items()
+            if own is not None and theirs is not None and own != theirs
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +49,7 @@ class Channel:
     name: str
     load: Callable[[], Floats] = field(repr=False)
     stain: str = ""
-    voltage: float | None = None
+    detector: Detector = Detector()
     top: float = np.inf
 
     @cached_property
@@ -91,10 +111,14 @@ class Tube:
         named = ([c for c in self.channels if re.match(p, c.name, re.I)] for p in SCATTER_NAMES)
         return [channels[0] for channels in named if channels]
 
+    def stain_channels(self) -> list[Channel]:
+        """Return the channels that are neither scatter nor bookkeeping."""
+        other = re.compile("|".join([*SCATTER_NAMES, BOOKKEEPING_NAMES]), re.I)
+        return [channel for channel in self.channels if not other.match(channel.name)]
+
     def likely_channel(self) -> Channel:
         """Return the first channel that could be a stain, as a start for the user's choice."""
-        other = re.compile("|".join([*SCATTER_NAMES, BOOKKEEPING_NAMES]), re.I)
-        return next((c for c in self.channels if not other.match(c.name)), self.channels[0])
+        return (self.stain_channels() or self.channels)[0]
 
     def only_channel(self) -> Channel:
         """Return the channel of a tube that has just one."""
@@ -107,43 +131,43 @@ class Tube:
         more = " and more" if len(self.channels) > MAX_NAMES_SHOWN else ""
         return ", ".join(channel.label for channel in self.channels[:MAX_NAMES_SHOWN]) + more
 
-    def compensated(self, spillover: str | None = None) -> "Tube":
-        """Undo spillover, by this tube's matrix unless another is given.
-
-        Channels that the matrix leaves out keep their values.
-        """
-        text = self.spillover if spillover is None else spillover
-        if not text:
-            return self
+    def stored_spillover(self) -> Spillover | None:
+        """Return the file's own matrix, or None if it has none or one that changes nothing."""
+        if not self.spillover:
+            return None
+        # Some instruments write a channel's number in place of its name.
+        names = {str(number): channel.name for number, channel in enumerate(self.channels, 1)}
+        names |= {channel.name: channel.name for channel in self.channels}
         try:
-            mixed, matrix = self._parse_spillover(text)
-        except ValueError as error:
+            stored = Spillover.from_keyword(self.spillover)
+            if stored.is_identity:
+                return None
+            mixed = tuple(names.get(name) or self.channel(name).name for name in stored.channels)
+            return Spillover(mixed, stored.rows)
+        except InputError as error:
             raise InputError(
                 f"{self.name}: the compensation matrix cannot be used. {error} "
                 "Turn compensation off to go on without it."
             ) from error
+
+    def compensated(self, spillover: Spillover | None = None) -> "Tube":
+        """Undo spillover, by this tube's matrix unless another is given.
+
+        Channels that the matrix leaves out keep their values.
+        """
+        spillover = spillover or self.stored_spillover()
+        if spillover is None:
+            return self
+        try:
+            mixed = [self.channel(name) for name in spillover.channels]
+        except InputError as error:
+            raise InputError(f"The compensation matrix cannot be used. {error}") from error
         unmixed = {
             channel: dataclasses.replace(channel, load=partial(_weighted_sum, mixed, weights))
-            for channel, weights in zip(mixed, np.linalg.inv(matrix).T, strict=True)
+            for channel, weights in zip(mixed, np.linalg.inv(spillover.rows).T, strict=True)
         }
         channels = tuple(unmixed.get(channel, channel) for channel in self.channels)
         return dataclasses.replace(self, channels=channels, spillover="")
-
-    def _parse_spillover(self, text: str) -> tuple[list[Channel], Floats]:
-        count, *fields = (part.strip() for part in text.strip(", ").split(","))
-        size = int(count) if count.isdecimal() else 0
-        if not size or len(fields) != size * (size + 1):
-            raise ValueError("It is not a count, that many names, and a square of numbers.")
-        # Some instruments write a channel's number in place of its name.
-        by_number = {str(i): channel for i, channel in enumerate(self.channels, 1)}
-        known = by_number | {channel.name: channel for channel in self.channels}
-        mixed = [known.get(name) or self.channel(name) for name in fields[:size]]
-        matrix = np.array(fields[size:], dtype=float).reshape(size, size)
-        if len(set(mixed)) < size:
-            raise ValueError("It names a channel twice.")
-        if not np.isfinite(matrix).all() or np.linalg.cond(matrix) > MAX_CONDITION:
-            raise ValueError("It has no inverse.")
-        return mixed, matrix
 
 
 def _weighted_sum(channels: list[Channel], weights: Floats) -> Floats:

@@ -94,6 +94,7 @@ class BinnedValues:
         self._z = (x - self._centre) / min_sigma
         self._moments = _bin_moments(self._z, 1)
         self._places = self._moments[:, 1] / self._moments[:, 0]
+        self._fits: dict[int, GaussianMixture] = {}
         self._valleys = (np.asarray(valleys, dtype=float) - self._centre) / min_sigma
 
     def fit_up_to(self, max_components: int) -> list[GaussianMixture]:
@@ -109,6 +110,11 @@ class BinnedValues:
             )
         if n_components > len(self._places):
             raise TooFewError(f"There are too few distinct values for {n_components} components.")
+        if n_components not in self._fits:
+            self._fits[n_components] = self._solve(n_components)
+        return self._fits[n_components]
+
+    def _solve(self, n_components: int) -> GaussianMixture:
         solution = maximise_likelihood(self._moments, self._starts(n_components))
         likelihood, binning_loss = _log_likelihood(self._moments, *solution)
         if binning_loss > MAX_BINNING_LOSS * self.n:

@@ -48,15 +48,15 @@ def studies_of_files_in(source: Path) -> list[Path]:
 def remember(study: Path, folders: Iterable[Path], follows: bool = True) -> None:
     """Note whose files a study holds: all those of a folder that it ``follows``, or else some."""
     with suppress(OSError):  # The study is whole without that.
-        _data_folder("studies").mkdir(parents=True, exist_ok=True)
+        data_folder("studies").mkdir(parents=True, exist_ok=True)
         text = json.dumps([str(study), sorted(set(map(str, folders))), follows])
-        write_text(text, _data_folder("studies") / f"{digest(ascii(study))}.json")
+        write_text(text, data_folder("studies") / f"{digest(ascii(study))}.json")
 
 
 def _remembered() -> Iterator[tuple[Path, list[Path], bool]]:
     """Yield each study with its folders, the latest first."""
     with suppress(OSError):
-        for note in sorted(_data_folder("studies").glob("*.json"), key=_age):
+        for note in sorted(data_folder("studies").glob("*.json"), key=_age):
             study, folders, follows = json.loads(note.read_bytes())
             if Path(study, STUDY_FILE).is_file():
                 yield Path(study), [Path(folder) for folder in folders], follows
@@ -66,7 +66,7 @@ class Draft:
     """A folder for work that the user has not saved yet. It is in use until this program ends."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        self.folder = folder or _data_folder("drafts") / uuid.uuid4().hex[:12]
+        self.folder = folder or data_folder("drafts") / uuid.uuid4().hex[:12]
         self.folder.mkdir(parents=True, exist_ok=True)
         self._in_use = filelock.FileLock(self.folder / IN_USE_FILE, thread_local=False)
         self._in_use.acquire(blocking=False)
@@ -75,7 +75,7 @@ class Draft:
     def left_behind(cls) -> list["Draft"]:
         """Take over the drafts of programs that have ended, the oldest first."""
         drafts = []
-        for folder in sorted(_data_folder("drafts").glob("*/"), key=_age, reverse=True):
+        for folder in sorted(data_folder("drafts").glob("*/"), key=_age, reverse=True):
             with suppress(filelock.Timeout):
                 drafts.append(cls(folder))
         return drafts
@@ -90,7 +90,8 @@ class Draft:
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
-def _data_folder(name: str) -> Path:
+def data_folder(name: str) -> Path:
+    """Return a folder of Punctum's own among the user's data."""
     return platformdirs.user_data_path("punctum").resolve() / name
 
 

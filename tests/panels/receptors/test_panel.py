@@ -2,28 +2,41 @@ import numpy as np
 import pandas as pd
 import pytest
 from flow_files import BEAD_LEVELS, bead_signal, write_fcs
-from qtpy.QtCore import QPoint, Qt
+from qtpy.QtCore import QPoint, QPointF, Qt
+from qtpy.QtGui import QWheelEvent
 from qtpy.QtTest import QTest
-from qtpy.QtWidgets import QComboBox, QLineEdit, QPushButton
+from qtpy.QtWidgets import QApplication, QComboBox, QLineEdit, QPushButton
+from typer.testing import CliRunner
 
 from punctum import receptors
+from punctum.cli import app
 from punctum.panels.kit import dialogs, open_panel
+from punctum.study import writing
 
 LEFT = Qt.MouseButton.LeftButton
 CELLS = receptors.simulate_cells()
+LEVELS = str(BEAD_LEVELS)[1:-1]
 
 
 @pytest.fixture
-def panel(viewer):
-    return open_panel(viewer, "Receptors")
+def panel(viewer, settle):
+    panel = open_panel(viewer, "Receptors")
+    settle()
+    return panel
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    monkeypatch.setattr(writing, "write_figure", lambda _, *paths: [p.touch() for p in paths])
 
 
 def click(panel, text):
-    panel.findChild(QPushButton, text).click()
+    (panel.findChild(QPushButton, text) or panel.stage.findChild(QPushButton, text)).click()
 
 
-def select(box, key):
-    box.setCurrentIndex([box.itemData(i) for i in range(box.count())].index(key))
+def summary(panel):
+    assert panel.experiment.check(), panel.message.text()
+    return panel.experiment.output.tables["summary"]
 
 
 def pixel(plot, x, y):
@@ -39,97 +52,115 @@ def drag(plot, start, end):
     QTest.mouseRelease(plot, LEFT, pos=end)
 
 
-def test_gates_are_drawn_with_the_mouse(panel, settle):
+def test_gates_are_drawn_with_the_mouse_in_the_windows_middle(viewer, panel, settle):
+    assert not panel.stage.isVisible()
     click(panel, "Try the sample")
+    settle()
     gating, plot = panel.gating, panel.gating.plot
-    panel.gate_step.set_folded(False)
-    select(gating.channels[0], "CD34")
-    select(gating.channels[1], "FSC-A")
+    panel.stage.turn_to(gating)
+    gating.show_channels("CD34", "FSC-A")
     settle()
+    assert plot.isVisible() and plot.height() > 0.7 * panel.stage.parent().height()
     drag(plot, (2000, 3e4), (5e4, 1.5e5))
-    settle()
+    for corner in [(30, 9e4), (60, 9e4)]:
+        QTest.mouseClick(plot, LEFT, pos=pixel(plot, *corner))
+    QTest.keyClick(plot, Qt.Key.Key_Escape)
     for corner in [(20, 4e4), (1400, 4e4), (1400, 2.3e5), (20, 2.3e5), (20, 4e4)]:
         QTest.mouseClick(plot, LEFT, pos=pixel(plot, *corner))
     settle()
-    sizes = panel.results.output.tables["summary"]["cells"].tolist()
+    sizes = summary(panel)["cells"].tolist()
     assert sizes == pytest.approx([(CELLS.CD34 > 2000).sum(), (CELLS.CD34 < 1400).sum()], rel=0.01)
+    assert len(panel.session.tube.gates[1].parts[0].vertices) == 4
+    assert panel.tree.items["population 1"].text(1) == f"{sizes[0]:,}"
 
-    drag(plot, gating.gates[0].parts[0].vertices[0], (9000, 6e4))
+    drag(plot, panel.session.tube.gates[0].parts[0].vertices[0], (9000, 6e4))
     settle()
-    assert len(panel.analysis.search.values) < 0.8 * sizes[0]
+    assert summary(panel)["cells"][0] < 0.8 * sizes[0]
     click(panel, "Undo")
-    select(gating.within, "population 2")
-    select(gating.channels[0], "VEGFR1")
-    select(gating.channels[1], None)
+    gating.show_channels("VEGFR1", None, within="population 2")
     settle()
-    drag(plot, (8000, 10), (7e4, 10))
+    drag(plot, (3000, 10), (7e4, 10))
     settle()
-    gating.table.edited.emit(2, "Population", "bright")
+    drag(plot, (3000, 10), (8000, 10))
+    panel.tree.items["population 3"].setText(0, "bright")
     settle()
-    summary = panel.results.output.tables["summary"].set_index("population")
-    assert summary["cells"].tolist()[:2] == sizes
-    assert summary.at["bright", "geometric_mean"] == pytest.approx(24_000, rel=0.04)
+    found = summary(panel).set_index("population")
+    assert found["cells"].tolist()[:2] == sizes
+    assert found.at["bright", "geometric_mean"] == pytest.approx(24_000, rel=0.04)
+    assert panel.tree.items["bright"].parent() is panel.tree.items["population 2"]
+
+    wide, at = plot.figure.axes[0].get_xlim(), QPointF(pixel(plot, 2e4, 10))
+    keys = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
+    QApplication.sendEvent(plot, QWheelEvent(at, at, QPoint(), QPoint(0, 360), *keys, False))
+    settle()
+    low, high = plot.figure.axes[0].get_xlim()
+    assert wide[0] < low < 2e4 < high < wide[1]
 
     panel.calibration_step.set_folded(False)
     settle()
     assert panel.scroll_area.horizontalScrollBar().maximum() == 0
-    controls = [c for kind in (QPushButton, QComboBox, QLineEdit) for c in panel.findChildren(kind)]
-    assert all(control.toolTip() for control in controls)
+    for owner in (panel, panel.stage):
+        kinds = QPushButton, QComboBox, QLineEdit
+        assert all(control.toolTip() for kind in kinds for control in owner.findChildren(kind))
+    open_panel(viewer, "Pattern simulator")
+    settle()
+    assert not panel.stage.isVisible()
 
 
-def test_a_dragged_cutoff_stays_with_its_values_and_is_exported(panel, settle, tmp_path):
+@pytest.mark.usefixtures("no_figures")
+def test_a_dragged_cutoff_outlasts_a_moved_gate_and_is_exported(panel, settle, tmp_path):
     panel.sources.use_sample()
+    panel.gating.add_shape(receptors.Range("CD34", low=0), "cells")
     settle()
-    found = panel.analysis.search.cutoff
-    drag(panel.results.plot, (found, 100), (10_000, 100))
+    drag(panel.results.plot, (summary(panel)["cutoff"][0], 100), (10_000, 100))
     settle()
-    moved = panel.analysis.search.cutoff
+    moved = summary(panel)["cutoff"][0]
     assert moved == pytest.approx(10_000, rel=0.05)
     drag(panel.results.plot, (moved, 100), (0, 100))
     assert "keeps fewer than 100" in panel.message.text()
 
-    select(panel.channel, "VEGFR2")
-    assert panel.results.out_of_date
+    panel.choose_channel("VEGFR2")
     settle()
-    assert not panel.analysis.search.is_moved
-    select(panel.channel, "VEGFR1")
+    assert summary(panel)["cutoff_set_by"][0] == "search"
+    panel.choose_channel("VEGFR1")
+    panel.gating.reshape("cells", receptors.Range("CD34", low=1))
     settle()
-    panel.results.export_all(tmp_path)
+    panel.experiment.export_all(tmp_path)
     settle()
     assert (pd.read_csv(tmp_path / "cells.csv")["kept"] == (moved > CELLS.VEGFR1)).all()
     assert pd.read_excel(tmp_path / "tables.xlsx")["cutoff"][0] == moved
-    assert (tmp_path / "low_bin_search.pdf").exists()
     click(panel, "Reset cutoff")
     panel.search_form.edit(guards=False, threshold_percent=2)
     settle()
-    assert panel.analysis.search.cutoff == receptors.low_bin_search(CELLS.VEGFR1, 2, False).cutoff
+    expected = receptors.low_bin_search(CELLS.VEGFR1, 2, False).cutoff
+    assert summary(panel)["cutoff"][0] == pytest.approx(expected)
 
 
 def test_one_click_hands_cells_to_the_simulation(viewer, panel, settle):
     panel.sources.use_sample()
     panel.bootstrap_form.edit(trials=3)
     settle()
-    select(panel.cell_type, "tumour_cells")
+    sending = panel.sending
+    sending.cell_type.setCurrentText("Tumour cells")
     click(panel, "Send to VEGF simulation")
     settle()
     vegf = open_panel(viewer, "VEGF simulation")
-    sent = vegf.received["tumour_cells", "vegfr1"]
-    kept = CELLS.VEGFR1[receptors.low_bin_search(CELLS.VEGFR1).kept].clip(lower=0)
-    assert np.array_equal(vegf.scenario().tumour_cells.vegfr1, kept)
-    assert len(sent.extremes) == 6
+    kept = CELLS.VEGFR1[receptors.low_bin_search(CELLS.VEGFR1).kept]
+    assert vegf.scenario().tumour_cells.vegfr1.mean() == pytest.approx(kept.mean())
+    assert len(vegf.received["tumour_cells", "vegfr1"].extremes) == 6
+    assert vegf.results.plot.isVisible() and not panel.stage.isVisible()
 
-    select(panel.use, "Density 2")
-    select(panel.channel, "VEGFR2")
+    sending.receptor.setCurrentText("NRP1")
     click(panel, "Send to VEGF simulation")
     settle()
-    expected = receptors.fit_mixture(CELLS.VEGFR2, None).geometric_means[1]
-    assert vegf.scenario().tumour_cells.vegfr2 == pytest.approx(expected)
+    assert vegf.scenario().parameters.tumour_cells_nrp1 == pytest.approx(kept.mean())
 
 
-def test_files_beads_pools_and_a_saved_protocol(panel, settle, tmp_path, monkeypatch):
-    signal = np.random.default_rng(0).lognormal(np.log(1000), 0.5, (2, 3000))
+def test_files_beads_pools_and_compensation(panel, settle, tmp_path, monkeypatch):
+    pe, fitc = np.random.default_rng(0).lognormal(np.log(1000), 0.5, (2, 2, 3000))
     files = [
-        write_fcs(tmp_path / f"{n}.fcs", {"PE": s}, P1S="VEGFR1") for n, s in enumerate(signal)
+        write_fcs(tmp_path / f"{n}.fcs", {"PE": pe[n] + 0.2 * fitc[n], "FITC": fitc[n]}, P1S="KDR")
+        for n in (0, 1)
     ]
     panel.sources.use_sample()
     panel.gating.add_shape(receptors.Range("CD34", low=2000))
@@ -137,93 +168,105 @@ def test_files_beads_pools_and_a_saved_protocol(panel, settle, tmp_path, monkeyp
     click(panel, "Open files…")
     click(panel, "Open files…")
     settle()
-    assert (panel.channel.currentText(), panel.population.count()) == ("VEGFR1 (PE)", 2)
+    assert (panel.channel.currentText(), len(summary(panel))) == ("KDR (PE)", 2)
     click(panel, "Send to VEGF simulation")
     settle()
     assert "Calibrate with beads" in panel.message.text()
 
-    panel.beads.open(write_fcs(tmp_path / "beads.fcs", {"PE": bead_signal(gain=0.5)}))
+    references = panel.references
+    references.use("beads", write_fcs(tmp_path / "beads.fcs", {"PE": bead_signal(gain=0.5)}))
+    references.set_lot(bead_levels="474, 5359, 23843")
     settle()
-    panel.signal_form.edit(bead_levels="474, 5359, 23843")
+    assert "more peaks" in panel.problem.text()
+    assert panel.results.output is None and panel.experiment.output is None
+    assert references.plot.figure.axes[0].patches
+    references.set_lot(bead_levels=LEVELS)
     settle()
-    assert "more peaks" in panel.message.text()
-    assert panel.results.out_of_date
-    assert panel.bead_view.plot.figure.axes[0].patches
-    panel.signal_form.edit(bead_levels=str(BEAD_LEVELS)[1:-1])
+    references.ticks[474].click()
+    panel.sheet.edit([(row, "pool", "mice") for row in (0, 1)])
+    panel.compensation.edit([(1, "PE", "20")])
     settle()
-    panel.bead_view.ticks[474].click()
-    for row in (0, 1):
-        panel.sources.set_pool(row, "mice")
-    settle()
-    tables = panel.results.output.tables
-    assert tables["bead_levels"]["used"].tolist() == [False, True, True, True]
-    assert tables["summary"]["files"].tolist() == [2, 1, 1]
-    assert tables["summary"]["geometric_mean"].tolist() == pytest.approx([2000] * 3, rel=0.04)
-
-    saved = panel.protocol
-    saved.save(tmp_path / "p.json")
-    panel.signal_form.edit(unused_levels="", dyes_per_antibody=3)
-    panel.load_protocol(tmp_path / "p.json")
-    settle()
-    assert panel.results.run.protocol == saved
+    assert panel.experiment.output.tables["bead_levels"]["used"].tolist() == [0, 1, 1, 1]
+    assert summary(panel)["files"].tolist() == [2, 1, 1]
+    assert summary(panel)["geometric_mean"].tolist() == pytest.approx([2000] * 3, rel=0.04)
 
     files[0].write_bytes(files[0].read_bytes()[:5000])
-    panel.sources.open_files(files[:1])
+    click(panel, "Analyse")
     settle()
-    assert "cut short" in panel.message.text()
-    assert len(panel.sources.tubes) == 2
+    assert "cut short" in panel.problem.text()
+    assert summary(panel)["geometric_mean"].notna().tolist() == [False, False, True]
 
 
-def test_a_layer_is_followed_through_edits_cancelling_and_closing(viewer, panel, settle):
+def test_single_stains_give_the_matrix(panel, settle, tmp_path, monkeypatch):
+    rng = np.random.default_rng(0)
+    dye, paths = rng.lognormal(9, 0.3, 2000) * (np.arange(2000) % 2), []
+    for name, shares in (("fitc", [1, 0.2]), ("pe", [0.01, 1])):
+        light = np.outer(shares, dye) + rng.normal(100, 10, (2, 2000))
+        paths.append(write_fcs(tmp_path / f"{name}.fcs", {"FITC": light[0], "PE": light[1]}))
+    panel.sources.open_files(paths)
+    settle()
+    monkeypatch.setattr(dialogs, "open_files", lambda *_: paths)
+    monkeypatch.setattr(dialogs, "ask_choice", lambda parent, question, options: options[0])
+    click(panel, "From single stains…")
+    settle()
+    shown = panel.compensation.table.table[["FITC", "PE"]]
+    np.testing.assert_allclose(shown, [[100, 20], [1, 100]], atol=0.05)
+
+
+def test_a_layer_is_followed_and_saved_with_its_study(viewer, panel, settle, tmp_path, monkeypatch):
     values = np.random.default_rng(0).lognormal(5, 0.5, 1500)
     features = {"label": np.arange(1500), "mean": values}
     layer = viewer.add_labels(np.zeros((4, 4), int), features=features)
     click(panel, "Use layer")
     settle()
-    before = panel.analysis.after["value"]
-    layer.features = {"label": np.arange(1500), "mean": 2 * values}
-    settle()
-    assert panel.analysis.after["value"].tolist() == pytest.approx(2 * before)
     layer.features.loc[0, "mean"] = np.nan
     with pytest.raises(ValueError, match="out of date"):
-        panel.results.export_all(None)
+        panel.experiment.export_all(None)
     settle()
-    assert panel.analysis.search.n_missing == 1
+    assert summary(panel)["blank_or_text"][0] == 1
 
-    click(panel, "Run bootstraps")
-    panel.cancel()
-    settle()
-    assert panel.analysis.bootstraps is None
     panel.bootstrap_form.edit(trials=5)
     click(panel, "Run bootstraps")
     viewer.layers.remove(layer)
     settle()
     assert panel.results.current == ("Plot", "bootstraps")
-    click(panel, "Run bootstraps")
-    viewer.window.remove_dock_widget(panel)
+    monkeypatch.setattr(dialogs, "choose_folder", lambda *_: tmp_path)
+    click(panel, "Save as…")
+    click(panel, "Close")
     settle()
-    assert not panel.runner.busy
+    click(panel, "Reopen")
+    settle()
+    assert panel.session.tube.files["file"].path.is_relative_to(tmp_path)
+    assert summary(panel)["cells"][0] == 1499
 
 
-def test_a_closed_panel_opens_again_with_its_work(viewer, panel, settle, tmp_path):
-    cells = CELLS.copy()
-    cells.loc[:6, "VEGFR2"] = np.nan
-    (tmp_path / "cells.csv").write_text(cells.to_csv(index=False) + "\n\n")
-    panel.sources.open_files([tmp_path / "cells.csv"])
-    panel.beads.open(write_fcs(tmp_path / "beads.fcs", {"VEGFR2": bead_signal(gain=0.5)}))
+@pytest.mark.usefixtures("no_figures")
+def test_a_sheets_work_is_there_for_the_next_panel_and_the_command(viewer, panel, settle, tmp_path):
+    rng = np.random.default_rng(0)
+    for dose in (1, 10, 100):
+        columns = {"FSC": rng.uniform(0, 1000, 2000), "PE": dose * rng.lognormal(5, 0.3, 2000)}
+        write_fcs(tmp_path / f"{dose}.fcs", columns)
+    sheet = tmp_path / "samples.csv"
+    sheet.write_text("file,condition,channel\n1.fcs,1,PE\n10.fcs,10,PE\n100.fcs,100,PE\n")
+    panel.sources.open_files([sheet])
     settle()
-    select(panel.channel, "VEGFR2")
-    panel.signal_form.edit(bead_levels=", ".join(map(str, BEAD_LEVELS)))
+    panel.gating.add_shape(receptors.Range("FSC", low=500), "large")
+    panel.one_tube.setChecked(True)
+    panel.gating.reshape("large", receptors.Range("FSC", low=750))
+    panel.sheet.edit([(2, "condition", "300")])
     settle()
-    assert "blank or text: 7 values" in panel.results.notes.text()
-    panel.gating.add_shape(receptors.Range("CD34", low=2000), "endothelial")
-    settle()
-    panel.set_cutoff(5000)
-    settle()
-    before = panel.protocol, panel.results.summary.text()
+    before = summary(panel)
+    assert before["cells"].tolist() == pytest.approx([500, 1000, 1000], rel=0.1)
+    assert panel.tree.items["large"].text(3) == "adjusted"
 
+    click(panel, "Close")
     viewer.window.remove_dock_widget(panel)
     again = open_panel(viewer, "Receptors")
+    again.sources.open_files([sheet])
     settle()
-    assert again is not panel and again.analysis.search.cutoff == 5000
-    assert (again.protocol, again.results.summary.text()) == before
+    assert again is not panel and summary(again).equals(before)
+    assert again.experiment.current == ("Plot", "dose_curve")
+    CliRunner().invoke(app, ["receptors", str(sheet), "--out", str(tmp_path / "out")])
+    curve = pd.read_csv(tmp_path / "out" / "dose_curve.csv")
+    assert curve["dose"].tolist() == [1, 10, 300]
+    assert curve["mean"].tolist() == pytest.approx(before["arithmetic_mean"])

@@ -127,3 +127,11 @@ def test_slower_insertion_restores_the_response():
         "never"
         in break_even_job(scenario.changed(tumour_ec=CONTROL.tumour_ec), "normal_ec.vegfr1").summary
     )
+
+
+@pytest.mark.parametrize(
+    ("preset", "label"), [("3-week D2", "Control"), ("C57BL/6 median", "C57BL/6 median")]
+)
+def test_only_the_controls_levels_are_called_the_control(preset, label):
+    table = components_job(vegf.preset(preset)).tables["components"]
+    assert table["scenario"][0] == label

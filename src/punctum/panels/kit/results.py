@@ -12,6 +12,7 @@ from punctum.io.export import write_table
 from punctum.panels.kit import dialogs
 from punctum.panels.kit.frame import Frame
 from punctum.panels.kit.plot import PlotView
+from punctum.panels.kit.stage import Stage, stretch
 from punctum.panels.kit.table import TableView
 from punctum.panels.kit.widgets import Column, choice, fill, sentence
 from punctum.store.keys import key_of
@@ -76,6 +77,14 @@ class ResultView(Column):
         self.notes = self.add(sentence())
         self.hide()
 
+    def put_on(self, stage: Stage, title: str) -> QStackedWidget:
+        """Move the plot and the table to a page in the window's middle, and return that page."""
+        for widget in (self.plot, self.table, self._stack):
+            stretch(widget)
+        stage.addTab(self._stack, title)
+        self.picker.activated.connect(lambda _: stage.turn_to(self._stack))
+        return self._stack
+
     @property
     def current(self) -> tuple[str, str]:
         """What is shown: "Plot" or "Table", and its name."""
@@ -96,6 +105,8 @@ class ResultView(Column):
         self.output = output
         self.setVisible(output is not None)
         if output is None:
+            self.plot.show_drawing(None)
+            self._stack.setCurrentWidget(self.plot)
             return
         self._show_summary(output)
         self.notes.setText("\n".join(output.all_problems + output.notes))
@@ -161,7 +172,8 @@ class ResultView(Column):
 
     def _show_view(self) -> None:
         kind, name = self.current
-        self._stack.setVisible(bool(kind))
+        if self._stack.parent() is self:
+            self._stack.setVisible(bool(kind))
         if self.output is not None and kind == "Plot":
             self._stack.setCurrentWidget(self.plot)
             self.plot.show_drawing(self.output.figures[name])

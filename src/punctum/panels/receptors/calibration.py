@@ -1,105 +1,111 @@
-"""The panel's control and beads."""
+"""The control and beads of the tube on view."""
 
+from functools import partial
 from pathlib import Path
 
-from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QCheckBox, QGridLayout, QWidget
 
-from punctum.io.values import read_cells
-from punctum.panels.kit import Panel, PlotView, SettingsForm, checkbox, dialogs, sentence
-from punctum.panels.kit.widgets import Column
+from punctum.base.progress import Progress
+from punctum.panels.kit import Panel, PlotView, checkbox, dialogs, line_edit, sentence
+from punctum.panels.kit.stage import stretch
+from punctum.panels.kit.widgets import Column, when_typed
+from punctum.panels.receptors.session import FlowSession
 from punctum.panels.receptors.sources import FILE_PATTERNS
 from punctum.receptors.beads import BeadCalibration, parse_levels
-from punctum.receptors.settings import SignalSettings
-from punctum.receptors.tubes import Tube
-from punctum.study.receptors.cells import Experiment, calibration_of
+from punctum.store.links import absolute
 from punctum.study.receptors.plots.beads import draw_calibration
-from punctum.study.receptors.protocol import Protocol
+from punctum.study.receptors.populations import UNGATED, Stain, calibration_of
+from punctum.study.receptors.record import BEADS, CONTROL, TubeRecord
 
 LEVELS_PER_ROW = 4
+TOOLTIPS = {
+    CONTROL: "Unstained cells, whose mean is subtracted from each cell.",
+    BEADS: "Calibration beads, run at the same settings as the cells.",
+}
 
 
-class TubeSlot(Column):
-    """A place for one optional file."""
+class References(Column):
+    """A change applies to every tube that shares what is changed. ``plot`` shows the beads."""
 
-    changed = Signal()
-
-    def __init__(self, panel: Panel, what: str, tooltip: str) -> None:
+    def __init__(self, panel: Panel, session: FlowSession) -> None:
         super().__init__()
-        self.tube: Tube | None = None
-        self._what = what
-        self._runner = panel.add_runner()
-        self._name = sentence()
-        self._clear = panel.button("Clear", "Go on without this file.", lambda: self.hold(None))
-        self.row(panel.button(f"{what}…", tooltip, self._on_open_clicked), self._name, self._clear)
-        self.hold(None)
-
-    def open(self, path: Path) -> None:
-        """Read the file in a worker."""
-        self._runner.start(lambda _: read_cells(path), self.hold)
-
-    def hold(self, tube: Tube | None) -> None:
-        """Take this tube, or none."""
-        self.tube = tube
-        self._name.setText(tube.name if tube else "none")
-        self._clear.setEnabled(tube is not None)
-        self.changed.emit()
-
-    def _on_open_clicked(self) -> None:
-        if path := dialogs.open_file(self, self._what, FILE_PATTERNS):
-            self.open(path)
-
-
-class BeadView(Column):
-    """The beads' histogram, line and residuals, with a tick for each level that is in use."""
-
-    def __init__(self, panel: Panel, form: SettingsForm[SignalSettings]) -> None:
-        super().__init__()
-        self._form = form
+        self._panel, self._session = panel, session
         self._runner = panel.add_runner()
         self._shown: object = None
+        self.names = {role: sentence() for role in TOOLTIPS}
+        for role, tooltip in TOOLTIPS.items():
+            choose = panel.button(f"{role.capitalize()}…", tooltip, partial(self._ask, role))
+            clear = panel.button("Clear", "Go on without this file.", partial(self.use, role, None))
+            self.row(choose, self.names[role], clear).layout().setStretch(1, 1)
+        self.levels = line_edit(
+            "474, 5359, 23843, 62336",
+            "Dye molecules per bead in this channel, from the lot's data sheet, dimmest first. "
+            "Give 0 for a blank level.",
+        )
+        when_typed(self.levels, panel.guarded(lambda: self.set_lot(bead_levels=self.levels.text())))
+        self._levels_line = self.field("Bead levels", self.levels)
         self.ticks: dict[float, QCheckBox] = {}
         self._grid = QGridLayout(self.add(QWidget()))
         self._grid.setContentsMargins(0, 0, 0, 0)
-        self.plot = self.add(
-            PlotView(panel.viewer, "Each peak is a level. Residuals should lie in the band.", 280)
+        self.plot = PlotView(
+            panel.viewer, "Each peak is a level. Residuals should lie in the band."
         )
-        self.hide()
+        stretch(self.plot)
 
-    def follow(self, experiment: Experiment, protocol: Protocol) -> None:
-        """Fit and show the beads by themselves, so that they show even if the analysis fails."""
-        inputs = experiment.beads, experiment.tubes, protocol.channel, protocol.signal
-        if inputs == self._shown:
+    def use(self, role: str, path: Path | None) -> None:
+        """Take a file as the control or the beads, or none."""
+        name, place = (path.name, (absolute(path), None)) if path else ("", None)
+        self._session.edit_alike(
+            lambda tube: tube.with_file(role, name, place), lambda tube: tube.place(role)
+        )
+
+    def set_lot(self, **cells: str) -> None:
+        """Set ``bead_levels`` or ``unused_levels``, for these beads in this channel."""
+        for text in cells.values():
+            parse_levels(text)
+        self._session.edit_alike(
+            lambda tube: tube.with_row(cells, Path()),
+            lambda tube: (tube.place(BEADS), tube.channel),
+        )
+
+    def refresh(self, tube: TubeRecord) -> None:
+        """Fit and show the beads by themselves, so that they show even if the count fails."""
+        for role, label in self.names.items():
+            label.setText(tube.cell(role) or "none")
+        if not self.levels.isModified():
+            self.levels.setText(tube.cell("bead_levels"))
+        beads = tube.beads(tube.channel)
+        self._levels_line.setVisible(beads is not None)
+        if (beads, tube.channel) == self._shown:
             return
-        self._shown = None
         self._runner.cancel()
-        self.plot.show_drawing(None)
-        if experiment.beads is None or not experiment.tubes or not protocol.signal.bead_levels:
-            self.hide()
+        self._show(None, None, "")
+        if beads is None or not beads.levels:
             return
-        unused = parse_levels(protocol.signal.unused_levels)
 
-        def show(calibration: BeadCalibration | None) -> None:
-            if calibration is not None:
-                self._shown = inputs
-                self._show(calibration, unused)
+        def fit(_: Progress) -> BeadCalibration:
+            return calibration_of(beads, Stain(tube.source(), tube.channel, UNGATED).detector())
 
-        self._runner.start(lambda _: calibration_of(experiment, protocol), show)
+        self._runner.start(fit, lambda line: self._show((beads, tube.channel), line, beads.unused))
 
-    def _show(self, calibration: BeadCalibration, unused: list[float]) -> None:
-        self.plot.show_drawing(lambda figure: draw_calibration(figure, calibration))
+    def _show(self, inputs: object, line: BeadCalibration | None, unused: str) -> None:
+        self._shown = inputs
+        self.plot.show_drawing(partial(draw_calibration, calibration=line) if line else None)
         for tick in self.ticks.values():
             tick.deleteLater()
         tooltip = "Untick a level to leave it out. A blank (0) is subtracted from the others."
         self.ticks = {
-            level: checkbox(f"{level:.12g}", tooltip, level not in unused)
-            for level in calibration.table["molecules"]
+            level: checkbox(f"{level:.12g}", tooltip, level not in parse_levels(unused))
+            for level in (line.table["molecules"] if line else ())
         }
         for place, tick in enumerate(self.ticks.values()):
             self._grid.addWidget(tick, *divmod(place, LEVELS_PER_ROW))
-            tick.toggled.connect(self._on_ticked)
-        self.show()
+            tick.toggled.connect(self._panel.guarded(self._on_ticked))
 
     def _on_ticked(self) -> None:
         unused = [tick.text() for tick in self.ticks.values() if not tick.isChecked()]
-        self._form.edit(unused_levels=", ".join(unused))
+        self.set_lot(unused_levels=", ".join(unused))
+
+    def _ask(self, role: str) -> None:
+        if path := dialogs.open_file(self, role.capitalize(), FILE_PATTERNS):
+            self.use(role, path)

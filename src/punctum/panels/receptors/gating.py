@@ -1,156 +1,163 @@
-"""The panel's gates: the plot that they are drawn on, and the list of populations."""
+"""The large plot on which gates are drawn, with the choice of its axes."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import replace
 
-import pandas as pd
-from qtpy.QtCore import Signal
-from qtpy.QtWidgets import QComboBox
+from qtpy.QtCore import QSignalBlocker, Signal
+from qtpy.QtWidgets import QComboBox, QLabel
 
 from punctum.base.errors import InputError
 from punctum.base.progress import Progress
-from punctum.panels.kit import Panel, TableView, choice, dialogs, sentence
+from punctum.panels.kit import Panel, Runner, choice, dialogs, sentence
 from punctum.panels.kit.form import parse_number
+from punctum.panels.kit.stage import stretch
 from punctum.panels.kit.widgets import Column, fill
-from punctum.panels.receptors.pen import GatePlot
-from punctum.panels.receptors.rows import fit_rows, selected_rows
-from punctum.receptors.gates import SCALES, Axis, Gate, Polygon, Range
-from punctum.receptors.settings import SignalSettings
+from punctum.panels.receptors.pen import GatePlot, Shape
+from punctum.panels.receptors.session import FlowSession
+from punctum.receptors.gates import SCALES, Axis, Gate, Polygon, Range, parent_of
+from punctum.receptors.sample import Floats
 from punctum.receptors.tubes import Tube
-from punctum.study.receptors.cells import as_measured
+from punctum.study.receptors import gate_edits
 from punctum.study.receptors.plots.gates import Scatter, count_cells
-from punctum.study.receptors.protocol import Protocol
+from punctum.study.receptors.populations import as_measured
 
-NAME_COLUMN = "Population"
-Shape = Range | Polygon
+HISTOGRAM = "(histogram)"
+HELP = (
+    "Drag a box, or click a polygon's corners and then its first again; Escape abandons it. "
+    "Drag a gate, its corner or its end to move it. The wheel zooms."
+)
 
 
 class Gating(Column):
     """Each shape that is drawn makes a population, within the one that the plot shows."""
 
-    changed = Signal()
+    added = Signal(str)
 
-    def __init__(self, panel: Panel) -> None:
+    def __init__(self, panel: Panel, session: FlowSession) -> None:
         super().__init__()
-        self._runner = panel.add_runner()
-        self._tubes: Sequence[Tube] = ()
-        self._settings = SignalSettings()
-        self._history: list[tuple[Gate, ...]] = []
-        self.gates: tuple[Gate, ...] = ()
+        self._panel, self._session = panel, session
+        self._runner = Runner(panel)
+        self._runner.failed.connect(self._on_failed)
+        self._limits: list[Floats] | None = None
 
-        self.tube = choice([], "The sample to draw on. The gates apply to every sample.")
         self.within = choice([], "Show only this population. A new gate then lies within it.")
         self.channels = [choice([], f"The channel {side} the plot.") for side in ("along", "up")]
-        self.scales = [
-            choice([], "Log and asinh spread out dim cells. Asinh also shows those below zero.")
-            for _ in self.channels
-        ]
-        self.row(self.tube, self.within)
-        for boxes in zip(self.channels, self.scales, strict=True):
-            self.row(*boxes)
+        tooltip = "Log and asinh spread out dim cells. Asinh also shows those below zero."
+        self.scales = [choice([], tooltip) for _ in self.channels]
+        x, y = zip(self.channels, self.scales, strict=True)
+        self.row(self.within, QLabel("x"), *x, QLabel("y"), *y)
         self.plot = self.add(GatePlot(panel.viewer))
-        self.add(sentence("Drag a box, or click a polygon's corners and then its first again."))
-        self.table = self.add(
-            TableView("Each is analysed by itself. Double-click to rename.", [NAME_COLUMN])
-        )
-        self.table.horizontalHeader().setStretchLastSection(True)
+        stretch(self.plot)
         self.row(
-            panel.button("Type a range…", "Gate by exact limits.", self._on_range_clicked),
-            panel.button("Delete", "Delete the selected populations.", self._on_delete_clicked),
-            panel.button("Undo", "Take back the last change to the gates.", self.undo),
-        )
+            sentence(HELP),
+            panel.button("Whole plot", "Zoom out to every cell.", self._on_axes_chosen),
+            panel.button("Type a range…", "Gate on x by exact limits.", self._on_range_clicked),
+        ).layout().setStretch(0, 1)
         for box in self.scales:
             fill(box, {None: "automatic scale"} | {scale: scale for scale in SCALES})
-        for box in (self.tube, self.within, *self.channels, *self.scales):
-            box.currentIndexChanged.connect(panel.guarded(self._redraw))
-        self.plot.drawn.connect(lambda make: panel.attempt(lambda: self.add_shape(make())))
-        self.plot.reshaped.connect(
-            lambda old, make: panel.attempt(lambda: self.reshape(old, make()))
-        )
-        self.table.edited.connect(
-            lambda row, _, name: panel.attempt(lambda: self.rename(row, name))
-        )
-        self._redraw()
+        for box in (self.within, *self.channels, *self.scales):
+            box.currentIndexChanged.connect(panel.guarded(self._on_axes_chosen))
+        self.plot.shaped.connect(self._on_shaped)
+        self.plot.zoomed.connect(self._on_zoomed)
+        self.plot.undo_asked.connect(panel.guarded(session.undo))
+        self.plot.redo_asked.connect(panel.guarded(session.redo))
 
-    def show_tubes(self, tubes: Sequence[Tube], settings: SignalSettings) -> None:
-        """Follow the samples, and whether they are compensated."""
-        if (tubes, settings) != (self._tubes, self._settings):
-            self._tubes, self._settings = tubes, settings
-            fill(self.tube, [tube.name for tube in tubes])
-            self._redraw()
-
-    def set_gates(self, gates: Sequence[Gate]) -> None:
-        """Replace the gates. `undo` brings the present ones back."""
-        Protocol(gates=tuple(gates))  # Refuses names that clash.
-        self._history.append(self.gates)
-        self._adopt(tuple(gates))
-
-    def add_shape(self, shape: Shape, name: str | None = None) -> None:
-        """Make a population from a shape, within the population that is shown."""
-        taken = {gate.name for gate in self.gates}
-        names = (f"population {number}" for number in itertools.count(1))
-        name = name or next(name for name in names if name not in taken)
-        self.set_gates([*self.gates, Gate(name, (*self._parent().parts, shape))])
-
-    def reshape(self, old: Shape, new: Shape) -> None:
-        """Replace a shape, in its own population and in those drawn within it."""
-        self.set_gates(
-            [Gate(g.name, tuple(new if p == old else p for p in g.parts)) for g in self.gates]
-        )
-
-    def rename(self, row: int, name: str) -> None:
-        """Rename a population."""
-        gates = list(self.gates)
-        gates[row] = Gate(name.strip(), gates[row].parts)
-        self.set_gates(gates)
-
-    def undo(self) -> None:
-        """Take back the last change to the gates."""
-        if self._history:
-            self._adopt(self._history.pop())
-
-    def _adopt(self, gates: tuple[Gate, ...]) -> None:
-        self.gates = gates
-        self.changed.emit()
-        self._redraw()
-
-    def _parent(self) -> Gate:
-        return next((g for g in self.gates if g.name == self.within.currentData()), Gate(""))
-
-    def _redraw(self) -> None:
-        fill(self.within, {None: "All cells"} | {g.name: f"Within {g.name}" for g in self.gates})
-        self._list([""] * len(self.gates))
-        if not self._tubes:
+    def refresh(self, tube: Tube | None) -> None:
+        """Offer the channels of the tube on view, and draw it. None is a tube that is unread."""
+        if tube is None:
             self._runner.cancel()
-            self.plot.show_cells(None)
+            self.plot.show_cells(None, {})
             return
-        tube = self._tubes[self.tube.currentIndex()]
+        gates = self._session.tube.gates
+        before = [box.currentData() for box in self.channels]
+        fill(self.within, {None: "All cells"} | {g.name: f"Within {g.name}" for g in gates})
         labels: dict[str | None, str] = {c.name: c.label for c in tube.channels}
         first, second = [*(c.name for c in tube.scatter_channels()), *labels, None][:2]
         fill(self.channels[0], labels, first)
-        fill(self.channels[1], labels | {None: "(histogram)"}, second)
-        chosen = [(c.currentData(), s.currentData()) for c, s in self._axis_boxes()]
-        settings, gates, parent = self._settings, self.gates, self._parent()
+        fill(self.channels[1], labels | {None: HISTOGRAM}, second)
+        if before != [box.currentData() for box in self.channels]:
+            self._limits = None
+        self._redraw()
 
-        def count(_: Progress) -> tuple[Scatter, list[str]]:
-            cells = as_measured(tube, settings)
-            axes = [Axis.suiting(name, cells.channel(name).values, scale) for name, scale in chosen]
-            return count_cells(cells, axes, parent), [_size(gate, cells) for gate in gates]
+    def show_channels(self, x: str, y: str | None, within: str | None = None) -> None:
+        """Plot two channels against each other, or one as a histogram."""
+        for box, key in zip((*self.channels, self.within), (x, y, within), strict=True):
+            _choose(box, key)
+        self._on_axes_chosen()
 
-        def show(counted: tuple[Scatter, list[str]]) -> None:
-            self.plot.show_cells(counted[0], gates)
-            self._list(counted[1])
+    def show_gate(self, name: str) -> None:
+        """Turn to the plot on which a gate was drawn."""
+        gates = self._session.tube.own_gates
+        gate = next((gate for gate in gates if gate.name == name and gate.parts), None)
+        if gate is None:
+            return
+        parent, shape = parent_of(gate, gates), gate.parts[-1]
+        within = parent.name if parent else None
+        if isinstance(shape, Range):
+            self.show_channels(shape.channel, None, within)
+            return
+        for box, axis in zip(self.scales, (shape.x, shape.y), strict=True):
+            _choose(box, axis.scale)
+        self.show_channels(shape.x.channel, shape.y.channel, within)
 
-        self._runner.start(count, show)
+    def add_shape(self, shape: Shape, name: str = "") -> None:
+        """Make a population from a shape, within the population that is shown."""
+        gates = self._session.tube.gates
+        names = (f"population {number}" for number in itertools.count(1))
+        name = name or next(name for name in names if all(name != gate.name for gate in gates))
+        new = Gate(name, (*self._parent(gates).parts, shape))
+        self._session.edit_all(lambda tube: gate_edits.with_gates(tube, [*gates, new]))
+        self.added.emit(name)
 
-    def _axis_boxes(self) -> list[tuple[QComboBox, QComboBox]]:
+    def reshape(self, name: str, shape: Shape) -> None:
+        """Move a gate in every tube, or in this one alone if it has or is to have its own."""
+        session, shown = self._session, self._session.tube
+        if session.one_tube_only or name in shown.adjustments:
+            # Its rows for other receptors hold the same cells.
+            rows = [tube.id for tube in session.tubes if tube.place("file") == shown.place("file")]
+            session.edit(dict.fromkeys(rows, lambda t: gate_edits.with_adjustment(t, name, shape)))
+        else:
+            session.edit_all(lambda tube: gate_edits.reshaped(tube, name, shape))
+
+    def _parent(self, gates: tuple[Gate, ...]) -> Gate:
+        return next((g for g in gates if g.name == self.within.currentData()), Gate(""))
+
+    def _redraw(self) -> None:
+        if not self._session.tubes or not self.channels[0].count():
+            return
+        record, signal, limits = self._session.tube, self._session.method.signal, self._limits
         boxes = zip(self.channels, self.scales, strict=True)
-        return [(channel, scale) for channel, scale in boxes if channel.currentData() is not None]
+        chosen = [(c.currentData(), s.currentData()) for c, s in boxes if c.currentData()]
+        gates = record.own_gates
+        parent = self._parent(gates)
+        shapes = {
+            gate.name: gate.parts[-1]
+            for gate in gates
+            if gate.parts and (parent_of(gate, gates) or Gate("")) == parent
+        }
 
-    def _list(self, sizes: list[str]) -> None:
-        rows = [(g.name, size, _channels(g)) for g, size in zip(self.gates, sizes, strict=True)]
-        self.table.show_table(pd.DataFrame(rows, columns=[NAME_COLUMN, "Cells", "Gated on"]))
-        fit_rows(self.table)
+        def count(_: Progress) -> Scatter:
+            cells = as_measured(record.source(), record.spillover, signal)
+            axes = [Axis.suiting(name, cells.channel(name).values, scale) for name, scale in chosen]
+            return count_cells(cells, _as_drawn(axes, chosen, shapes), parent, limits)
+
+        self._runner.start(count, lambda scatter: self.plot.show_cells(scatter, shapes))
+
+    def _on_failed(self, message: str) -> None:
+        self.plot.show_cells(None, {})
+        self._panel.fail(message)
+
+    def _on_axes_chosen(self) -> None:
+        self._limits = None
+        self._redraw()
+
+    def _on_zoomed(self, limits: list[Floats]) -> None:
+        self._limits = limits
+        self._redraw()
+
+    def _on_shaped(self, name: str, make: Callable[[], Shape]) -> None:
+        self._panel.attempt(lambda: self.reshape(name, make()) if name else self.add_shape(make()))
 
     def _on_range_clicked(self) -> None:
         channel = self.channels[0].currentData()
@@ -162,21 +169,23 @@ class Gating(Column):
             ends = (parse_number(end, "A limit") if end else None for end in (low, high))
             self.add_shape(Range(channel, *ends))
 
-    def _on_delete_clicked(self) -> None:
-        rows = selected_rows(self.table, "population")
-        self.set_gates([gate for row, gate in enumerate(self.gates) if row not in rows])
+
+def _as_drawn(
+    axes: list[Axis], chosen: list[tuple[str, str | None]], shapes: dict[str, Shape]
+) -> list[Axis]:
+    """Keep the scales of a polygon on these channels, so that it looks the same in every tube."""
+    for shape in shapes.values():
+        if isinstance(shape, Polygon) and [a.channel for a in axes] == [
+            shape.x.channel,
+            shape.y.channel,
+        ]:
+            drawn = zip((shape.x, shape.y), chosen, strict=True)
+            return [replace(axis, scale=scale or axis.scale) for axis, (_, scale) in drawn]
+    return axes
 
 
-def _size(gate: Gate, tube: Tube) -> str:
-    try:
-        inside = gate.contains(tube)
-    except InputError:
-        return "no such channel"
-    return f"{inside.sum():,} ({inside.mean():.1%})"
-
-
-def _channels(gate: Gate) -> str:
-    return "; ".join(
-        part.channel if isinstance(part, Range) else f"{part.x.channel} × {part.y.channel}"
-        for part in gate.parts
-    )
+def _choose(box: QComboBox, key: str | None) -> None:
+    keys = [box.itemData(index) for index in range(box.count())]
+    if key in keys:
+        with QSignalBlocker(box):
+            box.setCurrentIndex(keys.index(key))

@@ -1,151 +1,150 @@
-"""The Receptors panel: from flow cytometry files to clean receptor counts."""
+"""The Receptors panel: from a flow experiment's tubes to receptor counts."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
-from uuid import uuid4
-from weakref import WeakKeyDictionary
 
 import napari
-import pandas as pd
 
 from punctum.base.errors import InputError
-from punctum.base.progress import Progress, part_of
-from punctum.panels.kit import Panel, SettingsForm, choice, dialogs, open_panel, sentence
+from punctum.base.progress import Progress
+from punctum.panels.kit import Debounced, Panel, SettingsForm, checkbox, choice, dialogs, sentence
+from punctum.panels.kit.frame import ERROR_STYLE
+from punctum.panels.kit.stage import Stage
 from punctum.panels.kit.widgets import fill
-from punctum.panels.receptors.calibration import BeadView, TubeSlot
+from punctum.panels.receptors.calibration import References
+from punctum.panels.receptors.compensation import Compensation
 from punctum.panels.receptors.gating import Gating
-from punctum.panels.receptors.results import ReceptorResults
-from punctum.panels.receptors.sources import Source, Sources
+from punctum.panels.receptors.results import PopulationResults, StagedResults
+from punctum.panels.receptors.sending import Sending
+from punctum.panels.receptors.session import FlowSession
+from punctum.panels.receptors.sheet import TubeSheet
+from punctum.panels.receptors.sources import Sources
+from punctum.panels.receptors.tree import GateTree
 from punctum.panels.workspace import workspace_of
+from punctum.receptors.bootstraps import Bootstraps
 from punctum.receptors.settings import (
     BootstrapSettings,
     MixtureSettings,
     SearchSettings,
     SignalSettings,
 )
-from punctum.receptors.tubes import Tube
-from punctum.study.receptors.analysis import (
-    PopulationResult,
-    ReceptorRun,
-    analyse_receptors,
-    measurement_of,
-    receptor_named,
-    require_counts,
-    with_bootstraps,
-)
-from punctum.study.receptors.cells import Experiment
-from punctum.study.receptors.measured import EVERY_CELL, REPRESENTATIVES, component_name
-from punctum.study.receptors.output import population_output, tables_of
-from punctum.study.receptors.protocol import Protocol
-from punctum.vegf.settings import CELL_TYPES, RECEPTORS
+from punctum.study.output import Output
+from punctum.study.receptors.analysis import analyse
+from punctum.study.receptors.experiment import Planned, plan_of, run_experiment
+from punctum.study.receptors.glance import Glance, glance_at
+from punctum.study.receptors.opening import with_gates_of
+from punctum.study.receptors.output import population_output, protocol_of, receptor_output
+from punctum.study.receptors.populations import UNGATED, Population
+from punctum.study.receptors.protocol import Method, Protocol
+from punctum.study.receptors.record import Cutoff, TubeRecord
 
-Extra = Callable[[ReceptorRun, Progress], ReceptorRun]
-
-
-class _Work(NamedTuple):
-    """The inputs last analysed in a window, with which a closed panel opens again."""
-
-    samples: list[Source]
-    experiment: Experiment
-    protocol: Protocol
-    cutoffs: dict[str, float]
-    loaded_channel: str
-
-
-_latest: WeakKeyDictionary[object, _Work] = WeakKeyDictionary()
-_tube_keys: WeakKeyDictionary[Tube, str] = WeakKeyDictionary()
-"""A tube never changes, so a name of its own serves as its key, and no channel is decoded."""
+# The other tubes wait this long, so that the one on view is drawn first.
+EXPERIMENT_DELAY_MS = 250
 
 
 class ReceptorsPanel(Panel):
-    """Every change of input is analysed at once, and only the bootstraps wait for a click."""
+    """Every edit is analysed at once: first in the tube on view, and then in all."""
 
     def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__(napari_viewer)
-        self.workspace = workspace_of(self.viewer)
+        self.session = session = workspace_of(self.viewer).member(FlowSession)
+        self.stage = Stage(self)
         self.signal_form = SettingsForm(SignalSettings)
         self.search_form = SettingsForm(SearchSettings)
         self.mixture_form = SettingsForm(MixtureSettings)
         self.bootstrap_form = SettingsForm(BootstrapSettings)
-        self._forms: tuple[SettingsForm[Any], ...] = (
-            self.signal_form,
-            self.search_form,
-            self.mixture_form,
-            self.bootstrap_form,
+        self._forms = self.signal_form, self.search_form, self.mixture_form, self.bootstrap_form
+        self._bootstraps: dict[Population, Bootstraps] = {}
+        self._gate = UNGATED.name
+        self._experiment_runner = self.add_runner()
+        self._experiment_soon = Debounced(
+            self, self.guarded(self._analyse_experiment), EXPERIMENT_DELAY_MS
         )
-        self._cutoffs: dict[str, float] = {}
-        self._tables: dict[str, pd.DataFrame] = {}
-        self._loaded_channel = ""
-        self._named_receptor: str | None = None
+        self._refresh_soon = Debounced(self, self.guarded(self.analyse))
 
-        self._add_inputs()
-        self._add_search()
-        self._add_hand_over()
+        self._add_tubes()
+        self._add_gates_and_references()
+        self._add_results()
         self._add_advanced()
-        if work := _latest.get(self.workspace):
-            self._resume(work)
-        on_changed = self.guarded(self.analyse)
-        for part in (self.sources, self.gating, self.control, self.beads, *self._forms):
-            part.changed.connect(on_changed)
-        self.channel.currentIndexChanged.connect(on_changed)
-        self.sources.sample_dropped.connect(self._on_sample_dropped)
-        self.population.currentIndexChanged.connect(self.guarded(self._show_population))
-        self.results.cutoff_dragged.connect(lambda at: self.attempt(lambda: self.set_cutoff(at)))
-        on_changed()
+        self.listen(session.changed, self._refresh_soon.request)
+        self.relay(session.failed, self.fail)
+        for form in self._forms:
+            form.changed.connect(self.guarded(self._on_settings_changed))
+        self.sources.opened.connect(self._on_opened)
+        self.analyse()
+        self._on_opened()
 
-    def _add_inputs(self) -> None:
-        step = self.step("1. Cells")
-        self.sources = step.add(Sources(self))
-        self._hint = step.add(sentence("Open flow cytometry files, or a table with a row a cell."))
+    def _add_tubes(self) -> None:
+        session, step = self.session, self.step("1. Tubes")
+        self.sources = step.add(Sources(self, session))
+        self.sheet = TubeSheet(self, session)
+        self.stage.addTab(self.sheet, "Sheet")
+        self.tube = choice([], "The tube that is shown. The experiment's results hold them all.")
+        self.tube.activated.connect(self.guarded(lambda: session.view(self.tube.currentData())))
         self.channel = choice([], "The channel or column that measures the receptor.")
-        self._channel_line = step.field("Receptor channel", self.channel)
-        self.gate_step = self.step("2. Gates (optional)", folded=True)
-        self.gating = self.gate_step.add(Gating(self))
-
-        self.calibration_step = step = self.step("3. Control and beads (optional)", folded=True)
-        step.add(self.signal_form.widget("compensate"))
-        self.control = step.add(
-            TubeSlot(self, "Control", "Unstained cells, whose mean is subtracted from each cell.")
+        self.channel.activated.connect(
+            self.guarded(lambda: self.choose_channel(self.channel.currentData()))
         )
-        self.beads = step.add(
-            TubeSlot(self, "Beads", "Calibration beads, run at the same voltage as the cells.")
+        self.one_tube = checkbox(
+            "Change this tube only",
+            "Otherwise a gate moves in all tubes, and another channel, control or beads go to "
+            "every tube that has the same one as this.",
+            session.one_tube_only,
         )
-        step.add(self.signal_form.widget("bead_levels"))
-        self.bead_view = step.add(BeadView(self, self.signal_form))
+        self.one_tube.toggled.connect(lambda only: setattr(session, "one_tube_only", only))
+        self._needing_tubes = [
+            step.field("Tube", self.tube),
+            step.field("Receptor channel", self.channel),
+            step.add(self.one_tube),
+        ]
 
-    def _add_search(self) -> None:
-        self._search_step = step = self.step("4. Low bin search")
-        step.add(self.search_form.basic_widget())
-        self.population = choice([], "The population to show. The tables hold all of them.")
-        self._population_line = step.field("Population", self.population)
-        self.results = step.add(ReceptorResults(self, self._inputs))
+    def _add_gates_and_references(self) -> None:
+        self.gating = Gating(self, self.session)
+        self.stage.addTab(self.gating, "Gates")
+        gates = self.step("2. Gates")
+        self.tree = gates.add(GateTree(self, self.session))
+        self.tree.chosen.connect(lambda name: self.attempt(lambda: self._on_gate_clicked(name)))
+        self.gating.added.connect(self.choose_population)
+
+        self.calibration_step = self.step("3. Control and beads", folded=True)
+        self.references = self.calibration_step.add(References(self, self.session))
+        self.stage.addTab(self.references.plot, "Beads")
+        self.compensation = Compensation(self, self.session, self.signal_form.widget("compensate"))
+        self.stage.addTab(self.compensation, "Compensation")
+        self._needing_tubes += [gates, self.calibration_step]
+
+    def _add_results(self) -> None:
+        step = self.step("4. This population")
+        self.pooled = step.add(
+            checkbox(
+                "Pooled with its replicates", "Show the pool that the sheet puts this tube in."
+            )
+        )
+        self.pooled.toggled.connect(self._refresh_soon.request)
+        self.problem = step.add(sentence())
+        self.problem.setStyleSheet(ERROR_STYLE)
+        self.results = step.add(PopulationResults(self, self._inputs, self.stage, "Population"))
+        self.results.cutoff_dragged.connect(lambda at: self.attempt(lambda: self.set_cutoff(at)))
         self._reset = self.button(
             "Reset cutoff", "Go back to the search's own cutoff.", lambda: self.set_cutoff(None)
         )
+        tooltip = "Repeat the search on subsamples and on perturbed cells, to see how firm it is."
         step.row(
-            self.button("Analyse", "Analyse again, after a cancelled run.", self.analyse),
+            self.button("Analyse", "Analyse again, as after cancelling.", self.analyse),
             self._reset,
-            self.button(
-                "Run bootstraps",
-                "Repeat the search on subsamples and on perturbed cells, to see how firm it is.",
-                self.run_bootstraps,
-            ),
+            self.button("Run bootstraps", tooltip, self.run_bootstraps),
         )
-
-    def _add_hand_over(self) -> None:
-        self._send_step = step = self.step("5. Simulate VEGF")
-        self.cell_type = choice([], "The cells of the model that this population stands for.")
-        self.receptor = choice([], "The receptor that this channel measures.")
-        self.use = choice([], "Every cell is the most faithful. One value can mislead the model.")
-        fill(self.cell_type, CELL_TYPES)
-        fill(self.receptor, RECEPTORS)
-        step.row(self.cell_type, self.receptor)
-        tooltip = "Give the population that is shown to the VEGF simulation panel."
-        step.row(self.use, self.button("Send to VEGF simulation", tooltip, self.send))
+        whole = self.step("5. The experiment")
+        self.experiment = whole.add(
+            StagedResults(self, self._experiment_inputs, self.stage, "Experiment")
+        )
+        send = self.step("6. Simulate VEGF", folded=True)
+        self.sending = send.add(Sending(self, lambda: self.planned, self._bootstraps))
+        self._needing_tubes += [step, whole, send]
 
     def _add_advanced(self) -> None:
-        self.body.row(
+        step = self.step("Advanced", folded=True)
+        step.row(
             self.button(
                 "Save gates and settings…",
                 "Keep them for other files, here or with 'punctum receptors --protocol'.",
@@ -153,172 +152,165 @@ class ReceptorsPanel(Panel):
             ),
             self.button("Load…", "Apply saved gates and settings.", self._on_load_clicked),
         )
-        step = self.step("Advanced", folded=True)
         for form in self._forms:
             step.add(form.widget())
+        self.body.add(self.stage.switch)
+        self._needing_tubes.append(step)
 
     @property
-    def protocol(self) -> Protocol:
-        """The channel, gates and settings as they stand."""
-        channel = self.channel.currentData() or self._loaded_channel
-        return Protocol(channel, self.gating.gates, *(form.value() for form in self._forms))
-
-    @property
-    def analysis(self) -> PopulationResult:
+    def planned(self) -> Planned:
         """The population that is shown."""
-        if self.results.run is None:
-            raise InputError("There is no result yet.")
-        return self.results.run.analyses[self.population.currentIndex()]
+        tube = self.session.tube
+        assert self.session.study is not None
+        own = plan_of(self.session.study.record, only=tube)
+        wanted = self.pooled.isChecked() and any(each.population.is_pool for each in own)
+        own = tuple(each for each in own if each.population.is_pool == wanted)
+        return next((each for each in own if each.population.gate == self._gate), own[0])
 
-    def analyse(self) -> None:
-        """Analyse every population."""
-        self._start(lambda run, _: run, lambda: None)
+    def choose_channel(self, name: str) -> None:
+        """Choose the receptor's channel, by its detector or column."""
+        self.session.edit_alike(
+            lambda tube: tube.with_row({"channel": name}, Path()), lambda tube: tube.channel
+        )
+
+    def choose_population(self, gate: str) -> None:
+        """Show the result of a gate, by its name."""
+        self._gate = gate
+        self._refresh_soon.request()
+
+    def set_cutoff(self, value: float | None) -> None:
+        """Set the cutoff of the population that is shown. None goes back to the search's."""
+        planned = self.planned
+        population, first = planned.population, planned.tubes[0]
+        if value is not None:
+            count = analyse(population).count
+            count.search.with_cutoff(float(count.gross(value)))  # Refuses one that keeps too few.
+        cutoff = None if value is None else Cutoff.at(value, first.scale_key)
+        self.session.edit(
+            {first.id: lambda tube: tube.with_cutoff(population.gate, cutoff, population.is_pool)}
+        )
 
     def run_bootstraps(self) -> None:
-        """Run both bootstraps of every population, and show them."""
+        """Run both bootstraps of the population that is shown, and show them."""
+        population = self.planned.population
 
-        def show() -> None:
-            if self.analysis.bootstraps is None:
-                raise InputError("This population has too few cells for the bootstraps.")
-            self.results.select("bootstraps", "Plot")
+        def show(bootstraps: Bootstraps) -> None:
+            self._bootstraps[population] = bootstraps
+            self.analyse(view="bootstraps")
 
-        self._start(with_bootstraps, show)
-
-    def set_cutoff(self, cutoff: float | None) -> None:
-        """Set the cutoff of the population that is shown. None goes back to the search's."""
-        analysis = self.analysis
-        if cutoff is None:
-            self._cutoffs.pop(analysis.population.fingerprint, None)
-        else:
-            analysis.search.with_cutoff(cutoff)  # Refuses one that keeps too few cells.
-            self._cutoffs[analysis.population.fingerprint] = cutoff
-        self.analyse()
-
-    def send(self) -> None:
-        """Give the population that is shown to the VEGF simulation, with its bootstraps."""
-        label = self.analysis.population.label
-        use = self.use.currentData()
-
-        def bootstrap(run: ReceptorRun, progress: Progress) -> ReceptorRun:
-            require_counts(run.find(label).population)
-            return with_bootstraps(run, progress, only=run.find(label))
-
-        def hand_over() -> None:
-            assert self.results.run is not None
-            slot = self.cell_type.currentData(), self.receptor.currentData()
-            measurement = measurement_of(self.results.run.find(label), *slot, use)
-            open_panel(self.viewer, "VEGF simulation").receive(measurement)
-            self.say(f"Sent {label} as {RECEPTORS[measurement.receptor]} per cell.")
-
-        self._start(bootstrap, hand_over)
+        self.add_runner().start(lambda progress: analyse(population).bootstraps(progress), show)
 
     def load_protocol(self, path: Path) -> None:
         """Apply saved gates and settings. Undo brings back the gates that they replace."""
-        self._apply(Protocol.load(path))
+        protocol, channel = Protocol.load(path), self.session.tube.channel
 
-    def _apply(self, protocol: Protocol) -> None:
-        settings = protocol.signal, protocol.search, protocol.mixture, protocol.bootstrap
-        for form, value in zip(self._forms, settings, strict=True):
-            form.set_value(value)
-        self._loaded_channel = protocol.channel
-        fill(self.channel, {})
-        self.gating.set_gates(protocol.gates)
+        def change(tube: TubeRecord) -> TubeRecord:
+            if protocol.channel and tube.channel == channel:
+                tube = tube.with_row({"channel": protocol.channel}, Path())
+            if not tube.cell("bead_levels") and tube.channel == protocol.channel:
+                tube = tube.with_row(protocol.beads.to_dict(), Path())
+            return with_gates_of(tube, protocol)
 
-    def _resume(self, work: _Work) -> None:
-        self._apply(work.protocol)
-        self.sources.add_samples(work.samples)
-        self.control.hold(work.experiment.control)
-        self.beads.hold(work.experiment.beads)
-        self._follow_sources()
-        self._cutoffs, self._loaded_channel = dict(work.cutoffs), work.loaded_channel
+        self.session.edit_all(change)
+        self.session.set_method(protocol.method)
 
     def catch_up(self) -> None:
-        """Take in edits to a layer's features."""
-        self.sources.catch_up()
+        """Take in edits to a layer's features, and to the study on disk."""
+        self.session.sync()
+        self.session.follow()
+
+    def analyse(self, view: str = "") -> None:
+        """Show the study as it now is, and analyse it."""
+        session, tubes = self.session, self.session.tubes
+        self._experiment_runner.cancel()
+        self.sources.refresh()
+        self.stage.set_has_content(bool(tubes))
+        for part in self._needing_tubes:
+            part.setVisible(bool(tubes))
+        if not tubes:
+            self.runner.cancel()
+            self.results.show_output(None)
+            self.experiment.show_output(None)
+            return
+        tube, method, planned = session.tube, session.method, self.planned
+        self.signal_form.set_value(method.signal)
+        self.search_form.set_value(method.search)
+        self.mixture_form.set_value(method.mixture)
+        self.bootstrap_form.set_value(method.bootstrap)
+        fill(self.tube, {each.id: each.name for each in tubes})
+        self.tube.setCurrentIndex(self.tube.findData(tube.id))
+        self.pooled.setVisible(bool(tube.cell("pool")))
+        self.sheet.refresh()
+        self.references.refresh(tube)
+        self.make_result(
+            self.results,
+            lambda _: glance_at(tube, planned.population),
+            lambda glance: self._show(tube, planned, glance, view),
+        )
+
+    def _show(self, tube: TubeRecord, planned: Planned, glance: Glance, view: str) -> None:
+        labels = (
+            {channel.name: channel.label for channel in glance.tube.channels} if glance.tube else {}
+        )
+        # A channel that this tube lacks stays the choice, so that no other passes under its name.
+        fill(self.channel, labels | {glance.detector: labels.get(glance.detector, glance.detector)})
+        self.channel.setCurrentIndex(self.channel.findData(glance.detector))
+        self.gating.refresh(glance.tube)
+        self.tree.refresh(glance.sizes, planned.population.gate)
+        self.compensation.refresh(tube, glance.tube)
+        self.problem.setText(glance.problem)
+        self.problem.setVisible(bool(glance.problem))
+        self._reset.setEnabled(planned.cutoff is not None)
+        if glance.result is None:
+            self.results.show_output(None)
+        else:
+            output = population_output(glance.result, self._bootstraps.get(planned.population))
+            summary = f"{planned.population.label}. {output.summary}"
+            self.results.show_output(replace(output, summary=summary))
+            self.sending.refresh(planned, glance.result)
+            if view in output.figures:
+                self.results.select(view, "Plot")
+                self.stage.turn_to(self.results.page)
+        self._experiment_soon.request()
+
+    def _analyse_experiment(self) -> None:
+        study, bootstraps = self.session.study, dict(self._bootstraps)
+        if study is None or not self.session.tubes or self.runner.busy or self.experiment.check():
+            return
+        record, folder = study.record, study.folder
+
+        def work(progress: Progress) -> Output | None:
+            run = replace(run_experiment(record, progress), bootstraps=bootstraps)
+            return receptor_output(run, folder) if run.results else None
+
+        show, runner = self.experiment.show_output, self._experiment_runner
+        self.make_result(self.experiment, work, show, runner=runner)
 
     def _inputs(self) -> object:
-        tubes = *self.sources.tubes, self.control.tube, self.beads.tube
-        keys = [tube and _tube_keys.setdefault(tube, uuid4().hex) for tube in tubes]
-        return keys, self.sources.pools, self.protocol, self._cutoffs
+        return self.planned.population
 
-    def _start(self, extra: Extra, after: Callable[[], None]) -> None:
-        """Analyse the inputs as they stand now, so that nothing acts on an older result."""
-        self.catch_up()
-        self.runner.cancel()
-        self.say("")
-        self._follow_sources()
-        self.results.check()
-        protocol, cutoffs, earlier = self.protocol, dict(self._cutoffs), self.results.run
-        experiment = Experiment(
-            self.sources.tubes, self.sources.pools, self.control.tube, self.beads.tube
-        )
-        samples = list(self.sources.samples)
-        _latest[self.workspace] = _Work(
-            samples, experiment, protocol, cutoffs, self._loaded_channel
-        )
-        self.gating.show_tubes(experiment.tubes, protocol.signal)
-        self.bead_view.follow(experiment, protocol)
-        if not experiment.tubes:
-            self.results.run = None
-            self.results.show_output(None)
-            return
+    def _experiment_inputs(self) -> object:
+        study, tubes = self.session.study, self.session.tubes
+        stamps = [tube.source(role).stamp for tube in tubes for role in tube.files]
+        return study and (study.key(), study.folder), stamps, len(self._bootstraps)
 
-        def work(progress: Progress) -> tuple[ReceptorRun, dict[str, pd.DataFrame]]:
-            first, rest = part_of(progress, 0, 0.2), part_of(progress, 0.2, 1)
-            run = analyse_receptors(
-                experiment, protocol, cutoffs=cutoffs, earlier=earlier, progress=first
-            )
-            run = extra(run, rest)
-            return run, tables_of(run)
+    def _on_opened(self) -> None:
+        is_experiment = len(self.session.tubes) > 1
+        self.stage.turn_to(self.sheet if is_experiment else self.results.page)
 
-        def show(result: tuple[ReceptorRun, dict[str, pd.DataFrame]]) -> None:
-            self.results.run, self._tables = result
-            fill(self.population, [a.population.label for a in result[0].analyses])
-            self._population_line.setVisible(self.population.count() + len(result[0].problems) > 1)
-            self._show_population()
-            after()
+    def _on_gate_clicked(self, name: str) -> None:
+        self.choose_population(name)
+        self.gating.show_gate(name)
 
-        self.make_result(self.results, work, show)
-
-    def _follow_sources(self) -> None:
-        tubes = self.sources.tubes
-        labels: dict[str, str] = {}
-        for channel in (channel for tube in tubes for channel in tube.channels):
-            # Tubes may carry different stains on one detector.
-            agreed = labels.get(channel.name, channel.label) == channel.label
-            labels[channel.name] = channel.label if agreed else channel.name
-        if tubes and self._loaded_channel and self._loaded_channel not in labels:
-            # It stays the choice, so that another channel is never analysed in its name.
-            labels[self._loaded_channel] = self._loaded_channel
-        likely = tubes[0].likely_channel().name if tubes and not self._loaded_channel else None
-        fill(self.channel, labels, self._loaded_channel or likely)
-        self._hint.setVisible(not tubes)
-        steps = self.gate_step, self.calibration_step, self._search_step, self._send_step
-        for part in (self._channel_line, *steps):
-            part.setVisible(bool(tubes))
-
-    def _show_population(self) -> None:
-        if (run := self.results.run) is None:
-            return
-        analysis = self.analysis
-        self.results.show_output(population_output(run, analysis, self._tables))
-        self._reset.setEnabled(analysis.search.is_moved)
-        uses = {name: name.capitalize() for name in (EVERY_CELL, *REPRESENTATIVES)}
-        for index, weight in enumerate(analysis.mixture.weights):
-            uses[component_name(index)] = f"{component_name(index)} ({weight:.0%} of cells)"
-        fill(self.use, uses)
-        if (named := receptor_named(analysis.population)) != self._named_receptor:
-            self._named_receptor = named
-            if named:
-                self.receptor.setCurrentText(RECEPTORS[named])
-
-    def _on_sample_dropped(self) -> None:
-        """Gates drawn on the simulated cells mean nothing on real ones."""
-        if not self._loaded_channel:
-            self.gating.set_gates(())
+    def _on_settings_changed(self) -> None:
+        signal, search, mixture, bootstrap = self._forms
+        method = Method(signal.value(), search.value(), mixture.value(), bootstrap.value())
+        self.session.set_method(method)
 
     def _on_save_clicked(self) -> None:
-        protocol = self.protocol
+        if not self.session.tubes:
+            raise InputError("There are no gates or settings to save yet.")
+        protocol = protocol_of(self.session.tube, self.session.method)
         if path := dialogs.save_file(self, "Save gates and settings", "protocol", (".json",)):
             protocol.save(path)
             self.say(f"Saved {path}.")

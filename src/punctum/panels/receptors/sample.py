@@ -6,7 +6,6 @@ from napari.types import LayerDataTuple
 from punctum.receptors.simulated import simulate_cells
 
 NAME = "Simulated cells"
-MARK = "punctum_simulated_cells"
 PIXELS_PER_DECADE = 200
 LEAST_SHOWN = 100
 
@@ -18,7 +17,6 @@ def simulated_cells() -> list[LayerDataTuple]:
     options = {
         "name": NAME,
         "features": cells,
-        "metadata": {MARK: True},
         "size": 3,
         "border_width": 0,
         "face_color": "#5fb0e8",

@@ -1,204 +1,207 @@
-"""The panel's list of files and layers."""
+"""Opening tubes, layers, sheets and saved studies."""
 
-import dataclasses
-import weakref
-from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
 from napari.layers import Layer
 from qtpy.QtCore import Signal
 
 from punctum.base.errors import InputError
 from punctum.base.progress import Progress
+from punctum.base.text import count_of
 from punctum.io.fcs import is_fcs
 from punctum.io.tables import sheet_names
-from punctum.panels.kit import Debounced, LayerChoice, Panel, TableView, dialogs
-from punctum.panels.kit.widgets import Column
+from punctum.panels.kit import Debounced, LayerChoice, Panel, choice, dialogs, sentence
+from punctum.panels.kit.widgets import Column, fill
 from punctum.panels.receptors import sample
-from punctum.panels.receptors.rows import fit_rows, selected_rows
-from punctum.receptors.tubes import Tube
-from punctum.study.receptors.cells import named_apart, read_tubes
+from punctum.panels.receptors.session import FlowSession
+from punctum.receptors.simulated import simulate_cells
+from punctum.store.study import Study
+from punctum.study.receptors.homes import (
+    move_study,
+    open_flow_study,
+    recent_studies,
+    study_for_sheet,
+)
+from punctum.study.receptors.opening import study_meant, with_sheet
+from punctum.study.receptors.populations import read_tube
+from punctum.study.receptors.record import FILE, TubeRecord
+from punctum.study.receptors.sheet import is_sheet, read_rows, tubes_from
 
-FILE_PATTERNS = "Cells (*.fcs *.FCS *.lmd *.LMD *.csv *.tsv *.txt *.xlsx)"
-POOL_COLUMN = "Pool as"
+FILE_PATTERNS = "Tubes and sheets (*.fcs *.FCS *.lmd *.LMD *.csv *.tsv *.txt *.xlsx)"
 EDIT_DELAY_MS = 200
 
 
-@dataclass(eq=False)
-class Source:
-    """One sample in the list, and the file or layer that it came from."""
-
-    tube: Tube
-    pool: str = ""
-    origin: tuple[Path, str | None] | None = None
-    layer: Callable[[], Layer | None] = lambda: None
-    features: pd.DataFrame | None = None
-    simulated: bool = False
-
-
 class Sources(Column):
-    """Opens files and takes layers. ``sample_dropped`` comes when real data replace the sample."""
+    """``opened`` comes when the user has opened something."""
 
-    changed = Signal()
-    sample_dropped = Signal()
+    opened = Signal()
 
-    def __init__(self, panel: Panel) -> None:
+    def __init__(self, panel: Panel, session: FlowSession) -> None:
         super().__init__()
-        self._panel = panel
-        self.samples: list[Source] = []
-        self._edits = Debounced(self, panel.guarded(self.catch_up), EDIT_DELAY_MS)
+        self._panel, self._session = panel, session
+        self._edits = Debounced(self, panel.guarded(session.sync), EDIT_DELAY_MS)
         button = panel.button
         self._sample_button = button(
             "Try the sample", "Open 20,000 simulated cells from a tumour.", self.use_sample
         )
-        self._remove_button = button(
-            "Remove", "Take the selected samples off the list.", self._on_remove_clicked
-        )
         self.row(
             button(
-                "Open files…", "Add FCS, CSV or xlsx files, a row a cell.", self._on_open_clicked
+                "Open files…",
+                "Add FCS, CSV or xlsx files of cells, or open a sheet with a row a tube.",
+                self._on_open_clicked,
+            ),
+            button(
+                "Open study…",
+                "Open a saved study, or a folder of its results.",
+                self._on_open_study_clicked,
             ),
             self._sample_button,
-            self._remove_button,
         )
+        self.recent = choice([], "The studies that were last open here. All edits were saved.")
+        reopen = button(
+            "Reopen",
+            "Go on with this study.",
+            lambda: self.open_study(Path(self.recent.currentData())),
+        )
+        self._recent_line = self.row(self.recent, reopen)
         self.layer_choice = LayerChoice(
             panel.viewer,
             lambda layer: hasattr(layer, "features"),
             "A layer whose features hold a measurement of each cell.",
         )
-        self._layer_line = self.row(
-            self.layer_choice,
-            button(
-                "Use layer",
-                "Add this layer's features as a sample.",
-                lambda: self.add_layer(self.layer_choice.layer),
-            ),
+        use_layer = button(
+            "Use layer",
+            "Add this layer's features as a tube.",
+            lambda: self.add_layer(self.layer_choice.layer),
         )
-        self.layer_choice.changed.connect(self._show)
-        self.table = self.add(
-            TableView(
-                f"Type the same name under '{POOL_COLUMN}' for files that are replicates.",
-                editable=[POOL_COLUMN],
-            )
+        self._layer_line = self.row(self.layer_choice, use_layer)
+        self.status = self.add(sentence())
+        self._study_line = self.row(
+            button("Undo", "Take back the last edit of the sheet, gates or cutoffs.", session.undo),
+            button("Redo", "Make again the edit that was undone.", session.redo),
+            button("Save as…", "Go on with this study in another folder.", self._on_save_clicked),
+            button("Close", "Put this study away, to start another.", lambda: self._use(None)),
         )
-        self.table.horizontalHeader().setStretchLastSection(True)
-        self.table.edited.connect(lambda row, _, text: self.set_pool(row, text))
-        self._show()
+        self.layer_choice.changed.connect(self.refresh)
 
-    @property
-    def tubes(self) -> tuple[Tube, ...]:
-        """The cells of each sample."""
-        return tuple(source.tube for source in self.samples)
-
-    @property
-    def pools(self) -> tuple[str, ...]:
-        """The pool of each sample, or "" for none."""
-        return tuple(source.pool for source in self.samples)
+    def refresh(self) -> None:
+        """Show what is open, and offer what suits that."""
+        session, n_tubes = self._session, len(self._session.tubes)
+        recent = {} if session.study else recent_studies()
+        fill(self.recent, {str(folder): f"{title} ({folder})" for folder, title in recent.items()})
+        self._recent_line.setVisible(bool(recent))
+        self._sample_button.setVisible(session.study is None)
+        self._study_line.setVisible(session.study is not None)
+        self._layer_line.setVisible(self.layer_choice.layer is not None)
+        if session.study is None:
+            text = "Open flow cytometry files, a table with a row a cell, or a sheet of tubes."
+        elif session.study.unsaved:
+            text = "Some edits could not be saved. Press Save as… to keep them."
+        elif session.is_sample:
+            text = "These cells are simulated."
+        else:
+            text = f"{count_of(n_tubes, 'tube')}. Every edit is saved."
+        self.status.setText(text)
+        self.status.setToolTip(f"The study is in {session.study.folder}" if session.study else "")
 
     def open_files(self, paths: list[Path]) -> None:
-        """Read files in a worker, asking which sheet to take from a workbook that has several."""
+        """Open a study or a sheet, or add files of cells."""
+        if len(paths) == 1 and study_meant(paths[0]):
+            self.open_study(paths[0])
+            return
 
-        def list_sheets(_: Progress) -> list[str]:
-            return sheet_names(paths[0]) if len(paths) == 1 and not is_fcs(paths[0]) else []
+        def look(_: Progress) -> tuple[bool, list[str]]:
+            if len(paths) > 1 or is_fcs(paths[0]):
+                return False, []
+            return is_sheet(paths[0]), sheet_names(paths[0])
 
-        def read(sheets: list[str]) -> None:
-            sheet = None
-            if len(sheets) > 1 and not (
-                sheet := dialogs.ask_choice(self, "Which sheet holds the cells?", sheets)
-            ):
+        def choose(found: tuple[bool, list[str]]) -> None:
+            lists_tubes, worksheets = found
+            if lists_tubes:
+                runner.start(lambda _: _sheets_study(paths[0]), self._use)
                 return
-            runner.start(
-                lambda progress: read_tubes(paths, sheet, progress),
-                lambda tubes: self.add_samples(
-                    [Source(t, origin=(p, sheet)) for t, p in zip(tubes, paths, strict=True)]
-                ),
-            )
+            names = [str(path.absolute()) for path in paths]
+            if len(worksheets) > 1:
+                question = "Which worksheet holds the cells?"
+                if not (chosen := dialogs.ask_choice(self, question, worksheets)):
+                    return
+                names = [f"{names[0]} [{chosen}]"]
+            is_real = self._session.tubes and not self._session.is_sample
+            channel = self._session.tube.channel if is_real else ""
+            runner.start(lambda progress: _new_tubes(names, channel, progress), self._add)
 
-        paths = list(dict.fromkeys(path.resolve() for path in paths))
         # A runner of its own, so that opening more files does not cancel these.
         runner = self._panel.add_runner()
-        runner.start(list_sheets, read)
+        runner.start(look, choose)
+
+    def open_study(self, path: Path) -> None:
+        """Open a saved study, and take in any change of its sheet."""
+        if (home := study_meant(path)) is None:
+            raise InputError(f"{path} holds no study. To start one, press Open files….")
+
+        def read(_: Progress) -> Study[TubeRecord]:
+            study = open_flow_study(home)
+            if (sheet := study.record.source) is not None and sheet.is_file():
+                study.change(lambda record: with_sheet(record, sheet))
+            return study
+
+        self._panel.add_runner().start(read, self._use)
 
     def add_layer(self, layer: Layer) -> None:
-        """Take a layer's features as a sample, and follow their changes."""
-        if any(source.layer() is layer for source in self.samples):
-            self.catch_up()
-            return
-        features = layer.features.copy()
-        source = Source(
-            Tube.from_table(features, layer.name),
-            layer=weakref.ref(layer),
-            features=features,
-            simulated=layer.metadata.get(sample.MARK, False),
-        )
-        self.add_samples([source])
+        """Take a layer's features as a tube, and follow their changes."""
+        self._session.add_layer(layer)
+        for name in {"features", "properties", "data"} & set(layer.events):
+            self._panel.listen(getattr(layer.events, name), self._edits.request)
+        self.opened.emit()
 
     def use_sample(self) -> None:
-        """Take the simulated cells, opening them if they are not in the viewer."""
-        viewer = self._panel.viewer
-        found = [layer for layer in viewer.layers if layer.metadata.get(sample.MARK)]
-        self.add_layer((found or viewer.open_sample("napari-punctum", "cells"))[0])
+        """Open the simulated cells."""
+        if self._session.may_close(self):
+            self._session.use_sample(simulate_cells(), sample.NAME)
+            self.opened.emit()
 
-    def set_pool(self, row: int, name: str) -> None:
-        """Make a sample one of the replicates that are pooled under ``name``."""
-        self.samples[row].pool = name.strip()
-        self._on_changed()
+    def _add(self, tubes: list[TubeRecord]) -> None:
+        self._session.add(tubes)
+        self.opened.emit()
 
-    def remove(self, rows: list[int]) -> None:
-        """Take samples off the list."""
-        self.samples = [source for row, source in enumerate(self.samples) if row not in rows]
-        self._on_changed()
-
-    def catch_up(self) -> None:
-        """Take in changed features. Edits in napari's features table send no event."""
-        for source in list(self.samples):
-            layer = source.layer()
-            if layer is None or layer.features.equals(source.features):
-                continue
-            source.features = layer.features.copy()
-            try:
-                source.tube = Tube.from_table(source.features, source.tube.name)
-            except InputError:
-                self.samples.remove(source)
-                raise
-            finally:
-                self._on_changed()
-
-    def add_samples(self, new: list[Source]) -> None:
-        """List these samples, and follow the layers among them."""
-        if self.samples and all(source.simulated for source in self.samples):
-            self.samples.clear()
-            self.sample_dropped.emit()
-        for source in new:
-            if (layer := source.layer()) is not None:
-                for name in {"features", "properties", "data"} & set(layer.events):
-                    self._panel.listen(getattr(layer.events, name), self._edits.request)
-            same = (s for s in self.samples if source.origin and s.origin == source.origin)
-            # Opening a file again reads it afresh, since twice in a pool would count it twice.
-            if old := next(same, None):
-                old.tube = dataclasses.replace(source.tube, name=old.tube.name)
-            else:
-                source.tube = named_apart(source.tube, self.tubes)
-                self.samples.append(source)
-        self._on_changed()
-
-    def _on_changed(self) -> None:
-        self._show()
-        self.changed.emit()
-
-    def _show(self) -> None:
-        rows = [(s.tube.name, f"{s.tube.n_cells:,}", s.pool) for s in self.samples]
-        self.table.show_table(pd.DataFrame(rows, columns=["Sample", "Cells", POOL_COLUMN]))
-        fit_rows(self.table)
-        self._remove_button.setVisible(bool(rows))
-        self._sample_button.setVisible(not rows)
-        self._layer_line.setVisible(self.layer_choice.layer is not None)
+    def _use(self, study: Study[TubeRecord] | None) -> None:
+        if self._session.may_close(self):
+            self._session.use(study)
+            self.opened.emit()
 
     def _on_open_clicked(self) -> None:
-        if paths := dialogs.open_files(self, "Open cells", FILE_PATTERNS):
+        if paths := dialogs.open_files(self, "Open tubes or a sheet", FILE_PATTERNS):
             self.open_files(paths)
 
-    def _on_remove_clicked(self) -> None:
-        self.remove(selected_rows(self.table, "sample"))
+    def _on_open_study_clicked(self) -> None:
+        if folder := dialogs.choose_folder(self, "Open a study of receptors"):
+            self.open_study(folder)
+
+    def _on_save_clicked(self) -> None:
+        study = self._session.study
+        if study is not None and (folder := dialogs.choose_folder(self, "Save the study in")):
+            move_study(study, folder)
+            self._session.is_sample = False
+            self._session.changed.emit()
+            self._panel.say(f"Saved in {folder}.")
+
+
+def _sheets_study(sheet: Path) -> Study[TubeRecord]:
+    read_rows(sheet)  # A sheet that is refused starts no study.
+    study = study_for_sheet(sheet)
+    study.change(lambda record: with_sheet(record, sheet))
+    return study
+
+
+def _new_tubes(names: list[str], channel: str, progress: Progress) -> list[TubeRecord]:
+    """Give each file the channel in use or else its likeliest. The run names one that is unread."""
+    tubes = tubes_from([{FILE: name} for name in names], Path(), by_path=False)
+    for done, tube in enumerate(tubes):
+        progress(done / len(tubes), f"Reading {tube.name}")
+        with suppress(InputError):
+            channel = channel or read_tube(tube.source()).likely_channel().name
+    return [
+        replace(tube, from_names={}, labels={FILE: tube.name, "channel": channel}) for tube in tubes
+    ]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from punctum.panels.kit import Panel, SettingsForm, choice
+from punctum.panels.kit.stage import Stage
 from punctum.study.output import Output
 from punctum.study.receptors.measured import Measurement
 from punctum.study.vegf.cells import cells_job
@@ -49,6 +50,7 @@ class Analyses:
     def __init__(
         self,
         panel: Panel,
+        stage: Stage,
         scenario: Callable[[], Scenario],
         received: Callable[[], tuple[Measurement, ...]],
         seed: Callable[[], int],
@@ -68,6 +70,8 @@ class Analyses:
         self._result_step = panel.step("Result of the comparison or sweep")
         self._result_step.hide()
         self.results = panel.add_results(self._result_step, inputs=scenario)
+        self._stage, self._page = stage, self.results.put_on(stage, "Comparison")
+        stage.setTabVisible(stage.indexOf(self._page), False)
         for signal in (self.varied.currentIndexChanged, self.range.changed):
             signal.connect(panel.guarded(self.results.check))
 
@@ -104,4 +108,6 @@ class Analyses:
         self._result_step.show()
         self._result_step.set_folded(False)
         self.results.picker.setCurrentIndex(0)
+        self._stage.setTabVisible(self._stage.indexOf(self._page), True)
+        self._stage.turn_to(self._page)
         self._panel.reveal(self.results)

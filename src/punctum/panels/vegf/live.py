@@ -38,7 +38,6 @@ class CourseView(ResultView):
         super().__init__(panel, inputs)
         self._simulations: list[Simulation] = []
         self._drawn: object = None
-        self.scroll_to_next = False
         # Tick labels may have grown, so the plot is laid out again once the values rest.
         self._rest = QTimer(self, interval=REST_MS, singleShot=True)
         self._rest.timeout.connect(lambda: self.plot.show_drawing(self.plot.drawing))
@@ -47,14 +46,16 @@ class CourseView(ResultView):
         """Show the overlay of these simulations."""
         self._simulations = simulations
         self.show_output(output)
-        if self.scroll_to_next:
-            self.scroll_to_next = False
-            self._panel.reveal(self.plot)
 
     def _show_view(self) -> None:
         kind, name = self.current
         drawn = kind, name, [(s.scenario.name, s.compartments) for s in self._simulations]
-        if self.output is not None and kind == "Plot" and drawn == self._drawn:
+        if (
+            self.output is not None
+            and kind == "Plot"
+            and drawn == self._drawn
+            and self.plot.drawing
+        ):
             self.plot.drawing = self.output.figures[name]
             move_curves(self.plot.figure, CURVES[name](self._simulations))
             self.plot.draw_idle()

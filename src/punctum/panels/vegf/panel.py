@@ -13,12 +13,13 @@ from punctum.base.errors import InputError
 from punctum.io.export import write_text
 from punctum.io.scenarios import read_scenario, write_scenario
 from punctum.panels.kit import Panel, SettingsForm, choice, dialogs, sentence
+from punctum.panels.kit.stage import Stage
 from punctum.panels.vegf.analyses import Analyses
 from punctum.panels.vegf.editor import ScenarioEditor, marked_edited
 from punctum.panels.vegf.live import LivePlot
 from punctum.panels.vegf.slider import ValueSlider
 from punctum.panels.workspace import workspace_of
-from punctum.study.receptors.measured import Measurement
+from punctum.study.receptors.measured import NRP1, Measurement
 from punctum.study.vegf.data import (
     Slot,
     level_at,
@@ -26,6 +27,7 @@ from punctum.study.vegf.data import (
     slot_name,
     slot_of,
     with_levels,
+    with_nrp1,
     with_origin,
 )
 from punctum.vegf.presets import preset, preset_names
@@ -64,10 +66,11 @@ class VegfPanel(Panel):
         self.pairing = SettingsForm(Pairing)
         self._paired_by = Pairing()
         self._loader = self.add_runner()
+        self.stage = Stage(self)
         self._add_scenario_step()
         self._add_response_step()
         self.analyses = Analyses(
-            self, self.scenario, lambda: tuple(self.received.values()), self.seed
+            self, self.stage, self.scenario, lambda: tuple(self.received.values()), self.seed
         )
         self._add_advanced_step()
         self._scenario = preset("Control")
@@ -110,6 +113,7 @@ class VegfPanel(Panel):
         step.add(self.slider)
         self.live = LivePlot(self, self.scenario)
         self.results = step.add(self.live.view)
+        self._curves = self.results.put_on(self.stage, "Curves")
         step.row(
             self.button(
                 "Keep…", "Name these curves and keep them in the plot.", self._on_keep_clicked
@@ -123,6 +127,7 @@ class VegfPanel(Panel):
         step.add(self.pairing.widget())
         step.add(self.editor.parameters)
         step.add(self.button("Reset parameters", "Restore every default.", self.reset_parameters))
+        self.body.add(self.stage.switch)
 
     def scenario(self) -> Scenario:
         """Return the scenario in the controls, or raise ``InputError`` that names the fault."""
@@ -146,6 +151,12 @@ class VegfPanel(Panel):
     def receive(self, measurement: Measurement) -> None:
         """Use a measurement from the Receptors panel, and keep it for the comparisons."""
         slot = slot_of(measurement)
+        if measurement.receptor == NRP1:
+            self.set_scenario(with_nrp1(self._scenario, measurement).changed(name=RECEIVED))
+            cells = CELL_TYPES[measurement.cell_type].lower()
+            level = np.mean(measurement.level)
+            self.say(f"NRP1 on {cells} is now {level:,.0f} a cell, from {measurement.sample}.")
+            return
         scenario = with_levels(self._scenario, {slot: measurement.level}, self.seed())
         self.received[slot] = measurement
         self._show_received()
@@ -154,7 +165,6 @@ class VegfPanel(Panel):
         )
         idle = "" if slot[0] in scenario.cells else " It has no effect while the tumour size is 0."
         self.say(f"{slot_name(slot)} now uses {measurement.use} of {measurement.sample}.{idle}")
-        self.results.scroll_to_next = True
 
     def use_received(self) -> None:
         """Put every received measurement back in the scenario, as after trying a preset."""
@@ -242,6 +252,7 @@ class VegfPanel(Panel):
         self._scenario = scenario
         self.analyses.results.check()
         self.presets.setCurrentIndex(-1)
+        self.stage.setCurrentWidget(self._curves)
         self.say("")
         self.live.request()
 

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 REPRESENTATIVES = ("geometric mean", "arithmetic mean", "median", "mode")
 EVERY_CELL = "every kept cell"
+NRP1 = "nrp1"
+MEASURED_RECEPTORS = {**RECEPTORS, NRP1: "NRP1"}
 
 
 def component_name(index: int) -> str:
@@ -44,10 +46,10 @@ class ExtremeMeans:
 class Measurement:
     """Receptors per cell, measured in one tube.
 
-    ``cell_type`` and ``receptor`` are keys of `CELL_TYPES` and `RECEPTORS`. ``cells`` holds the
-    kept cells, with those at or below zero as 0. ``representatives`` is keyed by
-    `REPRESENTATIVES`, and ``components`` runs from the heaviest. ``use`` says what the simulation
-    takes: `EVERY_CELL`, one of `REPRESENTATIVES`, or a `component_name`.
+    ``cell_type`` and ``receptor`` are keys of `CELL_TYPES` and `MEASURED_RECEPTORS`. ``cells``
+    holds the kept cells, none below zero. ``representatives`` has those of `REPRESENTATIVES` that
+    are defined, and ``components`` runs from the heaviest. ``use`` says what the simulation takes:
+    `EVERY_CELL`, a representative, or a `component_name`.
     """
 
     sample: str
@@ -62,7 +64,7 @@ class Measurement:
     def __post_init__(self) -> None:
         for value, known in (
             (self.cell_type, CELL_TYPES),
-            (self.receptor, RECEPTORS),
+            (self.receptor, MEASURED_RECEPTORS),
             (self.use, self.levels),
         ):
             if value not in known:

@@ -1,214 +1,247 @@
-"""A receptor run as tables and figures."""
+"""A flow experiment's results as tables and figures."""
 
-import math
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
-from punctum.base.progress import Progress, no_progress
+from punctum.base.errors import InputError
+from punctum.receptors.bootstraps import Bootstraps
 from punctum.receptors.search import STATUSES
+from punctum.receptors.settings import BeadSettings
+from punctum.store.findings import problem_lines
 from punctum.study.output import LongTable, Output
-from punctum.study.receptors import text
-from punctum.study.receptors.analysis import PopulationResult, ReceptorRun, problem_text
-from punctum.study.receptors.cells import as_measured
+from punctum.study.receptors import run_text
+from punctum.study.receptors.analysis import analyse
+from punctum.study.receptors.conditions import conditions_output
+from punctum.study.receptors.experiment import Run, tubes_in
 from punctum.study.receptors.plots import counts as plots
+from punctum.study.receptors.plots.axes import figure_suffix
 from punctum.study.receptors.plots.beads import draw_calibration
 from punctum.study.receptors.plots.gates import draw_gates
+from punctum.study.receptors.populations import Population, as_measured
+from punctum.study.receptors.protocol import Method, Protocol
+from punctum.study.receptors.record import CONTROL, FILE, TubeRecord
+from punctum.study.receptors.results import Cell, Result
+from punctum.study.receptors.sheet import sheet_table
 from punctum.study.style import Drawing
-from punctum.study.writing import write_output
 
 TITLE = "Receptors per cell"
-CELLS_TABLE = "cells"
-MAX_NAME_LENGTH = 60
+# More populations than this do not fit in one figure.
+MOST_SIDE_BY_SIDE = 10
+CELL_COLUMNS = ["sample", "population", "event", "value", "kept", "status", "saturated"]
 
 
-def receptor_output(run: ReceptorRun) -> Output:
-    """Return the whole run: its tables, and the figures of every population."""
-    several = len(run.analyses) > 1
-    figures = _shared_figures(run) if several else {}
-    for number, analysis in enumerate(run.analyses, 1):
-        suffix = _suffix(number, analysis.population.label) if several else ""
-        figures |= {name + suffix: draw for name, draw in _own_figures(analysis).items()}
-    figures |= _shared_figures(run)
-    analysed = {analysis.population.sample for analysis in run.analyses}
-    tubes = [tube for tube in run.experiment.tubes if run.protocol.gates and tube.name in analysed]
-    for number, tube in enumerate(tubes, 1):
-        figures["gates" + _suffix(number, tube.name)] = partial(
-            draw_gates, tube=as_measured(tube, run.protocol.signal), gates=run.protocol.gates
+def receptor_output(run: Run, study: Path, each_tube: bool | None = None) -> Output:
+    """Return the whole run of the study that is kept in a folder.
+
+    Every population gets its own figures and notes if ``each_tube`` says so, or by default if
+    the tubes have no conditions to be compared by.
+    """
+    if not run.results:
+        raise InputError(" ".join(problem_lines(run.problems.values())) or "There are no tubes.")
+    tubes, results = tubes_in(run.record), list(run.results.values())
+    if each_tube is None:
+        each_tube = not any(tube.group for tube in tubes) or len(results) == 1
+    conditions = conditions_output(run)
+    figures, notes = dict(conditions.figures), list(run_text.notes(run))
+    if 1 < len(results) <= MOST_SIDE_BY_SIDE:
+        figures["representative_values"] = _values_figure(results)
+    for number, result in enumerate(results if each_tube else (), 1):
+        label, own = (
+            result.population.label,
+            _own_figures(result, run.bootstraps.get(result.population)),
         )
-    summary = text.overview(run) if several else text.sentence(run.analyses[0])
-    notes = [
-        f"{analysis.population.label}: {note}" if several else note
-        for analysis in run.analyses
-        for note in (text.sentence(analysis),) * several + text.notes(analysis)
-    ]
-    return _output(run, summary, tables_of(run), figures, notes)
-
-
-def write_run(run: ReceptorRun, folder: Path, progress: Progress = no_progress) -> None:
-    """Write the whole run in every format. The cells, which may outnumber a sheet, are CSV only."""
-    output = receptor_output(run)
-    sheets = dict(output.tables)
-    cells = sheets.pop(CELLS_TABLE)
-    long = {CELLS_TABLE: LongTable(list(cells.columns), lambda: [cells])}
-    output = replace(output, tables=sheets, long_tables=long)
-    write_output(output, folder, workbook=True, figure_formats=("svg", "pdf"), progress=progress)
-
-
-def population_output(
-    run: ReceptorRun, shown: PopulationResult, tables: dict[str, pd.DataFrame]
-) -> Output:
-    """Return one population's sentence and figures, beside the `tables_of` the whole run."""
-    figures = _own_figures(shown) | _shared_figures(run)
-    return _output(run, text.sentence(shown), tables, figures, text.notes(shown))
-
-
-def tables_of(run: ReceptorRun) -> dict[str, pd.DataFrame]:
-    """Return the tables. Each holds every population."""
-    rows = [_summary_row(analysis) for analysis in run.analyses]
-    rows += [{"sample": p.sample, "population": p.gate, "problem": p.cause} for p in run.problems]
-    counts = [name for name, value in rows[0].items() if isinstance(value, int)]
-    tables = {
-        "summary": pd.DataFrame(rows).astype(dict.fromkeys(counts, "Int64")),
-        "representative_values": _stack(run.analyses, _representatives),
-        "trimming_rules": _stack(run.analyses, lambda analysis: analysis.rules),
-        "mixtures": _stack(run.analyses, lambda analysis: analysis.mixture.table),
-    }
-    if boots := {a: a.bootstraps for a in run.analyses if a.bootstraps is not None}:
-        tables["bootstraps"] = _stack(list(boots), lambda analysis: boots[analysis].extremes)
-        tables["bootstrap_trials"] = _stack(list(boots), lambda analysis: boots[analysis].trials)
-    if run.calibration is not None:
-        tables["bead_levels"] = run.calibration.table
-    return tables | {CELLS_TABLE: _stack(run.analyses, partial(_cells, run))}
-
-
-def _output(
-    run: ReceptorRun,
-    summary: str,
-    tables: dict[str, pd.DataFrame],
-    figures: dict[str, Drawing],
-    notes: Sequence[str],
-) -> Output:
-    experiment = run.experiment
-    record = run.protocol.to_dict() | {
-        "inputs": [tube.name for tube in experiment.tubes],
-        "pools": list(experiment.pools),
-        "control": experiment.control and experiment.control.name,
-        "beads": experiment.beads and experiment.beads.name,
-        "cutoffs_set_by_hand": {
-            a.population.label: str(a.search.cutoff) for a in run.analyses if a.search.is_moved
-        },
-    }
-    problems = tuple(map(problem_text, run.problems))
-    all_notes = (*text.run_notes(run), *notes)
-    return Output(
-        TITLE, summary, tables, figures, record, text.methods(run), all_notes, problems=problems
-    )
-
-
-def _own_figures(analysis: PopulationResult) -> dict[str, Drawing]:
-    search, label = analysis.search, text.quantity(analysis.population)
-    figures: dict[str, Drawing] = {
-        "low_bin_search": partial(plots.draw_search, search=search, label=label),
-        "search_bins": partial(plots.draw_search_bins, search=search, label=label),
-        "trimming_rules": partial(plots.draw_rules, rules=analysis.rules),
-        "mixture": partial(
-            plots.draw_mixture, cells=search.cells, mixture=analysis.mixture, label=label
+        if len(results) == 1:
+            figures |= own | {"representative_values": _values_figure(results)}
+            notes += result.notes
+        else:
+            figures |= {name + figure_suffix(number, label): draw for name, draw in own.items()}
+            notes += [f"{label}: {note}" for note in (result.sentence, *result.notes)]
+    if not each_tube:
+        notes += run_text.limits(run)
+    output = Output(
+        TITLE,
+        run_text.overview(run),
+        _tables(run, conditions.tables),
+        figures | _bead_figures(run) | _gate_figures(run, each_tube),
+        protocol_of(tubes[0], run.method).to_dict() | _files_record(run) | {"study": str(study)},
+        run_text.methods(run),
+        tuple(notes),
+        problems=tuple(problem_lines(run.problems.values())),
+        long_tables={"cells": _cells_table(run)},
+        inputs=(
+            *filter(None, [run.record.source]),
+            *(link.path for tube in run.record.specimens for link in tube.files.values()),
         ),
-    }
-    if analysis.bootstraps is not None:
-        figures["bootstraps"] = partial(plots.draw_bootstraps, bootstraps=analysis.bootstraps)
-    return figures
-
-
-def _shared_figures(run: ReceptorRun) -> dict[str, Drawing]:
-    values = [(a.population.label, a.before, a.after) for a in run.analyses]
-    label = text.quantity(run.analyses[0].population)
-    figures: dict[str, Drawing] = {
-        "representative_values": partial(plots.draw_values, values=values, label=label)
-    }
-    if run.calibration is not None:
-        figures["bead_calibration"] = partial(draw_calibration, calibration=run.calibration)
-    return figures
-
-
-def _suffix(number: int, label: str) -> str:
-    """Return the end of a figure's file name. The number keeps like labels apart."""
-    return f"_{number}_{re.sub(r'[^A-Za-z0-9]+', '_', label)[-MAX_NAME_LENGTH:]}".rstrip("_")
-
-
-def _stack(
-    analyses: Sequence[PopulationResult], table: Callable[[PopulationResult], pd.DataFrame]
-) -> pd.DataFrame:
-    parts = [table(analysis) for analysis in analyses]
-    stacked = pd.concat(parts, ignore_index=True)
-    owners = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-    stacked.insert(0, "sample", pd.Categorical([a.population.sample for a in analyses])[owners])
-    stacked.insert(1, "population", pd.Categorical([a.population.gate for a in analyses])[owners])
-    return stacked
-
-
-def _summary_row(analysis: PopulationResult) -> dict[str, Any]:
-    population, search, mixture = analysis.population, analysis.search, analysis.mixture
-    after, before = (
-        t.rename(lambda n: n.replace(" ", "_")) for t in (analysis.after, analysis.before)
     )
-    densities = dict(enumerate(zip(mixture.weights, mixture.geometric_means, strict=True), 1))
+    return output.joined(conditions)
+
+
+def population_output(result: Result, bootstraps: Bootstraps | None = None) -> Output:
+    """Return one population's sentence, figures and notes."""
+    figures = _own_figures(result, bootstraps) | {"representative_values": _values_figure([result])}
+    tables = {"representative_values": _representatives(result), "trimming_rules": result.rules}
+    if len(result.mixture):
+        tables["mixtures"] = result.mixture
+    if bootstraps is not None:
+        tables["bootstraps"] = bootstraps.extremes
+    return Output(TITLE, result.sentence, tables, figures, notes=result.notes)
+
+
+def protocol_of(tube: TubeRecord, method: Method) -> Protocol:
+    """Return what would analyse other files as this tube is, without its own adjustments."""
+    lot = tube.lots.get(tube.channel) if "beads" in tube.files else None
+    return Protocol(tube.channel, tube.gates, method, lot or BeadSettings(), tube.spillover)
+
+
+def _files_record(run: Run) -> dict[str, object]:
+    """List each tube's files in full, so that the run can be repeated from its record."""
+
+    def named(tube: TubeRecord, role: str) -> str:
+        if (place := tube.place(role)) is None:
+            return ""
+        return str(place[0]) if place[1] is None else f"{place[0]} [{place[1]}]"
+
+    rows = [
+        {role: named(tube, role) for role in (FILE, CONTROL, "beads")}
+        | {column: tube.cell(column) for column in ("channel", "bead_levels", "unused_levels")}
+        for tube in tubes_in(run.record)
+    ]
+    by_hand = {p.label: str(p.cutoff) for p in run.results if p.cutoff is not None}
+    names = [tube.name for tube in tubes_in(run.record)]
+    return {"inputs": names, "tubes": rows, "cutoffs_set_by_hand": by_hand}
+
+
+def _tables(run: Run, further: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    def stacked(table_of: Callable[[Result], pd.DataFrame]) -> pd.DataFrame:
+        return _stacked({p: table_of(result) for p, result in run.results.items()})
+
+    tables = {
+        "summary": _summary(run),
+        **further,
+        "representative_values": stacked(_representatives),
+        "trimming_rules": stacked(lambda result: result.rules),
+        "mixtures": stacked(lambda result: result.mixture),
+    }
+    if done := {p: boots for p, boots in run.bootstraps.items() if p in run.results}:
+        tables["bootstraps"] = _stacked({p: boots.extremes for p, boots in done.items()})
+        tables["bootstrap_trials"] = _stacked({p: boots.trials for p, boots in done.items()})
+    if lines := run_text.calibrations_in(run):
+        levels = (line.table.assign(file=line.name, channel=line.channel) for line in lines)
+        tables["bead_levels"] = pd.concat(levels, ignore_index=True)
+    return tables
+
+
+def _summary(run: Run) -> pd.DataFrame:
+    tubes = tubes_in(run.record)
+    sheet = sheet_table(tubes).set_axis([tube.id for tube in tubes]).to_dict("index")
+    rows = []
+    for planned in run.plan:
+        population, own = planned.population, [sheet[tube.id] for tube in planned.tubes]
+        cells = {
+            c: text if all(row[c] == text for row in own) else "" for c, text in own[0].items()
+        }
+        row: dict[str, Cell] = {"sample": population.sample, "population": population.gate}
+        row |= {column: cells.pop(column) for column in ("condition", "replicate", "receptor")}
+        if result := run.results.get(population):
+            row |= result.row
+        else:
+            row["problem"] = run.problems[population].message
+        rows.append(row | {column: text for column, text in cells.items() if column not in row})
+    columns = dict.fromkeys(c for row in sorted(rows, key=len, reverse=True) for c in row)
+    table = pd.DataFrame(rows, columns=list(columns))
+    kinds = {bool: "boolean", int: "Int64"}
+    whole = {c: kinds[type(v)] for row in rows for c, v in row.items() if type(v) in kinds}
+    return table.astype(whole)
+
+
+def _stacked(tables: dict[Population, pd.DataFrame]) -> pd.DataFrame:
+    named = {(p.sample, p.gate): table for p, table in tables.items()}
+    return (
+        pd.concat(named, names=["sample", "population"]).reset_index([0, 1]).reset_index(drop=True)
+    )
+
+
+def _representatives(result: Result) -> pd.DataFrame:
+    return result.after.join(result.before.add_prefix("untrimmed_")).reset_index()
+
+
+def _cells_table(run: Run) -> LongTable:
+    def parts() -> Iterator[pd.DataFrame]:
+        for population in run.results:
+            analysis = analyse(population)
+            count, names = analysis.count, [stain.source.name for stain in population.stains]
+            sizes = count.replicates or len(analysis.events)
+            yield pd.DataFrame(
+                {
+                    "sample": population.sample,
+                    "population": population.gate,
+                    "file": pd.Categorical(names).repeat(sizes),
+                    "event": analysis.events,
+                    "value": count.values,
+                    "kept": count.search.kept,
+                    "status": pd.Categorical.from_codes(count.status_codes(), STATUSES),
+                    "saturated": analysis.saturated,
+                    "extrapolated": count.extrapolated(),
+                }
+            )
+
+    columns = [*CELL_COLUMNS, "extrapolated"] if run_text.calibrations_in(run) else [*CELL_COLUMNS]
+    if any(population.is_pool for population in run.results):
+        columns.insert(2, "file")
+    return LongTable(columns, parts)
+
+
+def _own_figures(result: Result, bootstraps: Bootstraps | None) -> dict[str, Drawing]:
+    """The cells are fetched when a figure is drawn, so that they are not all held at once."""
+    population, label = result.population, result.quantity
+
+    def draw_mixture(figure: Figure) -> None:
+        analysis = analyse(population)
+        assert analysis.mixture is not None
+        plots.draw_mixture(figure, analysis.count.cells, analysis.mixture, label)
+
+    figures: dict[str, Drawing] = {
+        "low_bin_search": lambda f: plots.draw_search(f, analyse(population).count, label),
+        "search_bins": lambda f: plots.draw_search_bins(f, analyse(population).count, label),
+        "trimming_rules": partial(plots.draw_rules, rules=result.rules),
+    }
+    if len(result.mixture):
+        figures["mixture"] = draw_mixture
+    if bootstraps is not None:
+        figures["bootstraps"] = partial(plots.draw_bootstraps, bootstraps=bootstraps)
+    return figures
+
+
+def _values_figure(results: list[Result]) -> Drawing:
+    values = [(result.population.label, result.before, result.after) for result in results]
+    label = "; ".join(dict.fromkeys(result.quantity for result in results))
+    return partial(plots.draw_values, values=values, label=label)
+
+
+def _bead_figures(run: Run) -> dict[str, Drawing]:
+    lines = run_text.calibrations_in(run)
+    figures: dict[str, Drawing] = {}
+    for number, line in enumerate(lines, 1):
+        suffix = figure_suffix(number, f"{line.name} {line.channel}") if len(lines) > 1 else ""
+        figures[f"bead_calibration{suffix}"] = partial(draw_calibration, calibration=line)
+    return figures
+
+
+def _gate_figures(run: Run, each_tube: bool) -> dict[str, Drawing]:
+    """Draw the gates on each tube, or else on the first and on those that have their own."""
+
+    def draw(figure: Figure, tube: TubeRecord) -> None:
+        cells = as_measured(tube.source(), tube.spillover, run.method.signal)
+        draw_gates(figure, cells, tube.own_gates)
+
+    counted = {population.sample for population in run.results}
+    tubes = [tube for tube in tubes_in(run.record) if tube.gates and tube.name in counted]
     return {
-        "sample": population.sample,
-        "population": population.gate,
-        **after["value"],
-        "unit": population.unit,
-        "channel": population.channel,
-        "cells": len(search.cells.values),
-        "kept": len(search.kept_cells.values),
-        "removed": search.n_removed,
-        "fenced": search.n_fenced,
-        "at_or_below_zero": search.n_not_positive,
-        "saturated": int(population.saturated.sum()),
-        "blank_or_text": search.n_missing,
-        "cutoff": search.cutoff if math.isfinite(search.cutoff) else math.nan,
-        "cutoff_set_by": "hand" if search.is_moved else "search",
-        "family": search.family,
-        "bins": search.n_bins,
-        "peaks": search.n_peaks,
-        "guards": ", ".join(search.guards_that_acted),
-        **{f"{name}_{end}": after.at[name, end] for name in after.index for end in ("low", "high")},
-        "files": len(population.replicates) or 1,
-        "intervals_across": "files" if population.replicates else "cells",
-        **before["value"].add_prefix("untrimmed_"),
-        "background": population.background,
-        "mixture": mixture.value,
-        "supported_components": mixture.n_supported,
-        **{
-            f"density_{number}{suffix}": value
-            for number, figures in densities.items()
-            for suffix, value in zip(("_weight", ""), figures, strict=True)
-        },
+        f"gates{figure_suffix(number, tube.name)}": partial(draw, tube=tube)
+        for number, tube in enumerate(tubes, 1)
+        if each_tube or number == 1 or tube.adjustments
     }
-
-
-def _representatives(analysis: PopulationResult) -> pd.DataFrame:
-    return analysis.after.join(analysis.before.add_prefix("untrimmed_")).reset_index()
-
-
-def _cells(run: ReceptorRun, analysis: PopulationResult) -> pd.DataFrame:
-    population, search = analysis.population, analysis.search
-    columns = {
-        "event": population.events,
-        "value": population.values,
-        "kept": search.kept,
-        "status": pd.Categorical.from_codes(search.status_codes(), STATUSES),
-        "saturated": population.saturated,
-    }
-    if any(run.experiment.pools):
-        files = population.replicates or (population,)
-        names = pd.Categorical([f.sample for f in files], [t.name for t in run.experiment.tubes])
-        columns = {"file": names.repeat([len(f.values) for f in files]), **columns}
-    return pd.DataFrame(columns)

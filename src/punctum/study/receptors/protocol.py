@@ -2,8 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,48 +12,74 @@ from punctum.io.export import write_text
 from punctum.io.files import reading
 from punctum.receptors.gates import Gate
 from punctum.receptors.settings import (
+    BeadSettings,
     BootstrapSettings,
     MixtureSettings,
     SearchSettings,
     SignalSettings,
 )
+from punctum.receptors.spillover import Spillover
 
 MAX_MEGABYTES = 10
 
 
 @dataclass(frozen=True)
-class Protocol:
-    """What to measure and how. With no gates, all cells are one population."""
+class Method:
+    """The settings that all tubes of a study share."""
 
-    channel: str = ""
-    gates: tuple[Gate, ...] = ()
     signal: SignalSettings = field(default_factory=SignalSettings)
     search: SearchSettings = field(default_factory=SearchSettings)
     mixture: MixtureSettings = field(default_factory=MixtureSettings)
     bootstrap: BootstrapSettings = field(default_factory=BootstrapSettings)
 
-    def __post_init__(self) -> None:
-        for name, count in Counter(gate.name for gate in self.gates).items():
-            if count > 1 or not name.strip():
-                raise InputError(f"Each population needs a name of its own, and '{name}' is not.")
-
     def to_dict(self) -> dict[str, Any]:
-        """Return one flat record, as saved with results."""
-        record: dict[str, Any] = {"channel": self.channel}
-        for settings in (self.signal, self.search, self.mixture, self.bootstrap):
-            record |= settings.to_dict()
-        return record | {"gates": [gate.to_dict() for gate in self.gates]}
+        """Return one flat record, under the names of the command's options."""
+        return {name: value for part in asdict(self).values() for name, value in part.items()}
 
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> Self:
-        """Undo `to_dict`."""
+        """Undo `to_dict`. What the record lacks takes its default."""
         return cls(
-            str(record["channel"]),
-            tuple(Gate.from_dict(gate) for gate in record["gates"]),
             SignalSettings.from_dict(record),
             SearchSettings.from_dict(record),
             MixtureSettings.from_dict(record),
             BootstrapSettings.from_dict(record),
+        )
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """What to measure and how. The ``beads``' levels are those of its ``channel``."""
+
+    channel: str = ""
+    gates: tuple[Gate, ...] = ()
+    method: Method = field(default_factory=Method)
+    beads: BeadSettings = field(default_factory=BeadSettings)
+    spillover: Spillover | None = None
+
+    def __post_init__(self) -> None:
+        require_names(self.gates)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return one flat record, as saved with results."""
+        return {
+            "channel": self.channel,
+            **self.beads.to_dict(),
+            **self.method.to_dict(),
+            "gates": [gate.to_dict() for gate in self.gates],
+            "spillover": asdict(self.spillover) if self.spillover else None,
+        }
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> Self:
+        """Undo `to_dict`."""
+        matrix = record.get("spillover")
+        return cls(
+            str(record["channel"]),
+            tuple(Gate.from_dict(gate) for gate in record["gates"]),
+            Method.from_dict(record),
+            BeadSettings.from_dict(record),
+            Spillover.of(matrix["channels"], matrix["rows"]) if matrix else None,
         )
 
     def save(self, path: Path) -> None:
@@ -70,3 +96,10 @@ class Protocol:
                 raise ValueError(f"it has no entry {error}") from error
             except InputError as error:
                 raise InputError(f"{path.name}: {error}") from error
+
+
+def require_names(gates: Sequence[Gate]) -> None:
+    """Refuse gates whose names do not tell them apart."""
+    for name, count in Counter(gate.name for gate in gates).items():
+        if count > 1 or not name.strip():
+            raise InputError(f"Each population needs a name of its own, and '{name}' is not.")

@@ -10,6 +10,7 @@ import pandas as pd
 from punctum.base.errors import InputError
 from punctum.base.progress import Progress, no_progress, part_of
 from punctum.receptors.mixtures import fit_mixture
+from punctum.receptors.sample import SortedCells
 from punctum.study.output import Output
 from punctum.study.receptors.measured import REPRESENTATIVES, Component, Measurement
 from punctum.study.style import Drawing
@@ -56,10 +57,15 @@ def largest_change(table: pd.DataFrame) -> pd.Series:
     return changes.apply(lambda row: max(row, key=abs), axis=1)
 
 
-def _reset(scenario: Scenario, slots: Iterable[Slot], name: str = "Control") -> Scenario:
+def _reset(scenario: Scenario, slots: Iterable[Slot], name: str = "") -> Scenario:
     """Return the scenario with these levels as in the control, and all else the same."""
-    levels = {slot: level_at(CONTROL, slot) for slot in slots}
-    return with_levels(scenario, levels).changed(name=name)
+    reset = with_levels(scenario, {slot: level_at(CONTROL, slot) for slot in slots})
+    if all(cells == getattr(CONTROL, cell_type) for cell_type, cells in reset.cells.items()):
+        return reset.changed(name=name or CONTROL.name)
+    unchanged = reset.cells == scenario.cells
+    return reset.changed(
+        name=name or (scenario.name if unchanged else f"{scenario.name}, baseline")
+    )
 
 
 def updates_job(scenario: Scenario, progress: Progress = no_progress) -> Output:
@@ -125,12 +131,13 @@ def _bootstrap_table(scenario: Scenario, measured: Measurement, progress: Progre
 def representative_scenarios(
     scenario: Scenario, values: Mapping[Slot, Mapping[str, float]]
 ) -> list[Scenario]:
-    """Return a scenario for each of the four single values."""
+    """Return a scenario for each single value that all the measurements have."""
     return [
         with_levels(scenario, {slot: found[name] for slot, found in values.items()}).changed(
             name=name.capitalize()
         )
         for name in REPRESENTATIVES
+        if all(name in found for found in values.values())
     ]
 
 
@@ -219,7 +226,7 @@ def components_job(
     table = pd.concat({name: against_first(g) for name, g in solved.items()}, names=["updated"])
     table = table.reset_index(0).reset_index(drop=True)
     name = watched(scenario)
-    folds = table.loc[table["scenario"] != "Control", f"{name}_fold"]
+    folds = table.groupby("updated")[f"{name}_fold"].tail(-1)
     summary = (
         f"For {source}, the fold change in the {name} runs from {folds.min():.2f} to "
         f"{folds.max():.2f} across the components."
@@ -238,6 +245,11 @@ def _component_levels(measured: Measurement) -> dict[str, float]:
     """Name the components by rank, after their weighted sum, which the paper calls the mixture."""
     components = measured.components
     if not components:
+        if not SortedCells.of(measured.cells).has_log_scale:
+            raise InputError(
+                f"{slot_name(slot_of(measured))} has too many cells at zero for a mixture. "
+                "Use Cell by cell instead."
+            )
         fit = fit_mixture(measured.cells)
         components = tuple(map(Component, fit.weights, fit.geometric_means))
     ranked = {f"D{rank}": c.geometric_mean for rank, c in enumerate(components, start=1)}

@@ -8,6 +8,7 @@ import numpy as np
 from punctum.base.errors import InputError
 from punctum.receptors.summaries import representative_values
 from punctum.study.receptors.measured import EVERY_CELL, Measurement
+from punctum.vegf.quantities import with_value
 from punctum.vegf.scenario import PAIRED, Level, Receptors, Scenario, pair_at_random
 from punctum.vegf.settings import CELL_TYPES, RECEPTORS
 
@@ -52,6 +53,11 @@ def with_levels(scenario: Scenario, levels: Mapping[Slot, Level], seed: int = 0)
     return scenario.changed(**changes)
 
 
+def with_nrp1(scenario: Scenario, measurement: Measurement) -> Scenario:
+    """Set a cell type's NRP1. The model has one level for all cells, so they give their mean."""
+    return with_value(scenario, f"{measurement.cell_type}_nrp1", float(np.mean(measurement.level)))
+
+
 def paired_again(scenario: Scenario, seed: int) -> Scenario:
     """Pair afresh, with this seed, the cells that were paired at random."""
     changes = {}
@@ -90,7 +96,7 @@ def own_data(scenario: Scenario, received: Iterable[Measurement]) -> dict[Slot, 
         for receptor in RECEPTORS:
             level = np.asarray(getattr(cells, receptor))
             if np.count_nonzero(level) > 1 and (cell_type, receptor) not in data:
-                values = representative_values(level)["value"].to_dict()
+                values = representative_values(level)["value"].dropna().to_dict()
                 data[cell_type, receptor] = Measurement(
                     scenario.name, cell_type, receptor, level, values, use=EVERY_CELL
                 )

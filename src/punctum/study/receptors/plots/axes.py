@@ -1,6 +1,7 @@
 """What the receptor plots share: cytometry axes, their bins, and how amounts are written."""
 
 import math
+import re
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,6 +13,8 @@ from punctum.study.style import plain
 
 MAX_TICKS = 7
 MARGIN = 0.02
+MAX_LABEL_LENGTH = 26
+MAX_NAME_LENGTH = 60
 SMALL = 9
 """The font size of legends and notes."""
 
@@ -27,6 +30,18 @@ def short(value: float, _: object = None) -> str:
         if abs(value) >= size:
             return f"{value / size:g}{letter}"
     return f"{value:g}"
+
+
+def shortened(name: str) -> str:
+    """Break a population's name after its file, and keep the end of a long line."""
+    lines = name.rsplit(", ", 1)
+    cut = (f"…{s[1 - MAX_LABEL_LENGTH :]}" if len(s) > MAX_LABEL_LENGTH else s for s in lines)
+    return plain("\n".join(cut))
+
+
+def figure_suffix(number: int, label: str) -> str:
+    """Return the end of a figure's file name. The number keeps like labels apart."""
+    return f"_{number}_{re.sub(r'[^A-Za-z0-9]+', '_', label)[-MAX_NAME_LENGTH:]}".rstrip("_")
 
 
 def even_edges(axis: Axis, values: Floats, n_bins: int) -> Floats:

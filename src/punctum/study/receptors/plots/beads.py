@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from punctum.receptors.beads import MAX_RESIDUAL, BeadCalibration
 from punctum.receptors.gates import Axis
 from punctum.study.receptors.plots.axes import SMALL, even_edges, set_axis
-from punctum.study.style import ink
+from punctum.study.style import ink, plain
 
 N_BINS = 200
 
@@ -47,4 +47,5 @@ def _draw_histogram(axes: Axes, calibration: BeadCalibration) -> None:
         axes.axvline(border, color=ink(), lw=0.6, ls=":")
     set_axis(axes, "x", axis, edges, "Fluorescence")
     axes.set_ylabel("Beads")
+    axes.set_title(plain(f"{calibration.name}, {calibration.channel}"), size=SMALL + 1)
     axes.yaxis.set_major_locator(MaxNLocator(2))

@@ -11,33 +11,37 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from punctum.receptors.bootstraps import METHODS, Bootstraps
 from punctum.receptors.comparisons import three_sd_cutoff
+from punctum.receptors.counts import Count
 from punctum.receptors.families import fit_gaussian
 from punctum.receptors.gates import Axis
 from punctum.receptors.histograms import histogram
 from punctum.receptors.mixtures import Mixture
 from punctum.receptors.sample import Floats, SortedCells
-from punctum.receptors.search import LowBinSearch
-from punctum.study.receptors.plots.axes import SMALL, amount, even_edges, set_axis, short
+from punctum.study.receptors.plots.axes import SMALL, amount, even_edges, set_axis, short, shortened
 from punctum.study.style import ink, plain
 
 N_BINS = 110
 CURVE_POINTS_PER_BIN = 4
 MAX_RUG_MARKS = 1000
-MAX_LABEL_LENGTH = 26
 CUTOFF_ID = "cutoff"
 """The ``gid`` of the cutoff's line, by which a panel finds it to drag."""
 COLOURS = {"lognormal": "C1", "gamma": "C2", "weibull": "C4", "gaussian": "C7"}
 NAMES = {"lognormal": "lognormal", "gamma": "gamma", "weibull": "Weibull", "gaussian": "Gaussian"}
-KEPT_COLOUR, REMOVED_COLOUR = "C0", "C3"
+KEPT_COLOUR, REMOVED_COLOUR, CONTROL_COLOUR = "C0", "C3", "C7"
 
 
-def draw_search(figure: Figure, search: LowBinSearch, label: str) -> None:
-    """Draw every cell, kept or removed, with the fitted families and both rules' cutoffs."""
-    axes = figure.subplots()
-    axis, edges = _cell_axes(axes, search.cells, label)
-    kept = search.kept_cells.values
-    removed = search.cells.values[len(kept) :]
-    below, total = (np.diff(cells.searchsorted(edges)) for cells in (kept, search.cells.values))
+def draw_search(figure: Figure, count: Count, label: str) -> None:
+    """Draw every cell, kept or removed, over its control, with the fits and both rules' cutoffs."""
+    axes, search = figure.subplots(), count.search
+    cells, kept, control = count.cells.values, count.kept_cells.values, count.control_cells
+    axis, edges = _cell_axes(axes, np.concatenate([cells, control]), label)
+    removed = cells[len(kept) :]
+    below, total = (np.diff(each.searchsorted(edges)) for each in (kept, cells))
+    tallest = total.max()
+    if len(control):
+        heights = np.diff(control.searchsorted(edges)) * len(kept) / len(control)
+        axes.stairs(heights, edges, fill=True, color=CONTROL_COLOUR, alpha=0.5, label="control")
+        tallest = max(tallest, heights.max())
     axes.stairs(below, edges, fill=True, color=KEPT_COLOUR, alpha=0.5, label=f"{len(kept):,} kept")
     axes.stairs(total, edges, baseline=below, fill=True, color=REMOVED_COLOUR, lw=0)
     # A mark for each, since a bar of one cell is too low to see.
@@ -52,33 +56,35 @@ def draw_search(figure: Figure, search: LowBinSearch, label: str) -> None:
         label=f"{len(removed):,} removed",
     )
     searched = search.cells.below(search.fence)
-    x, per_bin = _curve_points(axis, edges, len(searched.positive))
+    x, per_bin = _curve_points(count.gross(_fine_edges(axis, edges)), len(searched.positive))
     for name, fit in (search.fits | {"gaussian": fit_gaussian(searched)}).items():
-        width = 1.8 if name == search.family else 0.9
-        axes.plot(x, per_bin * fit.pdf(x), color=COLOURS[name], lw=width, label=NAMES[name])
-    axes.axvline(min(search.cutoff, edges[-1]), color=REMOVED_COLOUR, label="cutoff", gid=CUTOFF_ID)
-    axes.axvline(three_sd_cutoff(search), color=ink(), lw=0.8, ls=":", label="mean + 3 SD")
-    axes.set_ylim(0, 1.15 * total.max())
-    cutoff = f"cutoff {amount(search.cutoff)}" if math.isfinite(search.cutoff) else "no cutoff"
+        width, heights = 1.8 if name == search.family else 0.9, per_bin * fit.pdf(x)
+        axes.plot(count.net(x), heights, color=COLOURS[name], lw=width, label=NAMES[name])
+    axes.axvline(min(count.cutoff, edges[-1]), color=REMOVED_COLOUR, label="cutoff", gid=CUTOFF_ID)
+    three_sd = float(count.net(three_sd_cutoff(search)))
+    axes.axvline(three_sd, color=ink(), lw=0.8, ls=":", label="mean + 3 SD")
+    axes.set_ylim(0, 1.15 * tallest)
+    cutoff = f"cutoff {amount(count.cutoff)}" if math.isfinite(count.cutoff) else "no cutoff"
     axes.set_title(
         f"Best fit {NAMES[search.family]}, {search.n_bins} bins, {cutoff}", size=SMALL + 1
     )
-    _legend_below(figure, axes, columns=4)
+    _legend_below(figure, axes, columns=5)
 
 
-def draw_search_bins(figure: Figure, search: LowBinSearch, label: str) -> None:
+def draw_search_bins(figure: Figure, count: Count, label: str) -> None:
     """Draw the histogram that the search itself used, with the height under which a bin is low."""
-    axes = figure.subplots()
+    axes, search = figure.subplots(), count.search
     counts, edges = histogram(search.cells.below(search.fence).positive, search.n_bins)
+    edges, first_low = count.net(edges), float(count.net(search.low_bin_edge))
     percent = search.settings.threshold_percent
     axes.stairs(counts, edges, fill=True, color=KEPT_COLOUR, alpha=0.5)
     axes.axhline(
         counts.max() * percent / 100, color=ink(), lw=0.8, label=f"{percent:g}% of the largest bin"
     )
-    if math.isfinite(search.low_bin_edge):
-        axes.axvline(search.low_bin_edge, color="C1", ls="--", label="first low bin")
-    if search.cutoff < edges[-1]:
-        axes.axvspan(search.cutoff, edges[-1], color=REMOVED_COLOUR, alpha=0.2, label="removed")
+    if math.isfinite(first_low):
+        axes.axvline(first_low, color="C1", ls="--", label="first low bin")
+    if count.cutoff < edges[-1]:
+        axes.axvspan(count.cutoff, edges[-1], color=REMOVED_COLOUR, alpha=0.2, label="removed")
     set_axis(axes, "x", Axis(label), edges, label)
     set_axis(axes, "y", Axis("", "log"), np.array([0.5, 2 * counts.max()]), "Cells")
     beyond = f" ({search.n_beyond_fence:,} far beyond)" if search.n_beyond_fence else ""
@@ -105,10 +111,10 @@ def draw_rules(figure: Figure, rules: pd.DataFrame) -> None:
 def draw_mixture(figure: Figure, cells: SortedCells, mixture: Mixture, label: str) -> None:
     """Draw the components and their sum over all cells, untrimmed."""
     axes = figure.subplots()
-    axis, edges = _cell_axes(axes, cells, label)
+    axis, edges = _cell_axes(axes, cells.values, label)
     counts = np.diff(cells.values.searchsorted(edges))
     axes.stairs(counts, edges, fill=True, color=KEPT_COLOUR, alpha=0.4)
-    x, per_bin = _curve_points(axis, edges, len(cells.positive))
+    x, per_bin = _curve_points(_fine_edges(axis, edges), len(cells.positive))
     curves = per_bin * mixture.densities(x)
     axes.plot(x, curves.sum(axis=0), color=ink(), lw=2, label=f"Mixture: {amount(mixture.value)}")
     for i, curve in enumerate(curves):
@@ -156,32 +162,28 @@ def draw_values(
     for border in range(1, len(names)):
         axes.axhline(border - 0.5, color=ink(), lw=0.5, alpha=0.3)
     axes.plot([], [], "o", ms=5, mfc="none", color=ink(), label="before trimming")
-    axes.set_yticks(range(len(names)), map(_shortened, names), size=SMALL)
+    axes.set_yticks(range(len(names)), map(shortened, names), size=SMALL)
     axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=plain(label))
     axes.xaxis.set(major_locator=MaxNLocator(4), major_formatter=FuncFormatter(short))
     _legend_below(figure, axes, columns=3)
 
 
-def _shortened(name: str) -> str:
-    """Break a population's name after its file, and keep the end of a long line."""
-    lines = name.rsplit(", ", 1)
-    cut = (f"…{s[1 - MAX_LABEL_LENGTH :]}" if len(s) > MAX_LABEL_LENGTH else s for s in lines)
-    return plain("\n".join(cut))
-
-
-def _cell_axes(axes: Axes, cells: SortedCells, label: str) -> tuple[Axis, Floats]:
-    axis = Axis.suiting(label, cells.values)
-    edges = even_edges(axis, cells.values[[0, -1]], N_BINS)
+def _cell_axes(axes: Axes, cells: Floats, label: str) -> tuple[Axis, Floats]:
+    axis = Axis.suiting(label, cells)
+    edges = even_edges(axis, cells, N_BINS)
     set_axis(axes, "x", axis, edges, label)
     axes.set_ylabel("Cells")
     axes.yaxis.set(major_locator=MaxNLocator(4), major_formatter=FuncFormatter(short))
     return axis, edges
 
 
-def _curve_points(axis: Axis, edges: Floats, n_cells: int) -> tuple[Floats, Floats]:
-    """Return positive places along the axis, and the factor there from density to cells a bin."""
+def _fine_edges(axis: Axis, edges: Floats) -> Floats:
     low, high = axis.place(edges[[0, -1]])
-    fine = axis.value_at(np.linspace(low, high, CURVE_POINTS_PER_BIN * N_BINS + 1))
+    return axis.value_at(np.linspace(low, high, CURVE_POINTS_PER_BIN * N_BINS + 1))
+
+
+def _curve_points(fine: Floats, n_cells: int) -> tuple[Floats, Floats]:
+    """Return positive places along the axis, and the factor there from density to cells a bin."""
     fine = fine[fine > 0]
     return (fine[:-1] + fine[1:]) / 2, n_cells * CURVE_POINTS_PER_BIN * np.diff(fine)
 

@@ -1,7 +1,7 @@
 """Cells on one or two channels, with the gates that are drawn on those channels."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,18 +16,23 @@ from punctum.receptors.tubes import Tube
 from punctum.study.receptors.plots.axes import SMALL, even_edges, set_axis
 from punctum.study.style import ink, plain
 
-N_BINS = 128
+N_BINS = 200
+MOST_ROOM = 0.2
 POINTS_PER_SIDE = 12
 GATE_COLOURS = ("C1", "C3", "C6", "C9", "C2", "C5")
 
 
 @dataclass(frozen=True, eq=False)
 class Scatter:
-    """Cells counted on a grid of one axis or two. ``n_hidden`` lie where the axes cannot show."""
+    """Cells counted on a grid of one axis or two.
+
+    ``spans`` has the whole tube's least and greatest values. ``n_hidden`` cells have no place.
+    """
 
     axes: tuple[Axis, ...]
     labels: tuple[str, ...]
     edges: tuple[Floats, ...]
+    spans: tuple[Floats, ...]
     counts: NDArray[np.intp]
     n_hidden: int
 
@@ -39,26 +44,38 @@ class Scatter:
         return [part.x.channel, part.y.channel] == channels
 
 
-def count_cells(tube: Tube, axes: Sequence[Axis], within: Gate | None = None) -> Scatter:
-    """Count the cells of a tube, or of one of its populations. The axes span the whole tube."""
+def count_cells(
+    tube: Tube,
+    axes: Sequence[Axis],
+    within: Gate | None = None,
+    limits: Sequence[Floats] | None = None,
+) -> Scatter:
+    """Count the cells of a tube or of one population. Without ``limits`` the axes span the tube."""
     channels = [tube.channel(axis.channel) for axis in axes]
     chosen = (within or Gate("")).contains(tube)
-    index, edges = np.zeros(tube.n_cells), []
-    for axis, channel in zip(axes, channels, strict=True):
-        edges.append(even_edges(axis, channel.values, N_BINS))
-        low, high = axis.place(edges[-1][[0, -1]])
-        index = N_BINS * index + np.floor(
-            (axis.place(channel.values) - low) * N_BINS / (high - low)
-        )
+    index, placed, edges, spans = np.zeros(tube.n_cells), chosen.copy(), [], []
+    for side, (axis, channel) in enumerate(zip(axes, channels, strict=True)):
+        places = axis.place(channel.values)
+        placed &= np.isfinite(places)
+        finite = places[np.isfinite(places)] if np.isfinite(places).any() else np.zeros(1)
+        spans.append(axis.value_at([finite.min(), finite.max()]))
+        low, high = axis.place(even_edges(axis, spans[-1], 1))
+        if limits is not None:
+            # Zooming out stops a little beyond the cells, which leaves room for a gate.
+            room = MOST_ROOM * (high - low)
+            low, high = np.clip(axis.place(limits[side]), low - room, high + room)
+        edges.append(axis.value_at(np.linspace(low, high, N_BINS + 1)))
+        bins = np.floor((places - low) * N_BINS / (high - low))
+        index = N_BINS * index + np.where((bins >= 0) & (bins < N_BINS), bins, np.nan)
     shown = index[chosen & np.isfinite(index)].astype(np.intp)
     counts = np.bincount(shown, minlength=N_BINS ** len(axes)).reshape((N_BINS,) * len(axes))
-    labels = tuple(channel.label for channel in channels)
-    return Scatter(tuple(axes), labels, tuple(edges), counts, int(chosen.sum()) - len(shown))
+    labels, n_hidden = tuple(channel.label for channel in channels), chosen.sum() - placed.sum()
+    return Scatter(tuple(axes), labels, tuple(edges), tuple(spans), counts, int(n_hidden))
 
 
-def draw_scatter(figure: Figure, scatter: Scatter, gates: Sequence[Gate]) -> None:
-    """Draw a scatter plot, or a histogram for one axis, with its gates."""
-    _draw(figure.subplots(), scatter, gates)
+def draw_scatter(figure: Figure, scatter: Scatter, shapes: Mapping[str, Range | Polygon]) -> None:
+    """Draw a scatter plot, or a histogram for one axis, with some gates' shapes."""
+    _draw(figure.subplots(), scatter, [Gate(name, (shape,)) for name, shape in shapes.items()])
 
 
 def draw_gates(figure: Figure, tube: Tube, gates: Sequence[Gate]) -> None:
@@ -88,7 +105,16 @@ def _draw(axes: Axes, scatter: Scatter, gates: Sequence[Gate]) -> None:
         shades = np.ma.log(scatter.counts.T)
         top = max(math.log1p(scatter.counts.max()), 1.0)
         # The darkest shades are left out, so that single cells show on a dark theme.
-        axes.pcolormesh(*scatter.edges, shades, vmin=-0.4 * top, vmax=top, rasterized=True)
+        axes.imshow(
+            shades,
+            vmin=-0.4 * top,
+            vmax=top,
+            origin="lower",
+            aspect="auto",
+            interpolation="nearest",
+            extent=(0, 1, 0, 1),
+            transform=axes.transAxes,
+        )
     for side in zip("xy", scatter.axes, scatter.edges, scatter.labels, strict=False):
         set_axis(axes, *side)
     drawn: set[Range | Polygon] = set()

@@ -1,0 +1,107 @@
+"""The tree of gates, with the cells that each holds in the tube on view."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from qtpy.QtCore import QSignalBlocker, Qt, Signal
+from qtpy.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+
+from punctum.base.errors import InputError
+from punctum.panels.kit import Panel
+from punctum.panels.kit.widgets import Column
+from punctum.panels.receptors.session import FlowSession
+from punctum.receptors.gates import parent_of
+from punctum.study.receptors import gate_edits
+from punctum.study.receptors.populations import UNGATED
+from punctum.study.receptors.record import FILE
+
+NAME = Qt.ItemDataRole.UserRole
+ROW_HEIGHT = 24
+MAX_ROWS_SHOWN = 6
+
+
+class GateTree(Column):
+    """``chosen`` gives the name of the population that the user clicked."""
+
+    chosen = Signal(str)
+
+    def __init__(self, panel: Panel, session: FlowSession) -> None:
+        super().__init__()
+        self._panel, self._session = panel, session
+        self.items: dict[str, QTreeWidgetItem] = {}
+        self._shown: object = None
+        self.tree = self.add(QTreeWidget(toolTip="Click to see a gate. Double-click to rename it."))
+        self.tree.setHeaderLabels(["Population", "Cells", "Of parent", ""])
+        self.tree.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.tree.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
+        self.tree.itemDoubleClicked.connect(lambda item, _: self.tree.editItem(item, 0))
+        self.tree.itemClicked.connect(lambda item, _: self.chosen.emit(item.data(0, NAME)))
+        self.tree.itemChanged.connect(self._on_renamed, Qt.ConnectionType.QueuedConnection)
+        self._reset = panel.button(
+            "Reset for this tube", "Give this tube the gate that the others have.", self.reset
+        )
+        delete = panel.button("Delete", "Delete this gate and those within it.", self.delete)
+        self._buttons = self.row(delete, self._reset)
+
+    def refresh(self, sizes: Mapping[str, int], current: str) -> None:
+        """List the gates with their sizes, which lack any that this tube has no channel for."""
+        tube = self._session.tube
+        parents = {gate.name: parent_of(gate, tube.gates) or UNGATED for gate in tube.gates}
+        layout = [(g.name, parents[g.name].name) for g in tube.gates]
+        with QSignalBlocker(self.tree):
+            if layout != self._shown:
+                self._shown = layout
+                self._build(dict(layout))
+            for name, item in self.items.items():
+                size, whole = sizes.get(name), sizes.get(parents.get(name, UNGATED).name)
+                item.setText(0, name)
+                item.setText(1, "" if size is None else f"{size:,}")
+                item.setText(2, f"{size / whole:.1%}" if size is not None and whole else "")
+                item.setText(3, "adjusted" if name in tube.adjustments else "")
+            self.tree.setCurrentItem(self.items.get(current, self.items[UNGATED.name]))
+        self.tree.setFixedHeight(ROW_HEIGHT * (min(len(self.items), MAX_ROWS_SHOWN) + 1) + 4)
+        self._buttons.setVisible(bool(tube.gates))
+        self._reset.setVisible(bool(tube.adjustments))
+
+    def rename(self, old: str, new: str) -> None:
+        """Rename a population."""
+        if new == UNGATED.name:
+            raise InputError(f"'{new}' is the name of the whole tube.")
+        self._session.edit_all(lambda tube: gate_edits.renamed(tube, old, new))
+        self.chosen.emit(new)
+
+    def delete(self) -> None:
+        """Delete the gate that is selected, and those within it."""
+        left = gate_edits.without(self._session.tube.gates, self._selected())
+        self._session.edit_all(lambda tube: gate_edits.with_gates(tube, left))
+
+    def reset(self) -> None:
+        """Drop this tube's own shape of the gate that is selected."""
+        name, place = self._selected(), self._session.tube.place(FILE)
+        rows = [tube.id for tube in self._session.tubes if tube.place(FILE) == place]
+        self._session.edit(dict.fromkeys(rows, lambda t: gate_edits.with_adjustment(t, name, None)))
+
+    def _build(self, parents: dict[str, str]) -> None:
+        self.tree.clear()
+        self.items = {name: QTreeWidgetItem([name]) for name in (UNGATED.name, *parents)}
+        self.tree.addTopLevelItem(self.items[UNGATED.name])
+        for name, item in self.items.items():
+            item.setData(0, NAME, name)
+            if name != UNGATED.name:
+                item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+                self.items[parents[name]].addChild(item)
+        self.tree.expandAll()
+
+    def _selected(self) -> str:
+        name = str(self.tree.currentItem().data(0, NAME))
+        if name == UNGATED.name:
+            raise InputError("Click a gate in the list first.")
+        return name
+
+    def _on_renamed(self) -> None:
+        for old, item in list(self.items.items()):
+            if (new := item.text(0).strip()) != old:
+                with QSignalBlocker(self.tree):
+                    item.setText(0, old)
+                self._panel.attempt(partial(self.rename, old, new))
+                return
