@@ -14,7 +14,7 @@ from punctum.io.marked import FrameError, MisplacedError
 from punctum.io.points import UnitError
 from punctum.io.settings import ImportSettings
 from punctum.panels.editing.importing import ask_frame, clarified
-from punctum.panels.kit import Panel, dialogs
+from punctum.panels.kit import Panel, dialogs, open_panel
 from punctum.panels.workspace import Workspace, may_leave
 from punctum.store.batch import detect_all
 from punctum.store.disk import SaveError
@@ -23,6 +23,7 @@ from punctum.store.places import study_of
 from punctum.store.study import Study
 from punctum.store.workers import Workers
 from punctum.study.opening import open_study, source_given, study_for
+from punctum.study.receptors.homes import is_flow_study
 from punctum.study.registry import kind_named
 from punctum.study.steps import configure, refresh
 
@@ -41,6 +42,9 @@ class Opener(QObject):
         if not self._may_leave():
             return
         existing, study = study_of(source), self._workspace.study
+        if existing and is_flow_study(existing):
+            open_panel(self._panel.viewer, "Receptors").sources.open_study(existing)
+            return
         if study is None or study.folder != existing:
             study = open_study(existing) if existing else self._start(source, kind)
         if study is not None:

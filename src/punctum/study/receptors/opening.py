@@ -8,7 +8,7 @@ from pathlib import Path
 from punctum.base.errors import InputError
 from punctum.io.spillover import read_spillover
 from punctum.store.links import absolute
-from punctum.store.places import remember, study_in
+from punctum.store.places import DEFAULT_FOLDER, remember, study_in
 from punctum.store.record import STUDY_FILE, Record
 from punctum.store.results_folder import RECORD_FILE
 from punctum.store.study import Study
@@ -41,7 +41,10 @@ def study_meant(path: Path) -> Path | None:
     """Return the study that a folder, its ``study.json`` or its run's record stands for."""
     if path.name in (STUDY_FILE, RECORD_FILE):
         return study_in(path.parent)
-    return study_in(path) if path.is_dir() else None
+    if not path.is_dir():
+        return None
+    beside_a_sheet = list(path.glob(f"{DEFAULT_FOLDER}-*/{STUDY_FILE}"))
+    return study_in(beside_a_sheet[0]) if len(beside_a_sheet) == 1 else study_in(path)
 
 
 def with_sheet(record: Record[TubeRecord], sheet: Path) -> Record[TubeRecord]:
