@@ -55,7 +55,7 @@ class Gating(Column):
             panel.button("Type a range…", "Gate on x by exact limits.", self._on_range_clicked),
         ).layout().setStretch(0, 1)
         for box in self.scales:
-            fill(box, {None: "automatic scale"} | {scale: scale for scale in SCALES})
+            fill(box, {None: "auto"} | {scale: scale for scale in SCALES})
         for box in (self.within, *self.channels, *self.scales):
             box.currentIndexChanged.connect(panel.guarded(self._on_axes_chosen))
         self.plot.shaped.connect(self._on_shaped)

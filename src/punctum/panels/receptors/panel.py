@@ -301,6 +301,8 @@ class ReceptorsPanel(Panel):
     def _on_gate_clicked(self, name: str) -> None:
         self.choose_population(name)
         self.gating.show_gate(name)
+        if self.stage.currentWidget() is not self.results.page:
+            self.stage.turn_to(self.gating)
 
     def _on_settings_changed(self) -> None:
         signal, search, mixture, bootstrap = self._forms

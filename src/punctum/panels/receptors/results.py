@@ -33,6 +33,8 @@ class StagedResults(ResultView):
     def _catch_up(self) -> None:
         if self._is_behind:
             self._show_view()
+        if self._stage.currentWidget() is self.page:
+            self._panel.reveal(self.picker)
 
 
 class PopulationResults(StagedResults):

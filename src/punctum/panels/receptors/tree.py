@@ -16,7 +16,6 @@ from punctum.study.receptors.populations import UNGATED
 from punctum.study.receptors.record import FILE
 
 NAME = Qt.ItemDataRole.UserRole
-ROW_HEIGHT = 24
 MAX_ROWS_SHOWN = 6
 
 
@@ -59,7 +58,8 @@ class GateTree(Column):
                 item.setText(2, f"{size / whole:.1%}" if size is not None and whole else "")
                 item.setText(3, "adjusted" if name in tube.adjustments else "")
             self.tree.setCurrentItem(self.items.get(current, self.items[UNGATED.name]))
-        self.tree.setFixedHeight(ROW_HEIGHT * (min(len(self.items), MAX_ROWS_SHOWN) + 1) + 4)
+        n_rows = min(len(self.items), MAX_ROWS_SHOWN) + 2  # With the heading, and some to spare.
+        self.tree.setFixedHeight(n_rows * self.tree.sizeHintForRow(0))
         self._buttons.setVisible(bool(tube.gates))
         self._reset.setVisible(bool(tube.adjustments))
 
