@@ -74,7 +74,15 @@ def paper_study(scratch: Path) -> Iterator[Row]:
     )
     found = pd.read_csv(folder / "out/images.csv")["particles"].mean()
     yield Row("Particles found in that run, per planted one", found / PARTICLES, "", 0.98, 1.02)
-    yield Row("Running it again", run_command(folder)[0], "s")
+    again = run_command(folder)[0]
+    method = f"{again:.1f} s against {ours:.0f} s."
+    yield Row(
+        "Running it again, as a share of the first run",
+        again / ours,
+        "",
+        at_most=0.2,
+        method=method,
+    )
 
     study = open_study(folder / "out")
     entries = iter(study.specimens)

@@ -23,3 +23,9 @@ def test_a_pages_examples_run_and_give_a_result(page, tmp_path, monkeypatch, cap
 def test_the_command_page_is_current():
     script = runpy.run_path(str(ROOT / "docs" / "scripts" / "command_page.py"))
     assert script["PAGE"].read_text("utf-8") == script["page"]()
+
+
+def test_the_lists_of_columns_are_current():
+    script = runpy.run_path(str(ROOT / "docs" / "scripts" / "measure_tables.py"))
+    for path in script["PAGES"]:
+        assert "| `sensitivity` |" in path.read_text("utf-8") == script["page"](path)
