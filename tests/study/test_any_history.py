@@ -140,7 +140,7 @@ def test_the_report_is_that_of_a_fresh_study_or_the_run_says_why(tmp_path, monke
         for _ in range(2):
             lab.pick(actions)()
         if lab.report(lab.out, {}).problems:
-            # Only a doubt that a person must settle stops it. This user settles it by starting over.
+            # Only a doubt that a person must settle stops it. This user starts those over.
             left_out = pd.read_csv(lab.out / "left_out.csv", index_col="image")["reason"]
             doubts = left_out[~left_out.str.startswith("A copy")]
             assert doubts.str.contains("no longer in the folder|has changed since|identical").all()

@@ -1,3 +1,4 @@
+import napari
 import numpy as np
 import pandas as pd
 import pytest
@@ -237,3 +238,47 @@ def test_closing_with_corrections_offers_cancel_and_save(viewer, panel, monkeypa
     assert saved.specimen("cell").pixel_size_nm == pytest.approx(2)
     assert saved.specimen("cell").files["image"].path.parent == tmp_path / "images"
     assert not saved.specimen("cell").files["image"].fault()
+
+
+def test_keys_act_on_the_points_from_the_region_layer_and_undo_takes_back_either(viewer, panel):
+    press(panel, "Draw region")
+    region = panel.editor.regions.layer
+    region.mode = "add_rectangle"
+    drag(viewer, region, (30, 30), (240, 270))
+    key(viewer, "S")
+    click(viewer, region, PLANTED[0])
+    key(viewer, "Delete")
+    assert (count(panel), len(panel.editor.specimen.regions)) == (6, 1)
+    press(panel, "Draw region")
+    key(viewer, "P")
+    click(viewer, region, BARE)
+    assert (count(panel), len(panel.editor.specimen.regions)) == (7, 1)
+    viewer.layers.selection.active = panel.editor.layers.get("heatmap")
+    for particles, regions in ((6, 1), (7, 1), (8, 0)):
+        key(viewer, "Z", CTRL)
+        assert (count(panel), len(region.data)) == (particles, regions)
+
+
+def test_points_of_another_diameter_give_no_result_until_they_are_detected(panel):
+    type_into(panel.form.controls["diameter"].native, "24nm")
+    assert "change of the diameter" in panel.results.view.summary.text()
+    with pytest.raises(ValueError, match="change of the diameter"):
+        panel.results.view.export_all(None)
+    press(panel, "Detect")
+    assert "(24 nm)" in panel.results.view.output.methods
+
+
+def test_work_is_offered_again_after_a_crash(viewer, panel, settle):
+    press(panel, "Add")
+    click(viewer, points(panel), BARE)
+    crashed = panel.editor.opened
+    crashed.draft.put_aside()  # The system does that for a program that is killed.
+
+    other = napari.Viewer()
+    again = open_panel(other, "Gold particles")
+    settle()
+    press(again, "Restore")
+    assert np.array_equal(again.editor.opened.images["image"], crashed.images["image"])
+    assert (count(again), again.editor.specimen.pixel_size_nm) == (9, pytest.approx(2))
+    other.close()
+    assert not crashed.draft.folder.exists()

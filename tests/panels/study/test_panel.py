@@ -1,10 +1,14 @@
 import errno
+import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
 import tifffile
 from mouse import CTRL, click, key, press, type_into
+from qtpy.QtCore import QItemSelectionModel, Qt
+from qtpy.QtTest import QTest
+from qtpy.QtWidgets import QApplication, QLineEdit
 
 from punctum.gold.micrographs import simulate_micrograph
 from punctum.panels.kit import dialogs, open_panel
@@ -180,3 +184,63 @@ def test_clearing_the_pixel_size_goes_back_to_the_files(panel):
     for text, size in (("5", 5), ("", None)):
         type_into(panel.imports.controls["pixel_size"].native, text)
         assert [entry.pixel_size_nm for entry in panel.workspace.study.specimens] == [size] * 3
+
+
+def test_the_sheet_is_filled_in_bulk_by_paste_and_from_a_file(panel, folder, monkeypatch, settle):
+    view = panel.review.sheet.view
+
+    def select(heading, *rows):
+        cells = [view.model().index(row, list(view.table).index(heading)) for row in rows]
+        view.setCurrentIndex(cells[0])
+        for cell in cells:
+            view.selectionModel().select(cell, QItemSelectionModel.SelectionFlag.Select)
+
+    select("experiment", 0, 2)
+    QTest.keyClick(view, "7")
+    QTest.keyClick(view.findChild(QLineEdit), Qt.Key.Key_Return)
+    settle()
+    assert listed(panel, "experiment") == ["7", "", "7"]
+    select("group", 1)
+    QApplication.clipboard().setText("wt\tm1\r\nko\tm2\r\n")
+    QTest.keyClick(view, Qt.Key.Key_V, CTRL)
+    assert (listed(panel, "group"), listed(panel, "animal")) == (
+        ["control", "wt", "ko"],
+        ["", "m1", "m2"],
+    )
+    select("group", 2)
+    QTest.keyClick(view, Qt.Key.Key_V, CTRL)
+    assert "do not fit" in panel.message.text()
+    QTest.keyClick(view, Qt.Key.Key_Z, CTRL)
+    assert listed(panel, "group") == ["control", "control", "treated"]
+
+    (folder / ".sheet.csv").write_text("File,Mouse,Sex\nc.tif,007,f\n")
+    monkeypatch.setattr(dialogs, "open_file", lambda *_: folder / ".sheet.csv")
+    press(panel, "Load sheet…")
+    saved = open_study(panel.workspace.study.folder).specimens[2]
+    assert (saved.replicate, saved.labels) == ("007", {"Sex": "f"})
+
+
+def test_a_second_study_with_the_same_names_gets_its_own_edits(
+    viewer, panel, folder, tmp_path_factory, settle
+):
+    first = panel.workspace.study
+    press(panel, "Make report")
+    for text in ("Next", "Previous"):
+        press(panel, text)
+    assert not panel.results.out_of_date
+    other = tmp_path_factory.mktemp("other")
+    shutil.copytree(folder / "control", other / "control")
+    panel.open_folder(other)
+    settle()
+    add_point(viewer, panel)
+    assert added_on_disk(panel) == 1
+    assert not open_study(first.folder).specimens[0].has_hand_work
+
+
+def test_relinking_to_other_pixels_asks_first(panel, folder, monkeypatch):
+    asked = []
+    monkeypatch.setattr(dialogs, "open_file", lambda *_: folder / "treated/c.tif")
+    monkeypatch.setattr(dialogs, "confirm", lambda _, question: asked.append(question))
+    press(panel, "Relink…")
+    assert "other pixels" in asked[0]
+    assert panel.review.editor.specimen.image_paths["image"].name == "a.tif"
