@@ -192,6 +192,7 @@ def test_the_sheet_is_filled_in_bulk_by_paste_and_from_a_file(panel, folder, mon
     def select(heading, *rows):
         cells = [view.model().index(row, list(view.table).index(heading)) for row in rows]
         view.setCurrentIndex(cells[0])
+        view.clearSelection()
         for cell in cells:
             view.selectionModel().select(cell, QItemSelectionModel.SelectionFlag.Select)
 
