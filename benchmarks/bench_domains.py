@@ -1,6 +1,8 @@
 """Domain fits"""
 
+import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,14 +16,28 @@ from punctum.gold.domains import (
     DomainModel,
     bootstrap_domains,
     fit_domains,
+    measure_image,
     regroup_images,
+    simulate_points,
 )
+from punctum.gold.domains.chance import random_p_value
 from punctum.stats.groups import compare_groups
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from planted_domains import FRAME, SIDE, plant, planted_values
 
 TOPS = np.array([1.0, 2, 5, 10, 20])
 FOOTPRINT = 2.5e-4
 ONE_TYPE = [DomainModel((0.85,), (n,)) for n in (15, 30, 60, 150)]
 IMAGES_A_GROUP = 13
+PLANTED = [
+    ((0.8,), (40,), (15,)),
+    ((0.7,), (40,), (40,)),
+    ((0.6,), (80,), (25,)),
+    ((0.28, 0.58), (5, 46), (40, 20)),
+    ((0.22, 0.71), (12, 163), (20, 20)),
+]
+"""Each type's share of the particles, number of domains, and radius in nm."""
 
 
 def simulate(model: DomainModel, n: int, rng: np.random.Generator, area: float = 1) -> ClusterSizes:
@@ -42,8 +58,10 @@ def simulate_group(model: DomainModel, count: int, rng: np.random.Generator) -> 
 
 def truth_of(model: DomainModel) -> dict[str, float]:
     covered = sum(model.n_domains) * FOOTPRINT
+    crowding = np.dot(model.shares, model.p_succ) / FOOTPRINT
     truth = {"f_s": model.f_s, "f": model.shares[0] / (1 - model.f_s)}
     truth["alpha"] = ((1 - model.f_s) / covered) / (model.f_s / (1 - covered))
+    truth["encounter_gain"] = crowding + model.f_s**2 / (1 - covered)
     suffixes = ["_h", "_l"] if model.n_types == 2 else [""]
     for suffix, p_succ, n_d in zip(suffixes, model.p_succ, model.n_domains, strict=True):
         values = {"p_succ": p_succ, "n_d": n_d, "attractiveness": p_succ / FOOTPRINT}
@@ -179,6 +197,57 @@ def single_images(count: int = 120) -> Iterator[Row]:
         yield Row(name, 100 * np.mean(outcomes), "%", at_most=8, method=method)
 
 
+def none_or_some() -> Iterator[Row]:
+    rng = np.random.default_rng(5)
+
+    def share_with_domains(patterns: list[np.ndarray], together: int = 1) -> float:
+        tested = [measure_image(points, FRAME, n_resamples=39).pattern for points in patterns]
+        groups = [tested[start : start + together] for start in range(0, len(tested), together)]
+        return 100 * np.mean([random_p_value(group) <= 0.05 for group in groups])
+
+    for n, together, count in [(30, 1, 200), (300, 1, 200), (3000, 1, 100), (100, 5, 100)]:
+        patterns = [rng.uniform(0, SIDE, (n, 2)) for _ in range(count * together)]
+        what = f"{n:,} particles" if together == 1 else f"groups of {together} images of {n}"
+        rate = share_with_domains(patterns, together)
+        method = f"{count} trials, each against 39 random patterns."
+        yield Row(f"Random points get domains, {what}", rate, "%", at_most=5, method=method)
+    patterns = [
+        simulate_points(model, n, (SIDE, SIDE), 12, seed=seed)
+        for model in PAPER_GROUPS
+        for n in (30, 100, 300)
+        for seed in range(4)
+    ]
+    method = f"{len(patterns)} images of 30 to 300 particles."
+    yield Row("Table 1's groups get domains", share_with_domains(patterns), "%", 95, method=method)
+
+
+def planted_points(count: int = 120) -> Iterator[Row]:
+    rng, tables, two_for_one = np.random.default_rng(6), [], []
+    for seed in range(count):
+        planted, n_images = PLANTED[seed % len(PLANTED)], 4 if seed % 3 == 0 else 1
+        apart = seed % 2 == 1 and sum(planted[1]) < 100
+        patterns = [plant(*planted, 300, rng, apart=apart) for _ in range(n_images)]
+        images = [measure_image(points, FRAME, n_resamples=39) for points in patterns]
+        analysis, truth = bootstrap_domains(images, 79, seed), pd.Series(planted_values(*planted))
+        tables.append(analysis.parameters(len(planted[0])).loc[truth.index].assign(truth=truth))
+        if len(planted[0]) == 1:
+            two_for_one.append(analysis.n_types == 2)
+    rows = pd.concat(tables)
+    covered = 100 * ((rows["low"] <= rows["truth"]) & (rows["truth"] <= rows["high"])).mean()
+    method = f"{count} images or groups of 4, with 300 particles in discs of 30 to 80 nm."
+    yield Row("95% intervals that cover the truth, from points", covered, "%", 92, method=method)
+    rate = 100 * np.mean(two_for_one)
+    method = f"The {len(two_for_one)} of those with one type."
+    yield Row("Two types are called for, from points", rate, "%", at_most=8, method=method)
+    gains = rows.loc["encounter_gain"]
+    ratios = gains[["value", "uncorrected"]].div(gains["truth"], axis=0).median()
+    method = f"The median. From the footprints as they stand it is {ratios['uncorrected']:.2f}."
+    yield Row("Encounter gain over the planted one", ratios["value"], "", 0.9, 1.1, method)
+    points = plant(*PLANTED[3], 300, rng)
+    taken = seconds(lambda: bootstrap_domains(measure_image(points, FRAME)), 1)
+    yield Row("None, one or two types from the points of an image of 300", taken, "s", at_most=3)
+
+
 def group_comparison(count: int = 2000) -> Iterator[Row]:
     rng = np.random.default_rng(4)
     spreads = np.repeat([1.0, 0.4], [6, 14])
@@ -191,5 +260,6 @@ def group_comparison(count: int = 2000) -> Iterator[Row]:
 
 
 def measure() -> Iterator[Row]:
-    for part in (optimiser, timings, studies, single_images, group_comparison):
+    parts = (optimiser, timings, studies, single_images, none_or_some, planted_points)
+    for part in (*parts, group_comparison):
         yield from part()

@@ -71,7 +71,8 @@ def test_unlike_images_are_reported_and_widen_the_intervals():
 def test_singletons_alone_determine_nothing():
     analysis = bootstrap_domains([1] * 40, 39)
     assert "no sign of domains" in analysis.verdict
-    assert set(analysis.table["status"]) == {"not determined", "needs footprints"}
+    assert set(analysis.table["status"]) == {"no domains"}
+    assert analysis.n_types == 0
 
 
 def test_a_seed_repeats_exactly():

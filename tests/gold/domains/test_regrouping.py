@@ -36,9 +36,9 @@ def test_no_image_fits_another_group_better(images):
 
 
 def test_identical_images_leave_no_group_empty(images):
-    assert regroup_images([images[0]] * 4, 3).table["n_images"].min() == 1
+    assert regroup_images([images[0]] * 6, 3).table["n_images"].min() == 1
 
 
-def test_more_groups_than_images_says_how_many_are_needed(images):
-    with pytest.raises(ValueError, match="at least 6 images, not 4"):
-        regroup_images(images[:4])
+def test_too_few_images_says_how_many_are_needed(images):
+    with pytest.raises(ValueError, match=r"Too few images .* at least 12, not 9"):
+        regroup_images(images[:9])

@@ -3,6 +3,7 @@ from .bootstrap import bootstrap_domains as bootstrap_domains
 from .fitting import ClusterSizes as ClusterSizes
 from .fitting import DomainFit as DomainFit
 from .fitting import fit_domains as fit_domains
+from .measuring import measure_image as measure_image
 from .model import DomainModel as DomainModel
 from .placement import PAPER_GROUPS as PAPER_GROUPS
 from .placement import simulate_points as simulate_points

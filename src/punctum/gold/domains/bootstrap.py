@@ -1,4 +1,4 @@
-"""Goodness of fit, one type against two, and intervals, by a parametric bootstrap."""
+"""No domains, one type or two: the tests and intervals, by a parametric bootstrap."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -8,8 +8,10 @@ import pandas as pd
 
 from punctum.base.progress import Progress, no_progress, part_of
 from punctum.base.text import p_text
+from punctum.gold.domains.chance import random_p_value
 from punctum.gold.domains.fitting import DomainFit, Images, as_images, fit_domains
-from punctum.gold.domains.intervals import LEVEL, interval_table
+from punctum.gold.domains.intervals import LEVEL, empty_table, interval_table, mean_footprints
+from punctum.gold.domains.miscounts import Miscounts, find_miscounts
 from punctum.gold.domains.model import Array
 from punctum.gold.domains.placement import simulate_counts
 from punctum.gold.domains.search import QUICK, minimise
@@ -22,7 +24,10 @@ TIE = 1e-6
 
 @dataclass(frozen=True)
 class DomainAnalysis:
-    """Both models fitted to the same images, with their tests and intervals."""
+    """Both models fitted to the same images, with their tests and intervals.
+
+    Where there are no domains, the models' p-values and parameters are NaN.
+    """
 
     fits: dict[int, DomainFit]
     """The fit with 1 and with 2 types."""
@@ -31,22 +36,27 @@ class DomainAnalysis:
     p_second_type: float
     """The chance, with only one type, that a second would lower Delta as much as it did."""
     table: pd.DataFrame
-    """A row per model and quantity: n_types, parameter, value, low, high, status."""
+    """A row per model and quantity: n_types, parameter, value, low, high, status and
+    uncorrected, which is the paper's value from the clusters and footprints as they stand."""
+    p_random: float
+    """The chance of such clusters with no domains. NaN if the images came without positions."""
 
     @property
     def n_types(self) -> int:
-        """The number of types that the counts need."""
+        """The number of types of domain that are needed: 0, 1 or 2."""
+        if self.p_random > LEVEL or not self.clustered:
+            return 0
         return 2 if self.p_second_type <= LEVEL else 1
 
     @property
     def best(self) -> DomainFit:
-        """The fit with as many types as the counts need."""
-        return self.fits[self.n_types]
+        """The fit with as many types as are needed, and with one if none is."""
+        return self.fits[max(self.n_types, 1)]
 
     @property
     def clustered(self) -> bool:
         """Whether any particle is in a cluster of two or more."""
-        return bool(self.best.observed[:, 1:].any())
+        return bool(self.fits[1].observed[:, 1:].any())
 
     def parameters(self, n_types: int) -> pd.DataFrame:
         """Return one model's rows of ``table``, indexed by parameter."""
@@ -54,9 +64,18 @@ class DomainAnalysis:
 
     @property
     def verdict(self) -> str:
-        """Say whether two types are needed, and whether the chosen model fits."""
+        """Say whether there are domains, of how many types, and whether that model fits."""
         if not self.clustered:
             return "Every particle is a singleton, so there is no sign of domains."
+        if self.n_types == 0:
+            p_random = p_text(self.p_random)
+            return f"No domains: random placement gives clusters as tight as these ({p_random})."
+        if np.isnan(self.p_random):
+            return f"{self._types_text} Random placement was not tested, for lack of positions."
+        return f"Random placement fails ({p_text(self.p_random)}). {self._types_text}"
+
+    @property
+    def _types_text(self) -> str:
         second = f"({p_text(self.p_second_type)})"
         fit = f"(goodness of fit {p_text(self.p_fit[self.n_types])})"
         if self.p_fit[self.n_types] > LEVEL:
@@ -83,25 +102,32 @@ def bootstrap_domains(
 ) -> DomainAnalysis:
     """Fit one and two types to an image or a group, test them, and give 95% intervals.
 
-    ``sizes`` and ``reference_area`` are as in ``fit_domains``. Pass ``two_types`` to assess a
-    two-type fit that has already been made to the same images.
+    ``sizes`` and ``reference_area`` are as in ``fit_domains``. Images from ``measure_image`` are
+    first tested against random placement, and their intervals allow for the errors of clustering.
+    Pass ``two_types`` to assess a two-type fit that has already been made to the same images.
     """
     DomainSettings(n_resamples=n_resamples, seed=seed)
     rng = np.random.default_rng(seed)
     fit = partial(fit_domains, as_images(sizes), seed=seed, reference_area=reference_area)
     one = fit(1, progress=part_of(progress, 0, 0.02))
     two = two_types or fit(2, progress=part_of(progress, 0.02, 0.1))
+    p_random = random_p_value(one.patterns) if one.patterns else np.nan
+    if p_random > LEVEL or not one.observed[:, 1:].any():
+        table = _by_model({1: empty_table(one), 2: empty_table(two)})
+        return DomainAnalysis({1: one, 2: two}, {1: np.nan, 2: np.nan}, np.nan, table, p_random)
     first = _simulate_and_refit(one, n_resamples, rng, part_of(progress, 0.1, 0.2))
     second = _simulate_and_refit(two, n_resamples, rng, part_of(progress, 0.2, 0.4))
     p_second_type = _second_type_p(first, two, rng, part_of(progress, 0.4, 0.6))
-    clustered = bool(one.observed[:, 1:].any())
     tables = {
-        1: _intervals(first, clustered, rng, part_of(progress, 0.6, 0.7)),
+        1: _intervals(first, True, rng, part_of(progress, 0.6, 0.7)),
         2: _intervals(second, p_second_type <= LEVEL, rng, part_of(progress, 0.7, 1)),
     }
-    table = pd.concat(tables, names=["n_types"]).reset_index(level=0).reset_index(drop=True)
     p_fit = {1: _p_value(first.deltas), 2: _p_value(second.deltas)}
-    return DomainAnalysis({1: one, 2: two}, p_fit, p_second_type, table)
+    return DomainAnalysis({1: one, 2: two}, p_fit, p_second_type, _by_model(tables), p_random)
+
+
+def _by_model(tables: dict[int, pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables, names=["n_types"]).reset_index(level=0).reset_index(drop=True)
 
 
 @dataclass(frozen=True)
@@ -115,18 +141,23 @@ class _Refits:
     counts: Array
     places: Array
     deltas: Array
+    miscounts: list[Miscounts]
 
 
 def _simulate_and_refit(
     fit: DomainFit, n_resamples: int, rng: np.random.Generator, progress: Progress
 ) -> _Refits:
     place = fit.space.place_of(*fit.model.arrays())
-    simulated = _simulate(fit, place.repeat(n_resamples, axis=0), rng, part_of(progress, 0, 0.3))
+    miscounts = find_miscounts(fit, rng, part_of(progress, 0, 0.4))
+    source = (miscounts[0].place if miscounts else place).repeat(n_resamples, axis=0)
+    simulated = _simulate(fit, source, rng, part_of(progress, 0.4, 0.6))
+    if miscounts:
+        simulated += miscounts[0].draw_errors(n_resamples, rng)
     counts = np.concatenate([fit.observed[None], simulated])
     found = minimise(
-        fit.space, counts, QUICK, rng, also_from=place, progress=part_of(progress, 0.3, 1)
+        fit.space, counts, QUICK, rng, also_from=place, progress=part_of(progress, 0.6, 1)
     )
-    return _Refits(fit, counts, *found)
+    return _Refits(fit, counts, *found, miscounts)
 
 
 def _second_type_p(
@@ -148,17 +179,31 @@ def _intervals(
     fit, space, places = refits.fit, refits.fit.space, refits.places[1:]
     noise = _simulate(fit, places, rng, part_of(progress, 0, 0.2)) - space.expected(places)
     search = partial(minimise, space, effort=QUICK, rng=rng, also_from=refits.places[:1])
-    sets = [search(fit.observed - noise, progress=part_of(progress, 0.2, 0.6))[0]]
-    n_images = len(fit.images)
-    if n_images < MIN_IMAGES_TO_RESAMPLE:
-        # So few large clusters make skewed noise, which subtracting it turns the wrong way.
-        sets.append(places)
-    elif _p_value(refits.deltas) <= LEVEL:
-        # The images vary more than the model allows, so take the image as the replicate too.
-        weights = rng.multinomial(n_images, np.full(n_images, 1 / n_images), len(places))
-        same = np.broadcast_to(fit.observed, noise.shape)
-        sets.append(search(same, weights=weights, progress=part_of(progress, 0.6, 1))[0])
-    return interval_table(fit, sets, types_seen, rng)
+    count, n_images = noise.shape[:2]
+    observed = np.broadcast_to(fit.observed, noise.shape)
+    if refits.miscounts:
+        best = refits.miscounts[0]
+        estimate = (best.place, best.areas[:, None])
+        # Real domains are not quite discs, so the clusters as they stand keep a say.
+        readings = [(observed, best.draw_around(best.cluster_areas, count, rng))] + [
+            (observed - found.draw_errors(count, rng), found.draw_around(found.areas, count, rng))
+            for found in refits.miscounts
+        ]
+    else:
+        estimate, readings = None, [(observed, mean_footprints(fit, count, rng))]
+    few = n_images < MIN_IMAGES_TO_RESAMPLE
+    # So few large clusters make skewed noise, which subtracting it turns the wrong way.
+    sets = [(places, readings[0][1])] if few else []
+    for index, (counts, areas) in enumerate(readings):
+        part = part_of(
+            part_of(progress, 0.2, 1), index / len(readings), (index + 1) / len(readings)
+        )
+        sets.append((search(counts - noise, progress=part_of(part, 0, 0.5))[0], areas))
+        if not few and _p_value(refits.deltas) <= LEVEL:
+            # The images vary more than the model allows, so take the image as the replicate too.
+            weights = rng.multinomial(n_images, np.full(n_images, 1 / n_images), count)
+            sets.append((search(counts, weights=weights, progress=part_of(part, 0.5, 1))[0], areas))
+    return interval_table(fit, estimate, sets, types_seen)
 
 
 def _simulate(fit: DomainFit, places: Array, rng: np.random.Generator, progress: Progress) -> Array:

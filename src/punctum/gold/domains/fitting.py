@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from punctum.base.errors import InputError, TooFewError
 from punctum.base.progress import Progress, no_progress, part_of
+from punctum.gold.domains.chance import Pattern
 from punctum.gold.domains.model import (
     RANGE_NAMES,
     TYPE_SUFFIXES,
@@ -39,6 +40,8 @@ class ClusterSizes:
     """The area of the region that was analysed."""
     footprint_areas: ArrayLike = ()
     """The footprints of the clusters of two or more, for attractiveness and alpha."""
+    pattern: Pattern | None = field(default=None, repr=False)
+    """The positions behind the sizes, which ``measure_image`` adds."""
     counts: Array = field(init=False, repr=False)
     """Particles by size range."""
 
@@ -82,6 +85,12 @@ class DomainFit:
         """Particles by size range, shaped (images, 6)."""
         return np.array([image.counts for image in self.images])
 
+    @property
+    def patterns(self) -> list[Pattern]:
+        """The images' positions, or none unless every image has them."""
+        patterns = [image.pattern for image in self.images if image.pattern is not None]
+        return patterns if len(patterns) == len(self.images) else []
+
     @cached_property
     def expected(self) -> Array:
         """The model's counts, shaped (images, 6)."""
@@ -111,7 +120,10 @@ class DomainFit:
 
     @property
     def parameters(self) -> dict[str, float]:
-        """f_s, f, p_succ, n_d, attractiveness and alpha. Two types end in ``_h`` and ``_l``."""
+        """f_s, f, p_succ, n_d, attractiveness, alpha and encounter_gain.
+
+        With two types, the names of a type's own values end in ``_h`` and ``_l``.
+        """
         values = quantities(*self.model.arrays(), self.footprint_share)
         return {name: float(value[0]) for name, value in values.items()}
 

@@ -7,8 +7,11 @@ import pandas as pd
 
 from punctum.gold.domains.fitting import DomainFit
 from punctum.gold.domains.model import Array, cumulative_shares, placement_probability
-from punctum.gold.domains.quantities import SHARES, high_type_first, quantities
+from punctum.gold.domains.quantities import GAIN, SHARES, high_type_first, quantities
 from punctum.gold.domains.search import Space
+
+Models = tuple[Array, Array]
+"""Places in a fit's space, and the share of the reference area that one domain covers in each."""
 
 LEVEL = 0.05
 DETERMINED = "determined"
@@ -17,25 +20,33 @@ UPPER_BOUND = "upper bound only"
 LOWER_BOUND = "lower bound only"
 UNDETERMINED = "not determined"
 NO_FOOTPRINTS = "needs footprints"
+NO_DOMAINS = "no domains"
+COLUMNS = ["parameter", "value", "low", "high", "status", "uncorrected"]
+OPEN = (UPPER_BOUND, LOWER_BOUND, UNDETERMINED)
 WIDE_RATIO = 10
 WIDE_SHARE = 0.5
 BISECTIONS = 14
 
 
 def interval_table(
-    fit: DomainFit, refits: Sequence[Array], types_seen: bool, rng: np.random.Generator
+    fit: DomainFit, corrected: Models | None, refits: Sequence[Models], types_seen: bool
 ) -> pd.DataFrame:
     """Tabulate each quantity's value, 95% interval and status.
 
-    An interval spans the fit itself and the central 95% of each set of places in ``refits``.
-    Unless ``types_seen``, the counts give no evidence of one of the model's types. That type could
-    be empty, or so sparse that it passes for free particles, and the intervals say so.
+    The value is that of the ``corrected`` model, or else the fit's. An interval spans it and the
+    central 95% of each set in ``refits``. Unless ``types_seen``, the counts give no evidence of one
+    of the model's types. That type could be empty, or so sparse that it passes for free particles,
+    and the intervals say so.
     """
-    space, values = fit.space, fit.parameters
-    batches = [(*fit.model.arrays(), np.array([fit.footprint_share]))]
-    for places in refits:
-        footprints = _mean_footprints(fit, len(places), rng)
-        batches.append((*high_type_first(*space.parameters(places)), footprints))
+    space, uncorrected = fit.space, fit.parameters
+
+    def unpacked(models: Models) -> tuple[Array, Array, Array]:
+        return *high_type_first(*space.parameters(models[0])), models[1]
+
+    plain = (*fit.model.arrays(), np.array([fit.footprint_share]))
+    estimate = unpacked(corrected) if corrected else plain
+    values = {name: float(value[0]) for name, value in quantities(*estimate).items()}
+    batches = [estimate, *map(unpacked, refits)]
     ends = [
         _central_range(quantities(shares, numbers, footprints))
         for shares, n_domains, footprints in batches
@@ -45,10 +56,16 @@ def interval_table(
     if not types_seen:
         spans = {name: _opened(name, span, space) for name, span in spans.items()}
     rows = [
-        (name, value, *spans[name], _status(name, spans, space, types_seen))
+        (name, value, *spans[name], _status(name, spans, space, types_seen), uncorrected[name])
         for name, value in values.items()
     ]
-    return pd.DataFrame(rows, columns=["parameter", "value", "low", "high", "status"])
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def empty_table(fit: DomainFit) -> pd.DataFrame:
+    """Tabulate a model of domains that are not there."""
+    names = pd.DataFrame({"parameter": list(fit.parameters), "status": NO_DOMAINS})
+    return names.reindex(columns=COLUMNS)
 
 
 def _central_range(values: dict[str, Array]) -> Array:
@@ -58,7 +75,7 @@ def _central_range(values: dict[str, Array]) -> Array:
     return ordered[:, [rank - 1, -rank]]
 
 
-def _mean_footprints(fit: DomainFit, count: int, rng: np.random.Generator) -> Array:
+def mean_footprints(fit: DomainFit, count: int, rng: np.random.Generator) -> Array:
     """Draw the mean footprint with its standard error, on a log scale to keep it positive."""
     shares, mean = fit.footprint_shares, fit.footprint_share
     error = shares.std(ddof=1) / mean / np.sqrt(len(shares)) if len(shares) > 1 else 0.0
@@ -96,8 +113,8 @@ def _opened(name: str, span: tuple[float, float], space: Space) -> tuple[float, 
     if name.startswith("n_d"):
         return space.fewest_domains, np.inf
     if name.startswith("p_succ"):
-        return 0, 1 / space.fewest_domains
-    return 0, 1 if name == "f" else np.inf
+        return 0, 1
+    return (0, 1) if name == "f" else (1, np.inf)
 
 
 def _status(
@@ -112,11 +129,17 @@ def _status(
         if low == 0:
             return UPPER_BOUND
         return POORLY_DETERMINED if high - low > WIDE_SHARE else DETERMINED
+    # A ratio of densities is never below 1, so that bound says nothing.
+    least = 0 if name.startswith(("n_d", "p_succ")) else 1
+    at_least = LOWER_BOUND if low > least else UNDETERMINED
     if high == np.inf:
-        return LOWER_BOUND
-    suffix = name[-2:] if name.endswith(("_h", "_l")) else ""
-    if name != "alpha" and spans[f"n_d{suffix}"][0] <= space.fewest_domains * (1 + 1e-6):
-        if name.startswith("n_d"):
-            return UPPER_BOUND
-        return LOWER_BOUND if low > 0 else UNDETERMINED
+        return at_least
+    if name == GAIN:
+        rests_on = [other for other in spans if other.startswith(("alpha", "n_d"))]
+        if any(_status(other, spans, space, types_seen) in OPEN for other in rests_on):
+            return at_least
+    elif name != "alpha":
+        suffix = name[-2:] if name.endswith(("_h", "_l")) else ""
+        if spans[f"n_d{suffix}"][0] <= space.fewest_domains * (1 + 1e-6):
+            return UPPER_BOUND if name.startswith("n_d") else at_least
     return POORLY_DETERMINED if high > WIDE_RATIO * low else DETERMINED

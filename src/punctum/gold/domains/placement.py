@@ -34,7 +34,7 @@ def simulate_sizes(
     if n_particles < 1 or not relative_area > 0:
         raise InputError("A simulated image needs at least 1 particle and an area above 0.")
     rng = np.random.default_rng(seed)
-    return _clusters(*model.arrays(), n_particles, relative_area, rng)[1]
+    return fill_domains(*model.arrays(), n_particles, relative_area, rng)[1]
 
 
 def simulate_points(
@@ -83,32 +83,35 @@ def simulate_counts(
         for start in range(0, len(counts), step):
             progress((image + start / len(counts)) / len(totals), "Simulating")
             rows = slice(start, start + step)
-            model, sizes = _clusters(shares[:, rows], n_domains[:, rows], total, area, rng)
+            model, sizes, _ = fill_domains(shares[:, rows], n_domains[:, rows], total, area, rng)
             out = counts[rows, image]
             cells = model * len(RANGE_NAMES) + RANGE_TOPS.searchsorted(sizes)
             out[:] = np.bincount(cells, sizes, out.size).reshape(out.shape)
     return counts
 
 
-def _clusters(
+def fill_domains(
     shares: Array, n_domains: Array, total: int, area: float, rng: np.random.Generator
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Place the particles under each model. Return every cluster's model and size.
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+    """Place the particles under each model. Return every cluster's model, size and type.
 
-    The types lie end to end on the unit interval, each cut into domains from its start, so that a
-    fractional N_D leaves one smaller domain. Sorting the draws brings each cluster together.
+    A free particle is a cluster whose type is one past the last. The types lie end to end on the
+    unit interval, each cut into domains from its start, so that a fractional N_D leaves one smaller
+    domain. Sorting the draws brings each cluster together.
     """
     draws = rng.random((shares.shape[1], total))
     draws.sort(axis=1)
     domain = np.full(draws.shape, FREE, float)
+    kinds = np.zeros(draws.shape, np.int8)
     for share, number in zip(shares[..., None], n_domains[..., None], strict=True):
         per_unit = np.maximum(number * area, 1) / np.maximum(share, 1e-12)
         inside = (draws >= 0) & (draws < share)
         first = domain.max(axis=1, keepdims=True) + 1
         np.copyto(domain, first + np.floor(draws * per_unit), where=inside)
         draws -= share
+        kinds += draws >= 0
     opens = domain == FREE
     opens[:, 0] = True
     opens[:, 1:] |= domain[:, 1:] != domain[:, :-1]
     starts = np.flatnonzero(opens)
-    return starts // total, np.diff(starts, append=opens.size)
+    return starts // total, np.diff(starts, append=opens.size), kinds.ravel()[starts].astype(int)

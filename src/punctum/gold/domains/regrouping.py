@@ -11,6 +11,7 @@ from scipy.cluster.vq import kmeans2
 
 from punctum.base.errors import TooFewError
 from punctum.base.progress import Progress, no_progress
+from punctum.base.text import count_of
 from punctum.gold.domains.fitting import (
     ClusterSizes,
     DomainFit,
@@ -27,6 +28,7 @@ from punctum.gold.domains.settings import DomainSettings
 
 Labels = NDArray[np.intp]
 
+IMAGES_A_GROUP = 2
 RESTARTS = 8
 MAX_PASSES = 100
 LEAST_GAIN = 1e-9
@@ -85,8 +87,11 @@ def regroup_images(
     Of several k-means starts, the one that ends with the lowest summed Delta is kept.
     """
     DomainSettings(n_groups=n_groups, seed=seed)
-    if len(images) < n_groups:
-        raise TooFewError(f"{n_groups} groups need at least {n_groups} images, not {len(images)}.")
+    if len(images) < IMAGES_A_GROUP * n_groups:
+        raise TooFewError(
+            f"Too few images to sort into {count_of(n_groups, 'group')}: that takes at least "
+            f"{IMAGES_A_GROUP * n_groups}, not {len(images)}."
+        )
     images = as_images(images)
     area, rng = stated_area(images, reference_area), np.random.default_rng(seed)
     mover, features = _Mover(images, n_groups, area, rng, progress), _features(images)
