@@ -159,11 +159,13 @@ def test_statistics_on_request(tmp_path, out, source):
         rng.uniform(50, 950, (25, 2)).repeat(5, 0) + rng.normal(0, 4, (125, 2)),
     )
     mark(tmp_path / "in/b.csv", PATTERN[:1])
-    quick = ["--simulations", 39, "--n-resamples", 39, "--sampler-steps", 1000]
+    quick = ["--simulations", 39, "--n-resamples", 39, "--sampler-steps", 1000, "--receptors", 700]
     run(tmp_path / source, "--frame", 1000, "--unit", "px", "--statistics", *quick, "--out", out)
     first, *others = pd.read_csv(out / "images.csv").itertuples()
     assert (first.pattern, first.pattern_p) == ("clustered", 1 / 40)
     assert first.domain_types_needed >= 1
+    without = pd.read_csv(out / "signalling.csv").at[0, "without_domains"]
+    assert without == pytest.approx(52.6, rel=1e-3)
     for row in others:
         assert np.isnan(row.pattern_p) and "at least" in row.pattern_note and row.domain_note
 

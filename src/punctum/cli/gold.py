@@ -9,6 +9,7 @@ from punctum.cli import folder
 from punctum.cli.options import Out, given_options
 from punctum.gold.domains.settings import DomainSettings
 from punctum.gold.settings import GoldSettings
+from punctum.gold.signalling.settings import SignallingSettings
 from punctum.io.settings import ImportSettings
 
 
@@ -22,8 +23,12 @@ def command(
     settings: GoldSettings,
     imports: ImportSettings,
     domains: DomainSettings,
+    signalling: SignallingSettings,
     statistics: Annotated[
-        bool, typer.Option("--statistics", help="Also test for clustering and fit domain models.")
+        bool,
+        typer.Option(
+            "--statistics", help="Also test for clustering, fit domains and predict signalling."
+        ),
     ] = False,
     sheet: folder.Sheet = None,
     exclude: folder.Exclude = None,
@@ -43,7 +48,7 @@ def command(
     from punctum.study.run import Run
 
     given: dict[str, Any] = {}
-    for part in (settings, imports, domains):
+    for part in (settings, imports, domains, signalling):
         given |= given_options(context, part)
     run = Run(
         source,

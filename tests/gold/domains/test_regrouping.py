@@ -40,5 +40,5 @@ def test_identical_images_leave_no_group_empty(images):
 
 
 def test_too_few_images_says_how_many_are_needed(images):
-    with pytest.raises(ValueError, match=r"Too few images .* at least 12, not 9"):
+    with pytest.raises(ValueError, match=r"Too few images .* at least 12 with domains, not 9"):
         regroup_images(images[:9])

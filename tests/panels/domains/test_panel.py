@@ -72,11 +72,14 @@ def test_an_image_a_group_and_the_study_are_fitted_without_the_excluded(panel, s
     assert "Excluded: cell 4" in panel.results.notes.text()
 
 
-def test_one_click_gives_the_figures_and_table_1(panel, study, settle, tmp_path):
+def test_k_groups_give_table_1_only_on_request(panel, study, settle, tmp_path):
     click(panel, "Fit every image")
     click(panel, "Fit every image")
     settle()
-    assert {"figure_3_cluster_length"} <= set(panel.results.output.figures)
+    assert {"figure_3_cluster_length", "signalling"} <= set(panel.results.output.figures)
+    assert "table_1" not in panel.results.output.tables
+    click(panel, "Find k groups")
+    settle()
     panel.results.select("table_1")
     panel.results.save_current(tmp_path / "table.csv")
     settle()
@@ -85,7 +88,25 @@ def test_one_click_gives_the_figures_and_table_1(panel, study, settle, tmp_path)
     assert panel.results.out_of_date
     click(panel, "Find k groups")
     settle()
-    assert panel.message.text() == "9 groups need at least 9 images, not 4."
+    assert panel.message.text().startswith("Too few images to sort into 9 groups")
+
+
+def test_signalling_follows_its_settings_without_another_fit(panel, study, settle):
+    click(panel, "Overlay groups")
+    settle()
+    assert panel.results.current == ("Plot", "signalling")
+    assert panel.results.output.tables["signalling"]["images"].tolist() == ["a", "b"]
+    click(panel, "Show signalling")
+    settle()
+    assert panel.results.output.tables["signalling"]["images"].tolist() == ["4 images"]
+    panel.receive_receptors(700.2, "HUVEC")
+    without = panel.results.output.tables["signalling"].at[0, "without_domains"]
+    assert without == pytest.approx(52.6, rel=1e-3) and not panel.results.out_of_date
+    panel.signalling.edit(binding_rate="fast")
+    assert panel.results.out_of_date and "must be a number" in panel.message.text()
+    panel.signalling.edit(binding_rate=0.01)
+    assert not panel.results.out_of_date
+    assert panel.results.output.tables["signalling"].at[0, "without_domains"] > 1.5 * without
 
 
 def test_a_change_during_a_run_leaves_it_out_of_date(panel, study, settle, tmp_path):

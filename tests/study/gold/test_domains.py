@@ -3,22 +3,25 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from planted_domains import plant
 from scipy import stats
 
 from punctum.gold.domains import DomainSettings, fit_domains
 from punctum.gold.settings import GoldSettings
+from punctum.gold.signalling import SignallingSettings, signalling_dimers
 from punctum.spatial.corrections import from_marked
 from punctum.store.points import PointTable
 from punctum.study.gold.analysis import analyse
 from punctum.study.gold.comparison import compare_images
-from punctum.study.gold.domains.fits import fit_together
+from punctum.study.gold.domains.fits import fit_together, pool_of
 from punctum.study.gold.domains.images import domain_statistics
 from punctum.study.gold.domains.sample import simulated_study
+from punctum.study.gold.domains.signalling import with_signalling
 from punctum.study.gold.micrograph import Micrograph
 from punctum.study.style import paper_figure
 from punctum.study.writing import write_output
 
-QUICK = DomainSettings(n_groups=3, n_resamples=39, sampler_steps=1000)
+QUICK = DomainSettings(n_resamples=39, sampler_steps=1000)
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +40,10 @@ def image_of(points, name, group="", length="10px"):
     return analyse(specimen, GoldSettings(length=length))
 
 
+def fitted(results, settings):
+    return fit_together(pool_of(results, settings), settings)
+
+
 def value(output, parameter):
     table = output.tables["domain_parameters"].set_index(["n_types", "parameter"])
     return table.at[(2, parameter), "value"]
@@ -44,15 +51,15 @@ def value(output, parameter):
 
 def test_a_study_gives_every_figure_and_a_reason_for_each_gap(study):
     few, empty = image_of([[5, 5], [9, 9]], "few"), image_of([], "empty")
-    output, rows = domain_statistics([*study, few, empty], replace(QUICK, n_groups=5))
+    output, rows = domain_statistics([*study, few, empty], replace(QUICK, n_groups=3))
     assert rows["image"].tolist() == [*(result.name for result in study), "few", "empty"]
     expected = [fit_domains(result.clusters.sizes).distance for result in study]
     assert rows["domain_delta_two_types"].tolist() == pytest.approx(
         [*expected, np.nan, np.nan], nan_ok=True, abs=1e-6
     )
-    assert "at least 10 particles, not 2" in rows.at[6, "domain_note"]
+    assert "at least 10 particles, and has 2" in rows.at[6, "domain_note"]
     numbers = {name.split("_")[1] for name in output.figures if name.startswith("figure_")}
-    assert numbers == {str(number) for number in range(3, 11)}
+    assert numbers == {str(number) for number in range(3, 10)}
     assert all(paper_figure(drawing).axes for drawing in output.figures.values())
     assert output.tables["table_1"]["n_images"].sum() == 6
     assert output.tables["experimental_group_tests"]["n_images"].tolist() == [3, 3]
@@ -63,7 +70,7 @@ def test_one_image_is_written_with_its_area_in_square_micrometres(study, tmp_pat
     output, rows = domain_statistics(study[:1], QUICK)
     write_output(output, tmp_path, figure_formats=())
     table = pd.read_csv(tmp_path / "domain_parameters.csv")
-    assert table["stated_area_um2"].tolist() == pytest.approx([3.35] * 14, abs=0.005)
+    assert table["stated_area_um2"].tolist() == pytest.approx([3.35] * 16, abs=0.005)
     counts = pd.read_csv(tmp_path / "domain_counts.csv")
     assert counts["observed"].sum() == len(study[0].particles)
     assert rows.at[0, "domain_verdict"] in output.summary
@@ -79,9 +86,42 @@ def test_images_without_clusters_are_drawn_and_said_to_have_no_domains():
         paper_figure(drawing).draw_without_rendering()
 
 
+def test_k_groups_are_found_on_request_and_need_enough_images(study):
+    assert "table_1" not in domain_statistics(study[:3], QUICK)[0].tables
+    output = domain_statistics(study[:3], replace(QUICK, n_groups=2))[0]
+    assert "Too few images to sort into 2 groups" in output.summary
+
+
+def test_signalling_is_predicted_for_each_group_as_far_as_its_fit_allows():
+    rng, frame = np.random.default_rng(0), 2650 / 1830
+    patterns = {
+        "closed": plant((0.6,), (40,), (20,), 300, rng) * frame,
+        "bound": plant((1.0,), (20,), (20,), 200, rng, apart=True) * frame,
+        "random": rng.uniform(0, 2650, (200, 2)),
+    }
+    results = [image_of(yx, name, name, length=None) for name, yx in patterns.items()]
+    fits, rows = domain_statistics(results, QUICK)
+    assert rows["domain_types_needed"].tolist() == [1, 1, 0]
+    assert not np.isinf(rows.select_dtypes("number")).any(axis=None)
+    settings = SignallingSettings(receptors=700, closing_rate=0.5)
+    output = with_signalling(fits, settings)
+    closed, bound, random = output.tables["signalling"].itertuples()
+    gains = [1, closed.encounter_gain, closed.encounter_gain_low, closed.encounter_gain_high]
+    found = [closed.without_domains, closed.with_domains, closed.low, closed.high]
+    assert found == pytest.approx(signalling_dimers(0.1, gains, settings))
+    assert np.isnan([bound.with_domains, bound.high]).all() and bound.low > bound.without_domains
+    assert random.with_domains == random.without_domains
+    assert "Model prediction for 700 receptors" in output.summary
+    assert "only a bound" in output.summary and "random has none" in output.summary
+    assert "except for closing_rate = 0.5" in output.methods
+    (legend,) = paper_figure(output.figures["signalling"]).legends
+    labels = [text.get_text() for text in legend.get_texts()]
+    assert labels == ["closed", "bound, at least", "random", "without domains"]
+
+
 def test_nothing_to_fit_is_a_reason_and_not_a_failure():
     output, rows = domain_statistics([image_of([[5, 5]], "bare")], QUICK)
-    assert output.notes == ("bare: A domain fit needs at least 10 particles, not 1.",)
+    assert output.notes == ("bare: A domain fit needs at least 10 particles, and has 1.",)
     assert np.isnan(rows.at[0, "domain_types_needed"])
 
 
@@ -91,20 +131,20 @@ def test_magnification_does_not_change_a_group_fit(study):
         shape, size = (2650 * factor,) * 2, result.pixel_size_nm / factor
         return analyse(Micrograph("zoomed", shape, PointTable(points), size), GoldSettings())
 
-    plain = fit_together([study[5], study[0]], QUICK)
-    mixed = fit_together([study[5], magnified(study[0], 2)], QUICK)
+    plain = fitted([study[5], study[0]], QUICK)
+    mixed = fitted([study[5], magnified(study[0], 2)], QUICK)
     for parameter in ("n_d_l", "attractiveness_l", "alpha"):
         assert value(mixed, parameter) == pytest.approx(value(plain, parameter), rel=1e-3)
 
 
 def test_the_stated_area_scales_the_number_of_domains(study):
-    own = fit_together(study[5:], QUICK)
-    stated = fit_together(study[5:], replace(QUICK, reference_area_um2=1.0))
+    own = fitted(study[5:], QUICK)
+    stated = fitted(study[5:], replace(QUICK, reference_area_um2=1.0))
     assert value(own, "n_d_l") / value(stated, "n_d_l") == pytest.approx(3.35, rel=0.005)
 
 
 def test_an_uncalibrated_image_is_not_pooled_with_calibrated_ones(study):
-    output = fit_together([study[0], changed(study[1], pixel_size_nm=None)], QUICK)
+    output = fitted([study[0], changed(study[1], pixel_size_nm=None)], QUICK)
     assert output.tables["domain_counts"]["observed"].sum() == len(study[0].particles)
     assert "simulated 2-1: Its pixel size is unknown" in output.all_problems[0]
 

@@ -58,6 +58,11 @@ class DomainAnalysis:
         """Whether any particle is in a cluster of two or more."""
         return bool(self.fits[1].observed[:, 1:].any())
 
+    @property
+    def random_counts(self) -> Array:
+        """The particles that random placement puts in each size range, over all the images."""
+        return np.sum([pattern.random_counts for pattern in self.best.patterns], axis=0)
+
     def parameters(self, n_types: int) -> pd.DataFrame:
         """Return one model's rows of ``table``, indexed by parameter."""
         return self.table[self.table["n_types"] == n_types].set_index("parameter")

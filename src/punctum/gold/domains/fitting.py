@@ -88,8 +88,7 @@ class DomainFit:
     @property
     def patterns(self) -> list[Pattern]:
         """The images' positions, or none unless every image has them."""
-        patterns = [image.pattern for image in self.images if image.pattern is not None]
-        return patterns if len(patterns) == len(self.images) else []
+        return patterns_of(self.images)
 
     @cached_property
     def expected(self) -> Array:
@@ -195,6 +194,12 @@ def as_images(sizes: Images) -> tuple[ClusterSizes, ...]:
     if images and len(images) == len(given):
         return images
     return (ClusterSizes(_numbers(sizes, "Cluster sizes")),)
+
+
+def patterns_of(images: Sequence[ClusterSizes]) -> list[Pattern]:
+    """Return the images' positions, or none unless every image has them."""
+    patterns = [image.pattern for image in images if image.pattern is not None]
+    return patterns if len(patterns) == len(images) else []
 
 
 def stated_area(images: Sequence[ClusterSizes], reference_area: float | None) -> float:

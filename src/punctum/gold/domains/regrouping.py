@@ -24,7 +24,7 @@ from punctum.gold.domains.fitting import (
 )
 from punctum.gold.domains.model import Array
 from punctum.gold.domains.search import QUICK, THOROUGH, Effort
-from punctum.gold.domains.settings import DomainSettings
+from punctum.gold.domains.settings import PAPER_K, DomainSettings
 
 Labels = NDArray[np.intp]
 
@@ -76,7 +76,7 @@ class Regrouping:
 
 def regroup_images(
     images: Sequence[ClusterSizes],
-    n_groups: int = DomainSettings.n_groups,
+    n_groups: int = PAPER_K,
     seed: int = 0,
     *,
     reference_area: float | None = None,
@@ -90,7 +90,7 @@ def regroup_images(
     if len(images) < IMAGES_A_GROUP * n_groups:
         raise TooFewError(
             f"Too few images to sort into {count_of(n_groups, 'group')}: that takes at least "
-            f"{IMAGES_A_GROUP * n_groups}, not {len(images)}."
+            f"{IMAGES_A_GROUP * n_groups} with domains, not {len(images)}."
         )
     images = as_images(images)
     area, rng = stated_area(images, reference_area), np.random.default_rng(seed)

@@ -4,23 +4,25 @@ from dataclasses import dataclass
 
 from punctum.base.settings import Settings, setting
 
+PAPER_K = 6
+
 
 @dataclass(frozen=True)
 class DomainSettings(Settings):
     """How domain models are fitted, tested and grouped."""
 
-    n_groups: int = setting(
-        6,
+    n_groups: int | None = setting(
+        None,
         "Groups (k)",
-        "How many groups of similar images to look for. The paper uses 6.",
+        f"Sort the images into this many groups of similar ones. The paper uses {PAPER_K}.",
         minimum=1,
         maximum=20,
     )
     n_resamples: int = setting(
         199,
         "Bootstrap runs",
-        "How many simulated copies of your images are refitted for the p-values and intervals. "
-        "More gives steadier figures and takes longer.",
+        "How many random patterns and simulated copies of your images give the p-values and "
+        "intervals. More gives steadier figures and takes longer.",
         minimum=39,
         maximum=9999,
         advanced=True,

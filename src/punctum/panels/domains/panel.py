@@ -9,7 +9,8 @@ import napari
 from punctum.base.errors import InputError
 from punctum.base.progress import Progress
 from punctum.base.text import count_of
-from punctum.gold.domains.settings import DomainSettings
+from punctum.gold.domains.settings import PAPER_K, DomainSettings
+from punctum.gold.signalling.settings import SOURCE, SignallingSettings
 from punctum.panels.kit import Debounced, Panel, SettingsForm, choice, sentence
 from punctum.panels.kit.widgets import fill
 from punctum.panels.workspace import workspace_of
@@ -27,19 +28,19 @@ IMAGE = "Image: "
 NO_IMAGE = "Find or import particles in the Gold particles panel, or use the simulated study."
 NO_STUDY = "Open a study of micrographs in the Study panel, or use the simulated study."
 FITS = {
-    "Fit domains": "Fit one and two types of domain, with intervals, and test which the "
-    "counts need.",
+    "Fit domains": "Test whether there are no domains, one type or two, fit them with intervals, "
+    "and predict their effect on signalling.",
     "Ranges that fit": "Show all the parameters that fit about as well as the best "
     "(Metropolis-Hastings).",
 }
 STUDY_JOBS = {
-    "Fit every image": "Fit each image both ways, group and compare them, and draw the paper's "
-    "Figures 3 to 10.",
+    "Fit every image": "Fit each image and each group, and draw the paper's Figures 3 to 6.",
     "Find k groups": "Sort the images into k groups that share their domains: the paper's Table 1.",
     "Compare groups": "Compare your experimental groups on density, clustered share, cluster size "
     "and enrichment. Each image counts once.",
 }
-USES_K = ("Fit every image", "Find k groups")
+OVERLAY = "Overlay groups"
+OVERLAY_TIP = "Fit each experimental group, and draw their predicted signalling together."
 
 
 class DomainPanel(Panel):
@@ -49,12 +50,16 @@ class DomainPanel(Panel):
         super().__init__(napari_viewer)
         self.workspace = workspace_of(self.viewer)
         self.form = SettingsForm(DomainSettings)
+        self.form.set_value(DomainSettings(n_groups=PAPER_K))
+        self.signalling = SettingsForm(SignallingSettings)
         self._sample: list[GoldResult] = []
+        self._fitted: Output | None = None
+        self._fit_of = ""
 
         self.status = self.body.add(sentence())
         tip = "Try the panel on images drawn from the six groups in the paper's Table 1."
         self._sample_button = self.body.add(self.button("Try the sample", tip, self.use_sample))
-        tips = FITS | STUDY_JOBS
+        tips = FITS | STUDY_JOBS | {OVERLAY: OVERLAY_TIP}
         buttons = {job: self.button(job, tips[job], partial(self.analyse, job)) for job in tips}
         step = self.step("1. Fit an image, a group or the study")
         self.images = choice([], "The images that are fitted together, with one set of domains.")
@@ -63,11 +68,19 @@ class DomainPanel(Panel):
         step = self.step("2. Look across the study")
         step.add(self.form.basic_widget())
         step.row(*(buttons[job] for job in STUDY_JOBS))
+        step = self.step("3. Predict VEGF signalling")
+        step.add(self.signalling.basic_widget())
+        tip = "Show the signalling that is predicted from the fit, against VEGF concentration."
+        step.row(self.button("Show signalling", tip, self.show_signalling), buttons[OVERLAY])
         self.results = self.add_results(inputs=self.form.value)
+        step = self.step("Signalling constants", folded=True)
+        step.add(sentence(f"The defaults are from {SOURCE}."))
+        step.add(self.signalling.widget())
         self.step("Advanced", folded=True).add(self.form.widget())
 
         self._refresh = Debounced(self, self.guarded(self._list_images), delay_ms=100)
         self.form.changed.connect(self.guarded(self.results.check))
+        self.signalling.changed.connect(self.guarded(self._predict))
         self.listen(self.workspace.changed, self._on_images_changed)
         self.listen(self.workspace.study_changed, self._on_study_changed)
         self._on_study_changed()
@@ -88,8 +101,9 @@ class DomainPanel(Panel):
 
         self.run(simulate, take)
 
-    def analyse(self, job: str) -> None:
+    def analyse(self, job: str, *, then_signalling: bool = False) -> None:
         """Start a job, by the text of its button."""
+        self.signalling.value()
         self.catch_up()
         self._refresh.flush()
         chosen = self.images.currentText() if job in FITS else WHOLE_STUDY
@@ -101,8 +115,10 @@ class DomainPanel(Panel):
             return analyse(job, images, names, settings, progress)
 
         def inputs() -> object:
+            # The prediction follows its settings at once, so they only have to be readable.
+            self.signalling.value()
             now = self.form.value()
-            if job not in USES_K:
+            if job != "Find k groups":
                 now = replace(now, n_groups=settings.n_groups)
             if chosen == ON_VIEW:
                 return now, self._editor.inputs()
@@ -110,11 +126,50 @@ class DomainPanel(Panel):
                 return now, self._study and self._study.key()
             return now  # The simulated images never change.
 
-        self.make_result(self.results, work, inputs=inputs)
+        def show(output: Output) -> None:
+            self._fitted, self._fit_of = output, chosen if job == "Fit domains" else ""
+            self._predict()
+            self.reveal(self.results)
+            if then_signalling or job == OVERLAY:
+                self._turn_to_signalling()
+
+        self.make_result(self.results, work, show, inputs=inputs)
+
+    def show_signalling(self) -> None:
+        """Turn to the prediction, after fitting the chosen images if they have no current fit."""
+        self.catch_up()
+        if self._fit_of == self.images.currentText() and self.results.check():
+            self._turn_to_signalling()
+        else:
+            self.analyse("Fit domains", then_signalling=True)
+
+    def receive_receptors(self, count: float, source: str) -> None:
+        """Take the receptors per cell that the Receptors panel has measured."""
+        SignallingSettings(receptors=count)
+        self.signalling.edit(receptors=round(count))
+        self.say(f"Receptors per cell is now {count:,.0f}, from {source}.")
 
     def catch_up(self) -> None:
         """Take in any last edit of the images."""
         self.workspace.sync()
+
+    def _predict(self, *_: object) -> None:
+        """Show the last result with the signalling that the present settings give."""
+        try:
+            settings = self.signalling.value()
+            if self._fitted is not None:
+                from punctum.study.gold.domains.signalling import with_signalling
+
+                self.results.show_output(with_signalling(self._fitted, settings))
+        finally:
+            self.results.check()
+
+    def _turn_to_signalling(self) -> None:
+        if self.results.output is not None and "signalling" in self.results.output.figures:
+            self.results.select("signalling", "Plot")
+            self.reveal(self.results)
+        else:
+            self.say("With no domains, there is no effect on signalling to predict.")
 
     @property
     def _editor(self) -> "GoldEditor":

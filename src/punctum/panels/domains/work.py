@@ -1,6 +1,6 @@
 """What the panel runs. The worker imports this, so that opening the panel does not wait for it."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from punctum.base.errors import InputError
@@ -11,19 +11,19 @@ from punctum.store.study import Study
 from punctum.study import gold
 from punctum.study.gold.analysis import GoldResult
 from punctum.study.gold.comparison import compare_images
-from punctum.study.gold.domains.fits import fit_together, sample_ranges
-from punctum.study.gold.domains.groups import regroup
-from punctum.study.gold.domains.images import domain_statistics
+from punctum.study.gold.domains.fits import fit_together, pool_of, sample_ranges
+from punctum.study.gold.domains.groups import fit_experimental_groups, regroup
+from punctum.study.gold.domains.images import Job, domain_statistics
 from punctum.study.gold.micrograph import Micrograph
 from punctum.study.output import Output
 
 LOADING_SHARE = 0.1
-JOBS: dict[str, Callable[[Sequence[GoldResult], DomainSettings, Progress], Output]] = {
+MEASURING_SHARE = 0.6
+POOLED_JOBS: dict[str, Job] = {
     "Fit domains": fit_together,
     "Ranges that fit": sample_ranges,
-    "Fit every image": lambda *inputs: domain_statistics(*inputs)[0],
     "Find k groups": regroup,
-    "Compare groups": lambda results, *_: compare_images(results),
+    "Overlay groups": fit_experimental_groups,
 }
 
 
@@ -36,10 +36,21 @@ def analyse(
 ) -> Output:
     """Run a job on the named images, with notes on those that a study leaves out."""
     if not isinstance(images, Study):
-        return JOBS[job]([image for image in images if image.name in names], settings, progress)
+        return _run(job, [image for image in images if image.name in names], settings, progress)
     results = gold.results(images, part_of(progress, 0, LOADING_SHARE), names)
     if not results:
         raise InputError("Nothing to fit: detect the particles in the Study panel first.")
-    output = JOBS[job](results, settings, part_of(progress, LOADING_SHARE, 1))
+    output = _run(job, results, settings, part_of(progress, LOADING_SHARE, 1))
     notes = select(images.record).notes if len(names) > 1 else ()
     return replace(output, notes=output.notes + notes)
+
+
+def _run(
+    job: str, results: Sequence[GoldResult], settings: DomainSettings, progress: Progress
+) -> Output:
+    if job == "Compare groups":
+        return compare_images(results)
+    if job == "Fit every image":
+        return domain_statistics(results, replace(settings, n_groups=None), progress)[0]
+    pool = pool_of(results, settings, part_of(progress, 0, MEASURING_SHARE))
+    return POOLED_JOBS[job](pool, settings, part_of(progress, MEASURING_SHARE, 1))

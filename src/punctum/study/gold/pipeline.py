@@ -8,6 +8,7 @@ from punctum.base.errors import InputError
 from punctum.base.progress import Progress, no_progress
 from punctum.gold.domains.settings import DomainSettings
 from punctum.gold.settings import DETECTOR_VERSION, GoldSettings
+from punctum.gold.signalling.settings import SignallingSettings
 from punctum.io.images import read_image
 from punctum.io.settings import ImportSettings
 from punctum.store.batch import Detection, Detector, Images
@@ -88,7 +89,7 @@ DETECTOR = Detector(DETECTOR_VERSION, _read, _find)
 KIND = Kind(
     name="gold",
     specimen_type=Micrograph,
-    settings_types=(GoldSettings, ImportSettings, DomainSettings),
+    settings_types=(GoldSettings, ImportSettings, DomainSettings, SignallingSettings),
     replicate_column="animal",
     find=find_micrographs,
     detector=DETECTOR,

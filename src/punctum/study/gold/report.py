@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from punctum.base.progress import part_of
 from punctum.gold.domains.settings import DomainSettings
 from punctum.gold.settings import GoldSettings
+from punctum.gold.signalling.settings import SignallingSettings
 from punctum.io.images import read_image
 from punctum.store.cache import ResultCache, kept_thumbnail
 from punctum.store.findings import problem_of
@@ -68,7 +69,8 @@ def gold_output(selection: Selection[Micrograph], request: Request) -> Output:
         return output
     from punctum.study.gold.statistics import with_statistics
 
-    return with_statistics(output, slow, domains, part_of(request.progress, 0.6, 1))
+    signalling = SignallingSettings.from_dict(selection.settings)
+    return with_statistics(output, slow, domains, signalling, part_of(request.progress, 0.6, 1))
 
 
 def _analyse_new(

@@ -9,8 +9,10 @@ import pandas as pd
 from punctum.base.progress import Progress, no_progress
 from punctum.base.text import count_of
 from punctum.gold.domains.settings import DomainSettings
+from punctum.gold.signalling.settings import SignallingSettings
 from punctum.study.gold.analysis import GoldResult
 from punctum.study.gold.domains.images import Fitted, domain_statistics, fit_image
+from punctum.study.gold.domains.signalling import with_signalling
 from punctum.study.gold.pattern.output import pattern_output, pattern_row
 from punctum.study.gold.pattern.tests import PatternResult, analyse_pattern
 from punctum.study.output import Output
@@ -45,11 +47,16 @@ def image_statistics(result: GoldResult, settings: DomainSettings) -> ImageStati
 
 
 def with_statistics(
-    output: Output, images: Sequence[ImageStatistics], settings: DomainSettings, progress: Progress
+    output: Output,
+    images: Sequence[ImageStatistics],
+    settings: DomainSettings,
+    signalling: SignallingSettings,
+    progress: Progress,
 ) -> Output:
     """Add each image's tests and fits to its row, and what they say together to the report."""
     results, fits = [image.result for image in images], [image.fit for image in images]
     domains, rows = domain_statistics(results, settings, progress, fits=fits)
+    domains = with_signalling(domains, signalling)
     cells = pd.DataFrame([pattern_row(image.pattern) for image in images])
     table = output.tables["images"].join([cells, rows.drop(columns="image")])
     each = [pattern_output(image.pattern) for image in images]

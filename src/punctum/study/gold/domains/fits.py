@@ -1,23 +1,33 @@
 """One set of domains for an image, a group or a whole study."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
-from punctum.base.errors import TooFewError
+from punctum.base.errors import InputError, TooFewError
 from punctum.base.progress import Progress, no_progress, part_of
 from punctum.base.text import count_of
 from punctum.base.units import NM_PER_UNIT
 from punctum.gold.domains.bootstrap import DomainAnalysis, bootstrap_domains
-from punctum.gold.domains.fitting import ClusterSizes, DomainFit, fit_domains, stated_area
-from punctum.gold.domains.intervals import UNDETERMINED
+from punctum.gold.domains.chance import random_p_value
+from punctum.gold.domains.fitting import (
+    ClusterSizes,
+    DomainFit,
+    fit_domains,
+    patterns_of,
+    stated_area,
+)
+from punctum.gold.domains.intervals import LEVEL, UNDETERMINED
+from punctum.gold.domains.measuring import measure_image
 from punctum.gold.domains.sampler import sample_domains
 from punctum.gold.domains.settings import DomainSettings
 from punctum.study.gold.analysis import GoldResult
 from punctum.study.gold.domains import text
 from punctum.study.gold.domains.plots.fit import draw_counts, draw_samples
+from punctum.study.gold.domains.signalling import gain_table
 from punctum.study.output import Output
 
 TITLE = "Domain fit"
@@ -64,15 +74,33 @@ class Pool:
         named = f" of {groups.pop()}" if len(groups) == 1 and "" not in groups else ""
         return f"{count_of(len(self.results), 'image')}{named}"
 
+    @property
+    def has_domains(self) -> bool:
+        """Whether random placement fails to explain these images together."""
+        return random_p_value(patterns_of(self.images)) <= LEVEL
 
-def pool_of(results: Sequence[GoldResult], settings: DomainSettings) -> Pool:
-    """Gather the images that can share a fit, and say why any other cannot."""
-    usable, reasons = [], []
-    for result in results:
-        try:
-            usable.append((result, cluster_sizes(result)))
-        except TooFewError as error:
-            reasons.append((result.name, str(error)))
+    def part(self, members: Sequence[int]) -> "Pool":
+        """Return some of the images, stated for the same area."""
+        results = tuple(self.results[index] for index in members)
+        return replace(self, results=results, images=tuple(self.images[i] for i in members))
+
+
+def pool_of(
+    results: Sequence[GoldResult], settings: DomainSettings, progress: Progress = no_progress
+) -> Pool:
+    """Measure the images, and gather those that can share a fit."""
+    each = partial(step_of, progress, count=len(results))
+    measured = [measure(r, settings, each(index, name=r.name)) for index, r in enumerate(results)]
+    return gather(results, measured, settings)
+
+
+def gather(
+    results: Sequence[GoldResult], measured: Sequence[ClusterSizes | str], settings: DomainSettings
+) -> Pool:
+    """Gather the measured images that can share a fit, and say why any other cannot."""
+    pairs = list(zip(results, measured, strict=True))
+    usable = [(result, image) for result, image in pairs if not isinstance(image, str)]
+    reasons = [(result.name, why) for result, why in pairs if isinstance(why, str)]
     if not usable:
         raise TooFewError(text.left_out(reasons)[0] if reasons else "There are no images to fit.")
     notes, problems = [], []
@@ -102,19 +130,15 @@ def analyse(
     )
 
 
-def fit_together(
-    results: Sequence[GoldResult], settings: DomainSettings, progress: Progress = no_progress
-) -> Output:
-    """Fit one and two types of domain to the images together, and say which they need."""
-    pool = pool_of(results, settings)
+def fit_together(pool: Pool, settings: DomainSettings, progress: Progress = no_progress) -> Output:
+    """Say whether the images together need no domains, one type or two, and fit them."""
     return fit_output(pool, analyse(pool, settings, progress), settings)
 
 
-def sample_ranges(
-    results: Sequence[GoldResult], settings: DomainSettings, progress: Progress = no_progress
-) -> Output:
+def sample_ranges(pool: Pool, settings: DomainSettings, progress: Progress = no_progress) -> Output:
     """Sample the parameters of both models that fit the images together."""
-    pool = pool_of(results, settings)
+    if not pool.has_domains:
+        raise InputError(f"Random placement explains {pool.subject}, so there are no domains.")
     walks = {}
     for n_types, name in ((2, "two_types"), (1, "one_type")):
         part = part_of(progress, 1 - n_types / 2, 1.5 - n_types / 2)
@@ -157,6 +181,7 @@ def fit_output(pool: Pool, analysis: DomainAnalysis, settings: DomainSettings) -
             "domain_parameters": parameter_table(pool, analysis),
             "domain_tests": pd.DataFrame([verdict_row(analysis)]),
             "domain_counts": count_table(analysis),
+            **gain_table({pool.subject: analysis}),
         },
         {"observed_and_fitted_counts": partial(draw_counts, analysis=analysis)},
         record(settings),
@@ -169,15 +194,22 @@ def fit_output(pool: Pool, analysis: DomainAnalysis, settings: DomainSettings) -
 def parameter_table(pool: Pool, analysis: DomainAnalysis) -> pd.DataFrame:
     """Return both models' parameters, with those of the model that the counts need first."""
     table = analysis.table.assign(chosen=analysis.table["n_types"] == analysis.n_types)
-    table["value"] = table["value"].mask(table["status"] == UNDETERMINED)
+    table["value"] = shown_values(table)
+    table["uncorrected"] = shown_values(table, "uncorrected")
     ordered = table.sort_values("chosen", ascending=False, kind="stable", ignore_index=True)
     return ordered.assign(**pool.area_cell)
+
+
+def shown_values(table: pd.DataFrame, column: str = "value") -> pd.Series:
+    """Return the parameters' values, without any that is infinite or means nothing."""
+    return table[column].where(np.isfinite(table[column]) & (table["status"] != UNDETERMINED))
 
 
 def verdict_row(analysis: DomainAnalysis) -> dict[str, object]:
     """Return the distances, p-values and verdict."""
     return {
-        "types_needed": analysis.n_types if analysis.clustered else 0,
+        "types_needed": analysis.n_types,
+        "p_random": analysis.p_random,
         "p_second_type": analysis.p_second_type,
         "delta_one_type": analysis.fits[1].distance,
         "delta_two_types": analysis.fits[2].distance,
@@ -188,9 +220,10 @@ def verdict_row(analysis: DomainAnalysis) -> dict[str, object]:
 
 
 def count_table(analysis: DomainAnalysis) -> pd.DataFrame:
-    """Return the observed and fitted particles by size range."""
+    """Return the particles by size range: observed, at random, and fitted."""
     one, two = analysis.fits[1].counts, analysis.fits[2].counts
     table = one.rename(columns={"fitted": "one_type"}).assign(two_types=two["fitted"])
+    table.insert(2, "random", analysis.random_counts)
     # Spreadsheets would read "3-5" as a date.
     return table.assign(size_range=table["size_range"].str.replace("-", " to "))
 
@@ -212,9 +245,22 @@ def record(settings: DomainSettings) -> dict[str, object]:
     return {f"domain_{name}": value for name, value in settings.to_dict().items()}
 
 
-def cluster_sizes(result: GoldResult) -> ClusterSizes:
-    """Return what a fit needs of an image, in µm² if its pixel size is known."""
+def measure(
+    result: GoldResult, settings: DomainSettings, progress: Progress = no_progress
+) -> ClusterSizes | str:
+    """Return what a fit needs of an image, in µm² if its pixel size is known, or why it cannot."""
     size_nm = result.pixel_size_nm
-    pixel_area = 1.0 if size_nm is None else (size_nm / NM_PER_UNIT["um"]) ** 2
-    sizes, areas = result.footprints["size"].to_numpy(), result.footprints["area"].to_numpy()
-    return ClusterSizes(sizes, result.window.area * pixel_area, areas[sizes > 1] * pixel_area)
+    try:
+        return measure_image(
+            result.particles,
+            result.window,
+            result.clusters,
+            settings.n_resamples,
+            settings.seed,
+            diameters=result.particles["diameter_px"].to_numpy(float),
+            pixel_area=1.0 if size_nm is None else (size_nm / NM_PER_UNIT["um"]) ** 2,
+            footprints=result.footprints,
+            progress=progress,
+        )
+    except InputError as error:
+        return str(error)

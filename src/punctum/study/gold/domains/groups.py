@@ -1,6 +1,6 @@
 """Domain fits of groups: the user's experimental groups, and those that the fits suggest."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
+from punctum.base.errors import InputError, TooFewError
 from punctum.base.progress import Progress, no_progress, part_of
 from punctum.base.text import count_of
 from punctum.gold.domains.bootstrap import DomainAnalysis
@@ -15,7 +16,6 @@ from punctum.gold.domains.intervals import DETERMINED, LEVEL
 from punctum.gold.domains.regrouping import TABLE_1_COLUMNS, Regrouping, regroup_images
 from punctum.gold.domains.settings import DomainSettings
 from punctum.spatial.points import as_yx
-from punctum.study.gold.analysis import GoldResult
 from punctum.study.gold.domains import fits as domains
 from punctum.study.gold.domains import text
 from punctum.study.gold.domains.fits import Pool
@@ -24,6 +24,7 @@ from punctum.study.gold.domains.plots.images import (
     draw_group_examples,
     draw_regrouping,
 )
+from punctum.study.gold.domains.signalling import gain_table
 from punctum.study.output import Output
 from punctum.study.style import Drawing
 
@@ -33,33 +34,47 @@ GROUPS_A_FIGURE = 2
 
 
 def fit_experimental_groups(
-    results: Sequence[GoldResult], settings: DomainSettings, progress: Progress = no_progress
+    pool: Pool, settings: DomainSettings, progress: Progress = no_progress
 ) -> Output:
     """Fit one set of domains to each of the user's groups, all stated for one area."""
-    pool = domains.pool_of([result for result in results if result.group], settings)
-    membership = np.array([result.group for result in pool.results])
-    pools = {str(name): _part(pool, membership == name) for name in dict.fromkeys(membership)}
+    members: dict[str, list[int]] = {}
+    for index, result in enumerate(pool.results):
+        if result.group:
+            members.setdefault(result.group, []).append(index)
+    if not members:
+        raise TooFewError("No image has a group. Fill in the Study panel's group column.")
+    pools = {name: pool.part(indices) for name, indices in members.items()}
     analyses = {
         name: domains.analyse(part, settings, domains.step_of(progress, index, len(pools), name))
         for index, (name, part) in enumerate(pools.items())
     }
     tables = {f"experimental_group_{k}": t for k, t in _tables(pool, analyses).items()}
-    notes = (*(f"{name}: {a.verdict}" for name, a in analyses.items()), *pool.notes)
-    record = domains.record(settings)
-    return Output(domains.TITLE, "", tables, settings=record, notes=notes, problems=pool.problems)
+    with_domains = sum(analysis.n_types > 0 for analysis in analyses.values())
+    return Output(
+        domains.TITLE,
+        f"Domains are found in {with_domains} of {count_of(len(pools), 'experimental group')}.",
+        tables | gain_table(analyses),
+        settings=domains.record(settings),
+        methods=text.fit_methods(settings),
+        notes=(*(f"{name}: {a.verdict}" for name, a in analyses.items()), *pool.notes),
+        problems=pool.problems,
+    )
 
 
-def regroup(
-    results: Sequence[GoldResult], settings: DomainSettings, progress: Progress = no_progress
-) -> Output:
-    """Sort the images into groups that share their domains: Table 1 and Figures 7 to 10."""
-    pool, k = domains.pool_of(results, settings), settings.n_groups
+def regroup(whole: Pool, settings: DomainSettings, progress: Progress = no_progress) -> Output:
+    """Sort the images that have domains into groups: Table 1 and Figures 7 to 10."""
+    if (k := settings.n_groups) is None:
+        raise InputError("Say how many groups to look for, in Groups (k).")
+    pool = whole.part([i for i in range(len(whole.images)) if whole.part([i]).has_domains])
+    if without := len(whole.images) - len(pool.images):
+        note = f"Not sorted, for lack of domains: {count_of(without, 'image')}."
+        pool = replace(pool, notes=(*pool.notes, note))
     groups = regroup_images(
         pool.images, k, settings.seed, reference_area=pool.area, progress=part_of(progress, 0, 0.5)
     )
     analyses = {
         index + 1: domains.analyse(
-            _part(pool, groups.labels == index),
+            pool.part(np.flatnonzero(groups.labels == index).tolist()),
             settings,
             domains.step_of(part_of(progress, 0.5, 1), index, k, f"group {index + 1}"),
             two_types=fit,
@@ -86,12 +101,6 @@ def regroup(
         pool.all_notes,
         problems=pool.problems,
     )
-
-
-def _part(pool: Pool, members: np.ndarray) -> Pool:
-    chosen = np.flatnonzero(members)
-    results = tuple(pool.results[index] for index in chosen)
-    return replace(pool, results=results, images=tuple(pool.images[index] for index in chosen))
 
 
 def _tables(pool: Pool, analyses: Mapping[Group, DomainAnalysis]) -> dict[str, pd.DataFrame]:

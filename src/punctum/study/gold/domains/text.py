@@ -23,23 +23,26 @@ LABELS = {
     "attractiveness_h": "Attractiveness of H",
     "attractiveness_l": "Attractiveness of L",
     "alpha": "Inside over outside, alpha",
+    "encounter_gain": "Encounter gain",
 }
 PERCENTAGES = ("f_s", "f", "p_succ", "p_succ_h", "p_succ_l")
 REGROUPING_METHODS = (
-    "Images were partitioned by k-means (k = {k}) on their cluster-size distributions. Each group "
-    "was given the two-type model with the lowest summed Δ, and images were moved to the group "
-    "that fitted them best until none moved."
+    "Images with domains were partitioned by k-means (k = {k}) on their cluster-size "
+    "distributions. Each group was given the two-type model with the lowest summed Δ, and images "
+    "were moved to the group that fitted them best until none moved."
 )
 
 
 def fit_methods(settings: DomainSettings) -> str:
     """Describe the fit and its bootstrap for a paper's Methods."""
     return (
-        "Cluster sizes were fitted with models of one and of two types of domain plus free "
-        f"particles ({GOLD_PAPER}), by minimising the normalised squared distance Δ between "
-        "observed and expected particle counts in six ranges of cluster size. Goodness of fit, the "
-        "need for a second type and 95% intervals came from a parametric bootstrap of "
-        f"{settings.n_resamples} runs."
+        "Each image was first compared with random placements of its particles in its outline, "
+        "clustered in the same way. Where random placement was rejected (p ≤ 0.05), cluster sizes "
+        "were fitted with models of one and of two types of domain plus free particles "
+        f"({GOLD_PAPER}), by minimising the normalised squared distance Δ between observed and "
+        "expected particle counts in six ranges of cluster size. Parameters were corrected for the "
+        "errors of clustering by simulating round domains. Goodness of fit, the need for a second "
+        f"type and 95% intervals came from a parametric bootstrap of {settings.n_resamples} runs."
     )
 
 
@@ -53,7 +56,7 @@ def sampler_methods(settings: DomainSettings) -> str:
 
 def parameter_lines(analysis: DomainAnalysis, area: str) -> list[str]:
     """List the values of the model that the counts need, each as far as it is known."""
-    if not analysis.clustered:
+    if analysis.n_types == 0:
         return []
     rows = analysis.parameters(analysis.n_types).iterrows()
     lines = [f"{LABELS[str(name)]}: {_value_text(str(name), row)}" for name, row in rows]
@@ -77,6 +80,9 @@ def _value_text(name: str, row: pd.Series) -> str:
 
 
 def _number(name: str, value: float) -> str:
-    if name in PERCENTAGES:
-        return f"{100 * value:.3g}%"
+    return f"{100 * value:.3g}%" if name in PERCENTAGES else number_text(value)
+
+
+def number_text(value: float) -> str:
+    """Return three figures, or a whole number."""
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

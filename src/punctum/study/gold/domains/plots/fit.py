@@ -21,16 +21,18 @@ SMALLEST_PERCENT = 1e-3
 
 
 def draw_counts(figure: Figure, analysis: DomainAnalysis) -> None:
-    """Draw the observed particles in each size range beside those of both models."""
+    """Draw the observed particles in each size range beside those of each model."""
     axes = figure.add_subplot()
     fitted = {
         f"{MODEL_NAMES[n]}, Δ = {fit.distance:.2f}": fit.expected.sum(axis=0)
         for n, fit in analysis.fits.items()
+        if analysis.n_types
     }
+    fitted["at random"] = analysis.random_counts
     draw_bars(axes, analysis.best.observed.sum(axis=0), fitted)
     axes.set(xlabel="Cluster size", ylabel="Particles")
     axes.margins(y=0.3)
-    axes.legend(fontsize="small")
+    axes.legend(fontsize="small", ncols=2, loc="upper center")
 
 
 def draw_samples(figure: Figure, walk: ParameterSamples) -> None:
