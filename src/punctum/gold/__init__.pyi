@@ -1,3 +1,5 @@
+from . import domains as domains
+from . import signalling as signalling
 from .clusters import cluster as cluster
 from .detection import detect as detect
 from .domains import fit_domains as fit_domains

@@ -77,7 +77,7 @@ class DomainAnalysis:
             return f"No domains: random placement gives clusters as tight as these ({p_random})."
         if np.isnan(self.p_random):
             return f"{self._types_text} Random placement was not tested, for lack of positions."
-        return f"Random placement fails ({p_text(self.p_random)}). {self._types_text}"
+        return f"There are domains ({p_text(self.p_random)} against random). {self._types_text}"
 
     @property
     def _types_text(self) -> str:

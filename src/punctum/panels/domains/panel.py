@@ -20,6 +20,7 @@ from punctum.study.output import Output
 if TYPE_CHECKING:
     from punctum.panels.gold.editor import GoldEditor
     from punctum.study.gold.analysis import GoldResult
+    from punctum.study.gold.domains.fits import Measured
 
 ON_VIEW = "Image on view"
 WHOLE_STUDY = "Whole study"
@@ -55,6 +56,7 @@ class DomainPanel(Panel):
         self._sample: list[GoldResult] = []
         self._fitted: Output | None = None
         self._fit_of = ""
+        self._measured: Measured = {}
 
         self.status = self.body.add(sentence())
         tip = "Try the panel on images drawn from the six groups in the paper's Table 1."
@@ -112,7 +114,7 @@ class DomainPanel(Panel):
         def work(progress: Progress) -> Output:
             from punctum.panels.domains.work import analyse
 
-            return analyse(job, images, names, settings, progress)
+            return analyse(job, images, names, settings, self._measured, progress)
 
         def inputs() -> object:
             # The prediction follows its settings at once, so they only have to be readable.

@@ -24,11 +24,15 @@ from punctum.gold.domains.intervals import LEVEL, UNDETERMINED
 from punctum.gold.domains.measuring import measure_image
 from punctum.gold.domains.sampler import sample_domains
 from punctum.gold.domains.settings import DomainSettings
+from punctum.store.keys import key_of
 from punctum.study.gold.analysis import GoldResult
 from punctum.study.gold.domains import text
 from punctum.study.gold.domains.plots.fit import draw_counts, draw_samples
 from punctum.study.gold.domains.signalling import gain_table
 from punctum.study.output import Output
+
+Measured = dict[str, ClusterSizes | str]
+"""What ``measure`` gave, by the key of its inputs."""
 
 TITLE = "Domain fit"
 NO_PIXEL_SIZE = "Its pixel size is unknown, so it is not fitted with the others. Give it one."
@@ -86,12 +90,18 @@ class Pool:
 
 
 def pool_of(
-    results: Sequence[GoldResult], settings: DomainSettings, progress: Progress = no_progress
+    results: Sequence[GoldResult],
+    settings: DomainSettings,
+    progress: Progress = no_progress,
+    kept: Measured | None = None,
 ) -> Pool:
-    """Measure the images, and gather those that can share a fit."""
-    each = partial(step_of, progress, count=len(results))
-    measured = [measure(r, settings, each(index, name=r.name)) for index, r in enumerate(results)]
-    return gather(results, measured, settings)
+    """Measure the images, unless ``kept`` has them already, and gather those that can be fitted."""
+    kept = {} if kept is None else kept
+    keys = [key_of(r.specimen, r.settings, settings.n_resamples, settings.seed) for r in results]
+    for index, (key, result) in enumerate(zip(keys, results, strict=True)):
+        if key not in kept:
+            kept[key] = measure(result, settings, step_of(progress, index, len(keys), result.name))
+    return gather(results, [kept[key] for key in keys], settings)
 
 
 def gather(

@@ -83,7 +83,7 @@ def _curve(gain: pd.Series, settings: SignallingSettings, **dose: float) -> pd.D
 
 
 def _line(row: pd.Series, *, named: bool) -> str:
-    subject = f"With those of {row['images']}" if named else "With these"
+    subject = f"With the domains of {row['images']}" if named else "With these domains"
     status = row[f"{GAIN}_status"]
     if status == intervals.NO_DOMAINS:
         return f"{row['images']} has none."
