@@ -23,6 +23,7 @@ NO_FOOTPRINTS = "needs footprints"
 NO_DOMAINS = "no domains"
 COLUMNS = ["parameter", "value", "low", "high", "status", "uncorrected"]
 OPEN = (UPPER_BOUND, LOWER_BOUND, UNDETERMINED)
+LEAST_RATIO = 1.01
 WIDE_RATIO = 10
 WIDE_SHARE = 0.5
 BISECTIONS = 14
@@ -130,7 +131,7 @@ def _status(
             return UPPER_BOUND
         return POORLY_DETERMINED if high - low > WIDE_SHARE else DETERMINED
     # A ratio of densities is never below 1, so that bound says nothing.
-    least = 0 if name.startswith(("n_d", "p_succ")) else 1
+    least = 0 if name.startswith(("n_d", "p_succ")) else LEAST_RATIO
     at_least = LOWER_BOUND if low > least else UNDETERMINED
     if high == np.inf:
         return at_least
