@@ -67,6 +67,12 @@ def test_the_papers_groups_beat_random_placement(model):
     assert p_random(measured(simulate_points(model, 100, (SIDE, SIDE), 12))) <= 0.05
 
 
+def test_evenly_packed_domains_keep_their_second_type():
+    model = PAPER_GROUPS[2]
+    points = [simulate_points(model, 300, (SIDE, SIDE), 12, seed=seed) for seed in range(8)]
+    assert bootstrap_domains(list(map(measured, points)), 39).n_types == 2
+
+
 @pytest.mark.parametrize(
     ("shares", "counts", "radii", "apart"),
     [

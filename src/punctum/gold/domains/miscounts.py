@@ -3,14 +3,14 @@
 The fitted model is laid out as round domains in each image's outline and clustered at its L.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax, xlogy
+from scipy.special import pdtr, softmax, xlogy
 
 from punctum.base.progress import Progress, no_progress, part_of
-from punctum.gold.clusters import cluster
+from punctum.gold.clusters import Clusters, cluster
 from punctum.gold.domains.chance import Pattern
 from punctum.gold.domains.fitting import DomainFit
 from punctum.gold.domains.model import RANGE_NAMES, RANGE_TOPS, Array
@@ -30,6 +30,9 @@ LEAST_SPREAD = 0.01
 """As a share of L. It keeps a particle that was marked twice from shrinking every domain."""
 LONGEST_STEP = 1.0
 DENSEST_COVER = 0.3
+NEAR_MISS = 1.5
+"""Clusters that come within this many times L of each other were nearly joined."""
+UNLIKELY = 0.01
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ class Miscounts:
     """The same, if the clusters as they stand were the domains."""
     area_errors: Array
     """The standard errors of the logs of both."""
+    near_misses: float
+    """How many clusters, over all the images, would nearly be joined."""
 
     def draw_errors(self, count: int, rng: np.random.Generator) -> Array:
         """Return ``count`` sets of errors, each image's drawn on its own."""
@@ -74,7 +79,17 @@ def find_miscounts(
         return []
     anywhere = _calibrate(fit, rng, part_of(progress, 0, 0.5), apart=False)
     apart = _calibrate(fit, rng, part_of(progress, 0.5, 1), apart=True)
-    return sorted([anywhere, apart], key=lambda found: found.distance)
+    # Evenly packed domains never split. Their clusters show it by seldom being nearly joined.
+    seen = sum(_near_misses(pattern.clusters) for pattern in fit.patterns)
+    credible = [
+        found
+        for found in (anywhere, apart)
+        if seen >= found.near_misses / 2 or pdtr(seen, found.near_misses) > UNLIKELY
+    ]
+    if credible:
+        return sorted(credible, key=lambda found: found.distance)
+    place, no_errors = fit.space.place_of(*fit.model.arrays()), np.zeros_like(apart.errors)
+    return [replace(apart, place=place, errors=no_errors, areas=apart.cluster_areas)]
 
 
 def _calibrate(
@@ -84,7 +99,7 @@ def _calibrate(
     patterns, space = fit.patterns, fit.space
     reference_px = np.array([pattern.window.area for pattern in patterns]) / space.areas
     seen = [
-        _spreads(pattern.yx, pattern.clusters.labels, pattern.clusters.length, area)
+        _spreads(pattern.yx, pattern.clusters, area)
         for pattern, area in zip(patterns, reference_px, strict=True)
     ]
     place = space.place_of(*fit.model.arrays())
@@ -94,29 +109,29 @@ def _calibrate(
     for done in range(ROUNDS):
         last = done == ROUNDS - 1
         shares, n_domains = high_type_first(*space.parameters(place))
-        errors, made = [], []
+        errors, made, near_misses = [], [], 0.0
         for index, pattern in enumerate(patterns):
             progress((done + index / len(patterns)) / ROUNDS, "Clustering simulated domains")
             radii = np.sqrt(np.exp(log_areas) * reference_px[index] / np.pi)
             count = copies * LAST_ROUND_FACTOR if last else copies
             models = np.repeat([shares, n_domains * space.areas[index]], count, axis=2)
-            error, yx, labels = _cluster_copies(pattern, models, radii, rng, apart=apart)
+            error, yx, found = _cluster_copies(pattern, models, radii, rng, apart=apart)
             errors.append(error)
-            made.append(_spreads(yx, labels, pattern.clusters.length, reference_px[index]))
+            made.append(_spreads(yx, found, reference_px[index]))
+            near_misses += _near_misses(found) / count
         stacked = np.stack(errors, axis=1)
         corrected = fit.observed - stacked.mean(axis=0)
         place, deltas = minimise(space, corrected[None], QUICK, rng, also_from=place)
         step = np.nan_to_num(wanted - _log_areas(fit, made)[0])
         log_areas = np.minimum(log_areas + step.clip(-LONGEST_STEP, LONGEST_STEP), 0)
-    return Miscounts(
-        place, float(deltas[0]), stacked, np.exp(log_areas), np.exp(wanted), area_errors
-    )
+    areas = np.exp(log_areas), np.exp(wanted)
+    return Miscounts(place, float(deltas[0]), stacked, *areas, area_errors, near_misses)
 
 
 def _cluster_copies(
     pattern: Pattern, models: Array, radii: Array, rng: np.random.Generator, *, apart: bool
-) -> tuple[Array, Array, Indices]:
-    """Simulate an image under each model. Return the errors, and all the points and labels."""
+) -> tuple[Array, Array, Clusters]:
+    """Simulate an image under each model. Return the errors, and all the points and clusters."""
     total, length, count = len(pattern.yx), pattern.clusters.length, models.shape[2]
     copy, sizes, kinds = fill_domains(models[0], models[1], total, 1.0, rng)
     centres = pattern.window.random_points(len(sizes), rng)
@@ -135,7 +150,7 @@ def _cluster_copies(
         cells = copy.repeat(sizes) * len(RANGE_NAMES) + RANGE_TOPS.searchsorted(size_of_each)
         return np.bincount(cells, minlength=count * len(RANGE_NAMES)).reshape(count, -1) * 1.0
 
-    return by_range(found.sizes[found.labels]) - by_range(sizes.repeat(sizes)), yx, found.labels
+    return by_range(found.sizes[found.labels]) - by_range(sizes.repeat(sizes)), yx, found
 
 
 def _kept_apart(window: Window, widths: Array, rng: np.random.Generator) -> Array:
@@ -147,13 +162,17 @@ def _kept_apart(window: Window, widths: Array, rng: np.random.Generator) -> Arra
     return place_discs(window, narrowed[order], rng)[order.argsort()]
 
 
-def _spreads(yx: Array, labels: Indices, length: float, reference_px: float) -> Array:
+def _near_misses(clusters: Clusters) -> int:
+    tree = clusters.tree
+    return int(tree.n_joined(NEAR_MISS * clusters.length) - tree.n_joined(clusters.length))
+
+
+def _spreads(yx: Array, clusters: Clusters, reference_px: float) -> Array:
     """Return two rows: each cluster's size, and the log area of a disc with its spread."""
-    sizes = np.bincount(labels)
-    centres = np.column_stack([np.bincount(labels, axis) / sizes for axis in yx.T])
+    sizes, labels, centres = clusters.sizes, clusters.labels, clusters.centroids(yx)
     squares = np.bincount(labels, ((yx - centres[labels]) ** 2).sum(axis=1))[sizes > 1]
     sizes = sizes[sizes > 1]
-    areas = np.maximum(2 * np.pi * squares / (sizes - 1), (LEAST_SPREAD * length) ** 2)
+    areas = np.maximum(2 * np.pi * squares / (sizes - 1), (LEAST_SPREAD * clusters.length) ** 2)
     return np.array([sizes, np.log(areas / reference_px)])
 
 
