@@ -148,7 +148,8 @@ def _cluster_copies(
 
     def by_range(size_of_each: Indices) -> Array:
         cells = copy.repeat(sizes) * len(RANGE_NAMES) + RANGE_TOPS.searchsorted(size_of_each)
-        return np.bincount(cells, minlength=count * len(RANGE_NAMES)).reshape(count, -1) * 1.0
+        counts = np.bincount(cells, minlength=count * len(RANGE_NAMES))
+        return counts.reshape(count, -1).astype(float)
 
     return by_range(found.sizes[found.labels]) - by_range(sizes.repeat(sizes)), yx, found
 

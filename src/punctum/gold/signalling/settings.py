@@ -13,7 +13,7 @@ STATED_MEMBRANE_UM2 = 1000.0
 
 
 def _rate(default: float, label: str, meaning: str, unit: str) -> float:
-    text = f"{meaning} The default is from {SOURCE}."
+    text = f"{meaning} From Sarabipour and Mac Gabhann."
     return setting(default, label, text, minimum=1e-12, maximum=1e4, unit=unit, advanced=True)
 
 
@@ -24,8 +24,8 @@ class SignallingSettings(Settings):
     receptors: float = setting(
         4900.0,
         "Receptors per cell",
-        "Gold marks only some receptors, so give the count from flow cytometry. "
-        "The default is VEGFR2 on HUVECs.",
+        "Receptors per cell, for signalling. Gold marks only some, so take the count from flow "
+        "cytometry. The default is VEGFR2 on HUVECs.",
         minimum=1,
         maximum=1e8,
     )
