@@ -155,6 +155,11 @@ def test_one_click_hands_cells_to_the_simulation(viewer, panel, settle):
     settle()
     assert vegf.scenario().parameters.tumour_cells_nrp1 == pytest.approx(kept.mean())
 
+    click(panel, "Send to Domain fit")
+    settle()
+    sent = open_panel(viewer, "Domain fit").signalling.value().receptors
+    assert sent == pytest.approx(kept.median(), abs=0.5)
+
 
 def test_files_beads_pools_and_compensation(panel, settle, tmp_path, monkeypatch):
     pe, fitc = np.random.default_rng(0).lognormal(np.log(1000), 0.5, (2, 2, 3000))

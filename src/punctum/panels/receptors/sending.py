@@ -1,4 +1,4 @@
-"""Handing the population on view to the VEGF simulation."""
+"""Handing the population on view to the VEGF simulation, or to the Domain fit panel."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,12 @@ from punctum.panels.kit.widgets import Column, fill
 from punctum.receptors.bootstraps import Bootstraps
 from punctum.study.receptors.analysis import analyse
 from punctum.study.receptors.experiment import Planned
-from punctum.study.receptors.handover import measurement_of, receptor_named, require_counts
+from punctum.study.receptors.handover import (
+    count_of_one_cell,
+    measurement_of,
+    receptor_named,
+    require_counts,
+)
 from punctum.study.receptors.measured import (
     EVERY_CELL,
     MEASURED_RECEPTORS,
@@ -41,6 +46,8 @@ class Sending(Column):
         self.row(self.cell_type, self.receptor)
         tooltip = "Give the population that is shown to the VEGF simulation panel."
         self.row(self.use, panel.button("Send to VEGF simulation", tooltip, self.send))
+        tooltip = "Give this count to the Domain fit panel, which predicts signalling for one cell."
+        self.add(panel.button("Send to Domain fit", tooltip, self.send_count))
 
     def refresh(self, planned: Planned, result: Result) -> None:
         """Offer the values that this population has, and choose the receptor it is named for."""
@@ -79,3 +86,13 @@ class Sending(Column):
             self._panel.say(f"Sent {population.label} as {MEASURED_RECEPTORS[slot[1]]} per cell.")
 
         self._runner.start(work, hand_over)
+
+    def send_count(self) -> None:
+        """Give one count of the population that is shown to the prediction of signalling."""
+        self._panel.catch_up()
+        population, use = self._planned().population, self.use.currentData() or EVERY_CELL
+
+        def hand_over(found: tuple[float, str]) -> None:
+            open_panel(self._panel.viewer, "Domain fit").receive_receptors(*found)
+
+        self._runner.start(lambda _: count_of_one_cell(analyse(population), use), hand_over)

@@ -45,6 +45,16 @@ def measurement_of(
     return Measurement(label, cell_type, receptor, cells, values, components, extremes, use)
 
 
+def count_of_one_cell(analysis: PopulationAnalysis, use: str = EVERY_CELL) -> tuple[float, str]:
+    """Return the level that ``use`` names, or for every cell the median, and what it is."""
+    label, name = analysis.population.label, "median" if use == EVERY_CELL else use
+    # The cell type and the receptor make no difference to the levels.
+    count = float(measurement_of(analysis, "tumour_cells", "vegfr2", name).level)
+    if count < 1:
+        raise InputError(f"{label} has no receptors above background, so it cannot signal.")
+    return count, f"{label} ({name})"
+
+
 def receptor_named(*names: str) -> str | None:
     """Return the model's receptor that the first of these names to tell one is named after."""
     for name in names:
