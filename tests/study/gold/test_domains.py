@@ -86,9 +86,8 @@ def test_images_without_clusters_are_drawn_and_said_to_have_no_domains():
         paper_figure(drawing).draw_without_rendering()
 
 
-def test_k_groups_are_found_on_request_and_need_enough_images(study):
-    assert "table_1" not in domain_statistics(study[:3], QUICK)[0].tables
-    output = domain_statistics(study[:3], replace(QUICK, n_groups=2))[0]
+def test_k_groups_need_enough_images(study):
+    output = domain_statistics(study[:1], replace(QUICK, n_groups=2))[0]
     assert "Too few images to sort into 2 groups" in output.summary
 
 
@@ -102,6 +101,8 @@ def test_signalling_is_predicted_for_each_group_as_far_as_its_fit_allows():
     results = [image_of(yx, name, name, length=None) for name, yx in patterns.items()]
     fits, rows = domain_statistics(results, QUICK)
     assert rows["domain_types_needed"].tolist() == [1, 1, 0]
+    assert "table_1" not in fits.tables
+    assert "Tested alone, 1 of the 3 images would show none." in " ".join(fits.notes)
     assert not np.isinf(rows.select_dtypes("number")).any(axis=None)
     settings = SignallingSettings(receptors=700, closing_rate=0.5)
     output = with_signalling(fits, settings)

@@ -77,7 +77,11 @@ class DomainAnalysis:
             return f"No domains: random placement gives clusters as tight as these ({p_random})."
         if np.isnan(self.p_random):
             return f"{self._types_text} Random placement was not tested, for lack of positions."
-        return f"There are domains ({p_text(self.p_random)} against random). {self._types_text}"
+        text = f"There are domains ({p_text(self.p_random)} against random). {self._types_text}"
+        alone = [random_p_value([pattern]) > LEVEL for pattern in self.best.patterns]
+        if any(alone):
+            text += f" Tested alone, {sum(alone)} of the {len(alone)} images would show none."
+        return text
 
     @property
     def _types_text(self) -> str:
