@@ -13,14 +13,20 @@ from skimage.feature import blob_log
 from skimage.io import imread
 
 from punctum.base.errors import InputError
-from punctum.fish.foci import detect
+from punctum.fish.foci import detect, find_objects
+from punctum.fish.foci.segmentation import segment
+from punctum.fish.foci.signal import Signal
+from punctum.fish.foci.threshold import choose_threshold, survey
 from punctum.fish.larvae import simulate_larva
 from punctum.fish.planes import project
 from punctum.fish.registration import Registration, register
+from punctum.fish.sites import at_its_age
 
 WRONG_END = 0.08  # An end further off than this share of the length makes a registration wrong.
 PROBES = np.array([(104, 33), (80, 60), (120, 120), (85, 180), (110, 270), (105, 350), (100, 440)])
 NOISE = 10.0
+BY_EYE = 8500  # The threshold that follows the real tumours.
+CELLS = Path(__file__).parents[1] / "tests" / "fish" / "foci" / "xenograft_cells.csv"
 THRESHOLDS = 100 + NOISE * np.geomspace(2, 100, 16)
 
 
@@ -38,6 +44,7 @@ def measure() -> Iterator[Row]:
         [(images[name], found[name]) for name in whole if not found[name].doubtful]
     )
     yield from planted_foci(found, labels)
+    yield from xenografts(folder / "xenografts")
 
 
 def speed() -> Iterator[Row]:
@@ -183,3 +190,46 @@ def planted_foci(found: dict[str, Registration], labels: pd.DataFrame) -> Iterat
         at_most=0.5,
         method=method,
     )
+
+
+def xenografts(folder: Path) -> Iterator[Row]:
+    names = [path.name.removesuffix(" bn.tif") for path in sorted(folder.glob("* bn.tif"))]
+    images = [[imread(folder / f"{name} {word}.tif") for word in ("bn", "gfp")] for name in names]
+    signals = [Signal.of(gfp, at_its_age(register(brightfield))) for brightfield, gfp in images]
+    surveys = [survey(signal) for signal in signals]
+    threshold, cells = choose_threshold(surveys), pd.read_csv(CELLS)
+
+    def mass_area(image: np.ndarray, larva: Registration) -> float:
+        found = find_objects(image, larva, threshold=threshold.level)
+        return found.loc[found["kind"] == "mass", "area"].sum()
+
+    off, moved, scaled, counts = [], [], [], np.zeros(3, dtype=int)
+    for name, (brightfield, gfp), signal, own in zip(names, images, signals, surveys, strict=True):
+        mass, *foci = (o for o in segment(signal, threshold, own.spots, "yolk") if o.counts())
+        area, centre = len(mass.pixels), mass.pixels.yx.mean(axis=0)[::-1].tolist()
+        pieces = ndimage.label(ndimage.gaussian_filter(gfp.astype(float), 1) > BY_EYE)[0]
+        areas = np.bincount(pieces.ravel())[1:]
+        off.append(area / areas[areas > 1000].sum())
+        moved += [mass_area(f(gfp), register(f(brightfield))) / area for f in (np.fliplr, np.rot90)]
+        for scale in (0.25, 0.5, 1.35, 2):
+            copy = cv2.warpAffine(gfp, cv2.getRotationMatrix2D(centre, 0, scale), gfp.shape[::-1])
+            scaled.append(mass_area(copy, signal.registration) / area / scale**2)
+        seen = cells[cells["image"] == name]
+        peaks = np.reshape([focus.peak for focus in foci], (-1, 1, 2))
+        near = np.linalg.norm(peaks - seen[["y", "x"]].to_numpy(), axis=-1) < 5
+        false = ~near[:, seen["seen"] != "glow"].any(axis=1)
+        counts += [len(foci), false.sum(), (~near[:, seen["seen"] == "cell"].any(axis=0)).sum()]
+    method = f"Ten real tumours. The automatic threshold is {threshold.level:,.0f} counts."
+    for what, ratios, most in (
+        (f"against the area over {BY_EYE:,} counts", off, 15),
+        ("when mirrored or turned", moved, 2),
+        ("when scaled 0.25 to 2 times in width", scaled, 10),
+    ):
+        worst = 100 * np.abs(np.subtract(ratios, 1)).max()
+        yield Row(f"Greatest error of a mass {what}", worst, "%", at_most=most, method=method)
+    plain, unsure = ((cells["seen"] == word).sum() for word in ("cell", "unsure"))
+    method = f"Model-labelled at full size. {unsure} unsure spots count neither way."
+    yield Row(
+        "False foci in them", counts[1], f"of {counts[0]}", at_most=counts[0] / 10, method=method
+    )
+    yield Row("Plain cells missed", counts[2], f"of {plain}", at_most=plain / 10, method=method)

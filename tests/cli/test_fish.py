@@ -7,10 +7,11 @@ from scipy.spatial.distance import pdist
 from typer.testing import CliRunner
 
 from punctum.cli import app
+from punctum.fish.foci.edits import Edit
 from punctum.fish.larvae import simulate_larva
-from punctum.spatial import corrections
 from punctum.study import configure, open_study
 from punctum.study.fish.larva import Landmarks
+from punctum.study.fish.outlining import outlines_in
 from punctum.study.fish.pipeline import pooled
 
 PLANTED = np.array([(80, 70), (88, 240), (108, 340), (106, 390), (92, 440)])
@@ -55,7 +56,7 @@ def test_a_folder_gives_the_planted_foci_and_again_the_same(tmp_path, larva):
         metadata={"axes": "ZCYX", "PhysicalSizeX": 5, "PhysicalSizeY": 5},
     )
     out = tmp_path / "out"
-    assert "3 larvae in 2 groups, with 10 foci" in run(tmp_path, "--out", out)
+    assert "2 larvae in 2 groups, with 10 foci. 1 image left out." in run(tmp_path, "--out", out)
 
     foci, larvae = table(out, "foci"), table(out, "larvae")
     for name, truth in (("control/a", larva), ("drug/b", turned)):
@@ -71,7 +72,12 @@ def test_a_folder_gives_the_planted_foci_and_again_the_same(tmp_path, larva):
     assert larvae.loc["drug/b", "body_length_nm"] == pytest.approx(
         5000 * turned.registration.length, rel=0.03
     )
-    assert list(larvae["foci"]) == list(larvae.filter(like="foci in").sum(axis=1)) == [5, 0, 5]
+    assert larvae.loc["drug/b", "body_length_um"] == pytest.approx(
+        larvae.loc["drug/b", "body_length_nm"] / 1000
+    )
+    assert larvae.loc["control/black", "left_out"] == "blank fluorescence"
+    assert list(larvae["foci"]) == pytest.approx([5, np.nan, 5], nan_ok=True)
+    assert list(larvae.filter(like="foci in").sum(axis=1)) == [5, 0, 5]
     assert list(larvae["mass_intensity"] > 0) == [True, False, False]
     assert (out / "report.html").read_text("utf-8").count("data:image/jpeg") == 3
 
@@ -80,7 +86,7 @@ def test_a_folder_gives_the_planted_foci_and_again_the_same(tmp_path, larva):
     assert before == {name: (out / name).read_bytes() for name in before}
     run(tmp_path, "--out", tmp_path / "other")
     assert before == {name: (tmp_path / "other" / name).read_bytes() for name in before}
-    assert len(pooled(open_study(out)).larvae) == 3
+    assert len(pooled(open_study(out)).larvae) == 2
 
 
 def test_camera_faults_and_bit_depth_change_no_count(tmp_path, larva):
@@ -94,6 +100,10 @@ def test_camera_faults_and_bit_depth_change_no_count(tmp_path, larva):
     for name, pair in {"clean": images, "stuck": stuck, "rimmed": rimmed, "eight": eight}.items():
         save(tmp_path / "in" / name, *pair)
     run(tmp_path / "in", "--out", tmp_path / "out")
+    ways = table(tmp_path / "out", "larvae")["imaging"]
+    assert ways[ways != "16-bit"].to_dict() == {"eight": "8-bit"}
+    refused = run(tmp_path / "in", "--out", tmp_path / "typed", "--threshold", "500", status=1)
+    assert "16-bit=500, 8-bit=500" in refused
     places = table(tmp_path / "out", "foci")[["template_y_px", "template_x_px"]]
     assert list(places.groupby("image").size()) == [5] * 4
     assert KDTree(places.loc["clean"]).query(places)[0].max() < 5
@@ -111,7 +121,7 @@ def test_what_cannot_be_mapped_is_named_and_never_pooled(tmp_path, larva):
     save(source / "dark", fluorescence=images[1])
     lines = run(source, "--out", out, status=1).splitlines()
     causes = {
-        "cut": "tail is cut off",
+        "cut": "Partly out of frame",
         "two": "more than one larva",
         "water": "No larva was found",
         "sizes": "channels differ in size",
@@ -121,15 +131,20 @@ def test_what_cannot_be_mapped_is_named_and_never_pooled(tmp_path, larva):
     for name, cause in causes.items():
         assert any(name in line and cause in line for line in lines), name
     larvae = table(out, "larvae")
-    assert set(table(out, "foci").index) == set(larvae.index[larvae["included"]]) == {"good"}
+    assert set(table(out, "foci").index) == set(larvae.index[larvae["included"]]) == {"cut", "good"}
     assert larvae.loc[["lit_bf", "dark_gfp"], "foci"].isna().all()
-    assert "cut" in table(out, "foci_left_out").index
+    assert "two" in table(out, "foci_left_out").index
+    assert larvae.loc["cut", ["foci", "foci in head"]].tolist() == [
+        (larva.foci["x"] < 470).sum(),
+        1,
+    ]
+    assert np.isnan(larvae.loc["cut", "foci in tail"])
 
     study = open_study(out)
-    study.update("cut", state="reviewed")
-    assert list(pooled(study).larvae["image"]) == ["cut", "good"]
+    study.update("two", state="reviewed")
+    assert list(pooled(study).larvae["image"]) == ["cut", "good", "two"]
     run(out, "--out", out, "--injection-region", "none", status=1)
-    assert list(pooled(open_study(out)).larvae["image"]) == ["cut", "good"]
+    assert list(pooled(open_study(out)).larvae["image"]) == ["cut", "good", "two"]
 
 
 def test_corrections_survive_detecting_again(tmp_path, larva):
@@ -142,8 +157,8 @@ def test_corrections_survive_detecting_again(tmp_path, larva):
     moved = found.with_landmarks({"tail": np.add(found.tail, (0, -12))})
     for name, registration in (("a", moved), ("dark_gfp", larva.registration)):
         study.update(name, landmarks=Landmarks.of(registration))
-    first = pooled(study).foci["id"].iloc[0]
-    study.edit_points("a", lambda points: corrections.remove(points, [first]))
+    removal = Edit("remove", (outlines_in(study.specimen("a").points)[-1].pixels,))
+    study.edit("a", lambda a: a.with_edits("fluorescence", [removal]))
 
     assert "not on the template" in run(source, "--out", out, "--injection-region", "x", status=1)
     run(source, "--out", out, "--injection-region", "Heart")
@@ -164,7 +179,7 @@ def test_the_real_larvae(tmp_path, data_dir):
         "dorsal_view_bf": "doubtful",
         "fluo_only_38": "no landmarks",
         "zftool_14_0h": "ok",
-        "zftool_14_72h": "doubtful",
+        "zftool_14_72h": "ok",
     }
     assert list(larvae["larva"][-2:]) == ["zftool_14"] * 2
     assert larvae.loc["zftool_14_0h", "mass_area_px2"] > 0

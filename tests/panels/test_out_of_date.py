@@ -75,12 +75,12 @@ def fish(viewer, panel, folder):
     viewer.add_image(larva.fluorescence, name="fluorescence")
     wait_until_idle()
     press(panel, "Detect")
-    foci = panel.editor.corrector.points.layer
+    press(panel, "Remove")
+    objects = panel.editor.objects_layer.layer
 
     def delete_a_focus(changed):
         if changed:
-            foci.selected_data = {0}
-            foci.remove_selected()
+            objects.paint(larva.foci.loc[0, ["y", "x"]].to_numpy(float), 1)
         else:
             press(panel, "Undo")
 

@@ -26,7 +26,7 @@ PHYSICAL_SUFFIXES = {1: "nm", 2: "nm2", -2: "per_um2"}
 # Kept in pixels as well, so that exported points go back onto their image exactly.
 KEPT_IN_PIXELS = ("y", "x", "detected_y", "detected_x", "diameter_px", "measured_px")
 
-_LENGTH = re.compile(r"(\d+(?:[.,]\d+)?|(?<![\d.])\.\d+)\s*(px|nm|um|µm)?", re.IGNORECASE)
+_LENGTH = re.compile(r"(\d+(?:[.,]\d+)?|(?<![\d.])\.\d+)\s*(px|nm|um|µm|mm)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from .comparison.power import simulated_power as simulated_power
 from .comparison.settings import CompareSettings as CompareSettings
 from .comparison.sweeps import sweep as sweep
 from .foci import detect as detect
+from .foci import find_objects as find_objects
 from .larvae import simulate_larva as simulate_larva
 from .meanshift import Hotspots as Hotspots
 from .meanshift import hotspots as hotspots

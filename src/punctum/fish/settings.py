@@ -6,7 +6,8 @@ from punctum.base.settings import Settings, setting
 
 HOTSPOT_BANDWIDTH = 0.045
 NO_INJECTION = "none"
-DETECTOR_VERSION = 1
+DETECTOR_VERSION = 2
+"""Raise it with any change that can alter a larva's outlines."""
 
 
 @dataclass(frozen=True)
@@ -16,14 +17,27 @@ class FishSettings(Settings):
     injection_region: str = setting(
         "yolk",
         "Injected into",
-        "The template's region in which the cells were injected. A mass there is reported by "
-        f"itself, and is no metastasis. With '{NO_INJECTION}', everything bright is a focus.",
+        "Where the cells were injected: a region of the template, the perivitelline space or the "
+        "duct of Cuvier. The mass and the foci there are no metastases. With "
+        f"'{NO_INJECTION}', everything bright is one.",
+    )
+    threshold: str | None = setting(
+        None,
+        "Threshold",
+        "The brightness above which all is signal, in the images' own counts. Leave it empty, or "
+        "give auto, to have it chosen. With several colours, write it like gfp=8500, mcherry=300.",
+    )
+    controls: str | None = setting(
+        None,
+        "Uninjected controls",
+        "The groups or images, between commas, that were not injected. The threshold is then put "
+        "just above their glow.",
     )
     sensitivity: float = setting(
         0.0,
         "Sensitivity",
-        "Above 0 accepts fainter foci, below 0 only the surest (-1 to 1). "
-        "Your corrections are not affected.",
+        "For cells under the threshold. Above 0 accepts fainter ones, below 0 only the "
+        "surest (-1 to 1). Your corrections are not affected.",
         minimum=-1,
         maximum=1,
     )
@@ -37,8 +51,22 @@ class FishSettings(Settings):
     fluorescence: str | None = setting(
         None,
         "Fluorescence channel",
-        "The channel that shows the cells: its name or number (from 1), or the word that marks "
-        "its files. Needed only if there are several.",
+        "The channels that show the cells, between commas: a name or number (from 1), the word "
+        "that marks its files, or red, green or blue. Leave it empty to measure every colour.",
+        advanced=True,
+    )
+    count_injection_region: bool = setting(
+        False,
+        "Count foci where injected",
+        "Count the foci in the injection region as metastases too.",
+        advanced=True,
+    )
+    z_step_um: float | None = setting(
+        None,
+        "Z step",
+        "The distance between the planes of a stack, for volumes, if the files do not say.",
+        minimum=0.01,
+        unit="µm",
         advanced=True,
     )
     template: str | None = setting(

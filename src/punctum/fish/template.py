@@ -37,6 +37,9 @@ _REGIONS = {
     "caudal haematopoietic tissue": [(290, 101), (430, 101), (430, 200), (290, 200)],
     "tail": [(290, 0), (500, 0), (500, 200), (430, 200), (430, 101), (290, 101)],
 }  # fmt: skip
+# At two days the yolk is a ball that reaches up the flanks, with an extension as far as the vent.
+_EMBRYO_YOLK = [(68, 114), (71, 99), (82, 87), (100, 79), (120, 77), (142, 82), (160, 92),
+                (172, 100), (290, 101), (290, 200), (88, 200), (82, 139), (72, 128)]  # fmt: skip
 _EYE_YX, _EYE_RADIUS = (104, 33), 20
 _TINTS = {"eye": (62, 68, 84), "heart": (214, 158, 158), "yolk": (222, 200, 150),
           "caudal haematopoietic tissue": (200, 174, 192)}  # fmt: skip
@@ -100,6 +103,19 @@ class Template:
         """The pixels whose centres lie on the body."""
         y, x = np.indices(self.shape)
         return np.asarray(shapely.intersects_xy(_geometry(self.outline), x, y))
+
+    @cached_property
+    def along_regions(self) -> dict[str, Array]:
+        """For each region, how far along the body each of an even sample of its points lies."""
+        grid = np.stack(np.meshgrid(*(np.linspace(0.002, 0.998, n) for n in (25, 250))), axis=-1)
+        body = grid.reshape(-1, 2)
+        y, x = self.from_body(body).T
+        found = {}
+        for name, corners in self.regions.items():
+            inside = shapely.intersects_xy(_geometry(corners), x, y)
+            along = body[inside, 1] if inside.any() else self.to_body(corners)[:, 1]
+            found[name] = np.clip(along, 0, 1)
+        return found
 
     def middle_of(self, region: str) -> Array:
         """Return the ``(y, x)`` centre of a region's bounding box."""
@@ -189,6 +205,18 @@ def default_template() -> Template:
     eye = shapely.Point(_EYE_YX[::-1]).buffer(_EYE_RADIUS)
     regions = {"head": cut.pop("head"), "eye": eye, "yolk": cut.pop("yolk"), **cut}
     return Template((200, 500), _corners(body), {n: _corners(g) for n, g in regions.items()})
+
+
+@cache
+def embryo_template() -> Template:
+    """Return the built-in template with the regions of a two-day embryo, whose yolk is larger."""
+    larva = default_template()
+    yolk = shapely.Polygon(_EMBRYO_YOLK)
+    regions = {}
+    for name, corners in larva.regions.items():
+        region = _geometry(larva.outline) & yolk if name == "yolk" else _geometry(corners) - yolk
+        regions[name] = _corners(max(shapely.get_parts(region), key=shapely.area))
+    return Template(larva.shape, larva.outline, regions)
 
 
 def _geometry(polygon: Array) -> shapely.Geometry:

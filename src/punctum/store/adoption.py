@@ -52,7 +52,7 @@ def with_work_from(
 
 def _adopting(ours: S, theirs: S, record: Record[S]) -> S:
     work = ("regions", "lines", "state", "detected", "reviewed_with", *ours.HAND_WORK)
-    copies = ("point_table", "imported_points", "imported_outlines")
+    copies = ("point_table", "imported_points", "imported_outlines", *ours.FOUND)
     adopted = replace(ours, **{name: getattr(theirs, name) for name in (*work, *copies)})
     adopted = replace(adopted, files=theirs.files | ours.images)
     if theirs.pixel_size_typed:

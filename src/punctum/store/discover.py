@@ -93,7 +93,9 @@ class Look(Generic[S]):
         return self._followed(specimen, _Seen(Found.of(specimen), own)) if own else specimen
 
     def _seen(self, found: Sequence[Found], progress: Progress) -> list[_Seen]:
-        links = {link.address: link for s in self.record.specimens for link in s.files.values()}
+        known = (link for s in self.record.specimens for link in s.files.values())
+        # Of two links to one file, the one that the user chose must stay so.
+        links = {link.address: link for link in sorted(known, key=lambda link: link.chosen)}
         seen = []
         for done, item in enumerate(found):
             progress(0.7 * done / len(found), f"Looking at {item.name}")

@@ -53,6 +53,8 @@ class Specimen:
 
     HAND_WORK: ClassVar[tuple[str, ...]] = ("sensitivity",)
     """The fields, besides points and outlines, that hold hand work unless they are None."""
+    FOUND: ClassVar[tuple[str, ...]] = ()
+    """The fields, besides points, that detection fills in."""
 
     name: str
     shape: tuple[int, int]
@@ -122,6 +124,10 @@ class Specimen:
     def images(self) -> dict[str, Link]:
         """The files that hold pixels, by role."""
         return {role: link for role, link in self.files.items() if role not in (MARKED, OUTLINES)}
+
+    def without_file(self, roles: Iterable[str]) -> list[str]:
+        """List the roles that no file holds. What follows a comma names a channel of a file."""
+        return [role for role in roles if not {role, role.partition(",")[0]} & self.files.keys()]
 
     @property
     def image_paths(self) -> dict[str, Path]:

@@ -44,7 +44,7 @@ def start_draft(
 def keep_pixels(study: Study[S], specimen: S, images: Images) -> None:
     """Save in the study those of a specimen's images that no file holds."""
     links = {}
-    for role in images.keys() - specimen.files.keys():
+    for role in specimen.without_file(images):
         path = (
             study.folder / IMAGE_FOLDER / f"{file_stem(specimen.id, specimen.name, '')}_{role}.tif"
         )

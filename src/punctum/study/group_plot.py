@@ -46,9 +46,9 @@ def _draw_measure(
         colour = f"C{groups.index(cell[0]) % 10}"
         if specimens is not None:
             own = specimens.loc[(specimens[keys] == cell).all(axis=1), measure]
-            _draw_dots(axes, place, own, colour, size=2.5, alpha=0.25)
+            draw_dots(axes, place, own, colour, size=2.5, alpha=0.25)
         own = values.loc[(values[keys] == cell).all(axis=1), "value"]
-        _draw_dots(axes, place, own, colour, size=4.5, alpha=0.9)
+        draw_dots(axes, place, own, colour, size=4.5, alpha=0.9)
     places = np.arange(len(summary))
     axes.vlines(places + 1.6 * DOT_SPREAD, summary["low"], summary["high"], ink(), linewidth=1.2)
     axes.plot(places + 1.6 * DOT_SPREAD, summary["centre"], "_", color=ink(), markersize=7)
@@ -68,9 +68,10 @@ def _draw_measure(
         axes.set_title(f"adjusted {p_text(p_values.iloc[0])}", fontsize="small", y=1)
 
 
-def _draw_dots(
+def draw_dots(
     axes: Axes, place: int, values: pd.Series, colour: str, size: float, alpha: float
 ) -> None:
+    """Draw values side by side at one place on the x axis."""
     dots = values.dropna().sort_values().to_numpy(float)
     # Steps of the golden ratio put neighbouring values far apart, the same way every time.
     offsets = ((np.arange(len(dots)) * GOLDEN_RATIO + 0.5) % 1 - 0.5) * 2 * DOT_SPREAD

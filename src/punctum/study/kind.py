@@ -56,6 +56,8 @@ class Kind(Generic[S]):
     replaces: Mapping[str, str] = field(default_factory=dict)
     """Giving one of these settings takes back the other, which would otherwise overrule it."""
     smallest_pixel_nm: float = 0.0
+    length_unit: str = "nm"
+    """The unit in which panels show and take a pixel size."""
 
     def check_pixel_size(self, size_nm: float | None) -> None:
         """Refuse a pixel size so small that it must have been meant in µm."""

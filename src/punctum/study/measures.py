@@ -6,12 +6,14 @@ from typing import Any, Generic, Literal, TypeVar
 
 import pandas as pd
 
-from punctum.base.units import PHYSICAL_SUFFIXES, PIXEL_SUFFIXES, physical_factor
+from punctum.base.units import NM_PER_UNIT, PHYSICAL_SUFFIXES, PIXEL_SUFFIXES, physical_factor
 
 R = TypeVar("R")
 UNIT_WORDS = {
     "nm": "nm",
     "nm2": "nm²",
+    "um": "µm",
+    "um2": "µm²",
     "per_um2": "per µm²",
     "px": "px",
     "px2": "px²",
@@ -34,6 +36,8 @@ class Measure(Generic[R]):
     power: int = 0
     compared: Literal["linear", "log", "share"] | None = None
     also_in_pixels: bool = False
+    in_micrometres: bool = False
+    """Whether it is shown in µm, and has such a column beside the one in nm."""
 
     def column(self, calibrated: bool) -> str:
         """Return its heading in a table, which ends in its unit."""
@@ -49,11 +53,15 @@ class Measure(Generic[R]):
         in_pixels = {self.column(False): value}
         if not self.power or pixel_size_nm is None:
             return in_pixels
-        physical = {self.column(True): value * physical_factor(self.power, pixel_size_nm)}
+        in_nm = f"{self.name}_{PHYSICAL_SUFFIXES[self.power]}"
+        physical = {in_nm: value * physical_factor(self.power, pixel_size_nm)}
+        if self.in_micrometres:
+            physical[self.column(True)] = value * (pixel_size_nm / NM_PER_UNIT["um"]) ** self.power
         return in_pixels | physical if self.also_in_pixels else physical
 
     def _unit(self, calibrated: bool) -> str:
-        return (PHYSICAL_SUFFIXES if calibrated else PIXEL_SUFFIXES)[self.power]
+        unit = (PHYSICAL_SUFFIXES if calibrated else PIXEL_SUFFIXES)[self.power]
+        return unit.replace("nm", "um") if self.in_micrometres else unit
 
 
 def row_of(

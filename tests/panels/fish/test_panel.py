@@ -58,7 +58,6 @@ def test_two_layers_are_corrected_with_the_mouse(viewer, panel, settle, larva, t
     assert len(editor.landmarks.layer.data) == 8
 
     mouse.press(panel, "Flip head")
-    assert np.array_equal(editor.larva.foci.sort_values("x")[["y", "x"]], places(found))
     assert editor.larva.foci.sort_values("x")["template_x"].is_monotonic_decreasing
     assert "change of the landmarks" in panel.controls.verdict.text()
     assert panel.results.output is None
@@ -67,26 +66,48 @@ def test_two_layers_are_corrected_with_the_mouse(viewer, panel, settle, larva, t
     assert editor.larva.foci.sort_values("x")["template_y"].iloc[0] > 110
     mouse.press(panel, "Undo")
 
+    mass, first = editor.larva.mass.iloc[0], places(found)[0]
+    centre = np.array([mass.y, mass.x])
     mouse.press(panel, "Mass ↔ focus")
-    assert (len(foci(panel)), len(editor.larva.mass)) == (5, 0)
+    assert len(editor.larva.mass) == 1
+    mouse.look_at(viewer, image, centre)
+    mouse.click(viewer, image, centre)
     mouse.press(panel, "Detect")
     assert (len(foci(panel)), len(editor.larva.mass)) == (5, 0)
     assert editor.larva.registration.tail == pytest.approx(shortened, abs=1)
-    mouse.press(panel, "Mass ↔ focus")
-    mass = editor.larva.mass.iloc[0]
-    mouse.press(panel, "Select")
-    mouse.look_at(viewer, image, (mass.y, mass.x))
-    mouse.drag(viewer, image, (mass.y, mass.x), (mass.y + 5, mass.x))
-    assert editor.larva.mass[["source", "area"]].to_numpy().tolist() == [["moved", mass.area]]
+    mouse.key(viewer, "Z", mouse.Qt.KeyboardModifier.ControlModifier)
 
-    first = places(found)[0]
+    def masses(tool, start, end):
+        mouse.press(panel, tool)
+        mouse.drag(viewer, image, centre + start, centre + end)
+        assert (editor.objects_layer.layer.data > 0).sum() == editor.larva.points["area"].sum()
+        return list(editor.larva.mass["area"])
+
+    halves = masses("Split", (-25, 0), (25, 0))
+    assert (len(halves), sum(halves)) == (2, mass.area)
+    assert masses("Join", (0, -5), (0, 5)) == [mass.area]
+    assert masses("Paint", (0, 0), (0, 30))[0] > mass.area + 60
+    assert masses("Erase", (0, 35), (0, 0))[0] < mass.area - 20
+
     mouse.look_at(viewer, image, first)
+    mouse.press(panel, "Remove")
     mouse.click(viewer, image, first)
-    mouse.press(panel, "Delete")
-    mouse.press(panel, "Add")
-    mouse.click(viewer, image, first + 2)
+    assert len(foci(panel)) == 3
+    mouse.key(viewer, "A")
+    mouse.click(viewer, image, first + 1)
     assert foci(panel)["source"].tolist() == ["added", *["detected"] * 3]
     assert places(foci(panel)) == pytest.approx(places(found), abs=0.5)
+
+    slider, areas = panel.threshold.slider, editor.larva.points["area"].sum()
+    slider.setSliderDown(True)
+    slider.setValue(slider.value() - 60)
+    settle()
+    previewed = (editor.objects_layer.layer.data > 0).sum()
+    assert previewed > areas == editor.larva.points["area"].sum()
+    slider.setSliderDown(False)
+    settle()
+    assert editor.specimen.points["area"].sum() == previewed
+    assert editor.settings.threshold == panel.threshold.level.text()
 
     editor.save_as_study(tmp_path / "study")
     kept = pooled(open_study(tmp_path / "study")).foci.sort_values("image_x")
@@ -99,7 +120,7 @@ def test_deleted_images_return_and_all_layers_can_be_saved(viewer, panel, tmp_pa
     mouse.press(panel, "Drag")
     assert panel.editor.opened.layer in viewer.layers
     assert viewer.layers.selection.active is panel.editor.landmarks.layer
-    assert len(viewer.layers.save(str(tmp_path / "all"))) == len(viewer.layers) == 6
+    assert len(viewer.layers.save(str(tmp_path / "all"))) == len(viewer.layers) == 7
 
 
 def test_with_no_brightfield_the_user_clicks(viewer, panel, settle, larva, tmp_path):
@@ -125,15 +146,13 @@ def test_one_layer_with_both_channels_and_a_cut_tail(viewer, panel, settle, larv
     viewer.add_image(np.stack([channels] * 5))
     settle()
     mouse.press(panel, "Detect")
-    assert "tail is cut off" in panel.controls.verdict.text()
+    assert "of it is in the frame" in panel.controls.verdict.text()
     study = panel.editor.save_as_study(tmp_path / "study")
-    with pytest.raises(ValueError, match="doubtful"):
-        pooled(study)
-    mouse.press(panel, "Looks right")
     assert len(pooled(open_study(study.folder)).foci) == 3
-    panel.editor.edit_points(lambda t: t.assign(score=t["score"].clip(upper=1.01)))
-    panel.form.edit(sensitivity=-1)
-    assert len(foci(panel)) == len(pooled(study).foci) == 0
+    mouse.type_into(panel.threshold.level, "60000")
+    settle()
+    assert foci(panel)["metastasis"].sum() == len(pooled(study).foci) == 3
+    assert pooled(study).larvae["mass_area_px2"].tolist() == [0]
 
     viewer.add_image(larva.brightfield, name="b bf")
     viewer.add_image(larva.fluorescence[::2, ::2], name="b gfp")
@@ -165,7 +184,7 @@ def test_the_sample_study_is_pooled_opened_and_compared(viewer, settle):
     mouse.look_at(viewer, treated, treated.data[-1], zoom=20)
     mouse.click(viewer, treated, treated.data[-1])
     assert panel.review.on_view == "treated/simulated_6"
-    assert editor.corrector.points.layer.visible
+    assert editor.objects_layer.layer.visible
     assert not treated.visible
     mouse.press(panel, "Exclude")
     mouse.press(panel, "Show pooled")

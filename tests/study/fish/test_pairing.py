@@ -72,14 +72,43 @@ def test_an_unclear_channel_is_asked_for(tmp_path, larva):
     save(tmp_path, a_bf=larva.brightfield, a_gfp=larva.fluorescence, a_rfp=larva.fluorescence)
     save(tmp_path, b_ch1=larva.brightfield, b_ch2=larva.brightfield)
     study, findings = scanned(tmp_path)
-    assert [problem.name for problem in findings.problems] == ["a", "b"]
-    assert "gfp and rfp could each be the fluorescence" in findings.problems[0].message
-    configure(study, fluorescence="RFP")
+    assert [problem.name for problem in findings.problems] == ["b"]
+    assert "ch1 and ch2 could each be the fluorescence" in findings.problems[0].message
+    assert pairing(study) == {"a": ["a_bf", "a_gfp", "a_rfp"]}
+    configure(study, fluorescence="yfp")
+    assert "no channel 'yfp'" in refresh(study, tmp_path).problems[0].message
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("{} - 0h bn", "{} - 0h gfp"),
+        ("luz_{}", "celulas_{}"),
+        ("fish{}_cam1", "fish{}_cam2"),
+        ("hell/f{}", "dunkel/f{}"),
+        ("f{} Durchlicht", "f{} gfp", "f{} rfp"),
+    ],
+)
+def test_any_word_pairs_one_lit_file_with_dark_ones(tmp_path, larva, names):
+    images = [larva.brightfield, larva.fluorescence, larva.fluorescence + 1]
+    for number in (1, 2):
+        save(
+            tmp_path, **{n.format(number): i + number for n, i in zip(names, images, strict=False)}
+        )
+    study, _ = scanned(tmp_path)
+    expected = [[name.format(number).split("/")[-1] for name in names] for number in (1, 2)]
+    assert list(pairing(study).values()) == expected
     refresh(study, tmp_path)
-    assert pairing(study) == {"a": ["a_bf", "a_rfp"]}
-    configure(study, fluorescence="gfp")
-    refresh(study, tmp_path)
-    assert pairing(study) == {"a": ["a_bf", "a_gfp"]}
+    assert list(pairing(study).values()) == expected
+
+
+def test_larvae_that_only_differ_in_a_word_stay_apart(tmp_path, larva):
+    save(tmp_path, left=larva.fluorescence, right=larva.fluorescence)
+    for name in ("z1", "z2", "fish1_2dpf_0dpi", "fish1_5dpf_3dpi"):
+        save(tmp_path, **{f"{name}_bf": larva.brightfield, f"{name}_gfp": larva.fluorescence})
+    assert [(s.replicate, s.time_point) for s in scanned(tmp_path)[0].specimens] == [
+        ("fish1", "0dpi"), ("fish1", "3dpi"), ("left", ""), ("right", ""), ("z1", ""), ("z2", ""),
+    ]  # fmt: skip
 
 
 def test_labels_come_from_folders_and_names(tmp_path, larva):
@@ -96,11 +125,11 @@ def test_labels_come_from_folders_and_names(tmp_path, larva):
 
 
 def test_a_corrected_pairing_survives_and_a_late_channel_joins(tmp_path, larva):
-    save(tmp_path, first=larva.brightfield, cells=larva.fluorescence, late_bf=larva.brightfield)
+    save(tmp_path, first=larva.brightfield, its_cells=larva.fluorescence, late_bf=larva.brightfield)
     study, _ = scanned(tmp_path)
-    cells = {"fluorescence": Link.to(tmp_path / "cells.tif", chosen=True)}
+    cells = {"fluorescence": Link.to(tmp_path / "its_cells.tif", chosen=True)}
     study.edit("first", lambda first: relinked(first, first.files | cells, {}))
     save(tmp_path, late_gfp=larva.fluorescence)
     for _ in range(2):
         assert refresh(study, tmp_path).problems == []
-        assert pairing(study) == {"first": ["first", "cells"], "late": ["late_bf", "late_gfp"]}
+        assert pairing(study) == {"first": ["first", "its_cells"], "late": ["late_bf", "late_gfp"]}

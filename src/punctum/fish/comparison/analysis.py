@@ -84,7 +84,7 @@ def analyse(
     measures["p_adjusted"] = measures.groupby("measure")["p_value"].transform(holm)
 
     notes = [*cohort.notes, *(note for r in results for note in r.comparison.notes)]
-    if empty := int((cohort.larvae["foci"] == 0).sum()):
+    if empty := int((cohort.larvae["in_view"] & (cohort.larvae["foci"] == 0)).sum()):
         notes.append(
             "In the counts, but not in the tests of where foci lie: "
             f"{count_of(empty, 'larva', 'larvae')} with no foci."

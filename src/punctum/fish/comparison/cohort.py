@@ -1,6 +1,5 @@
 """The foci of several groups, with the larvae that they belong to."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -9,7 +8,10 @@ import numpy as np
 import pandas as pd
 
 from punctum.base.errors import InputError, TooFewError
+from punctum.base.text import count_of
+from punctum.fish.growth import in_order
 from punctum.fish.placement import check_on_template
+from punctum.fish.seen import Seen, common_stretch
 from punctum.fish.template import Template, default_template
 from punctum.spatial.points import Points, as_yx
 
@@ -18,7 +20,8 @@ LABELS = ["group", "experiment", "time_point", "fish"]
 MAX_GROUPS = 10
 MAX_FOCI = 15_000
 """In one group, at the time point compared."""
-HOURS_PER_UNIT = {"m": 1 / 60, "d": 24, "w": 168}
+SEEN = {"seen_from": 0.0, "seen_to": 1.0}
+"""The columns that say which stretch of a larva was in its frame, with their defaults."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,10 @@ class Cohort:
     ``larvae`` has a row per larva: the ``LABELS`` and its number of ``foci``, which may be 0.
     ``foci`` has ``y``, ``x``, the ``LABELS``, and ``larva``, a row of ``larvae``. Where larvae are
     not named, each focus stands in for one.
+
+    Larvae are compared on one ``stretch`` of the body. ``larvae`` has the ``SEEN`` columns, and
+    ``in_view`` if all of that stretch was seen. Only the foci on it, of such larvae, are
+    ``compared``, and counted in ``foci``.
     """
 
     foci: pd.DataFrame
@@ -37,6 +44,7 @@ class Cohort:
     by_larva: bool
     time_point: str
     notes: tuple[str, ...]
+    stretch: Seen
 
     @classmethod
     def from_groups(
@@ -59,29 +67,36 @@ class Cohort:
         """Gather one table of foci, with a ``group`` column. ``larvae`` adds those with no foci."""
         template = template or default_template()
         yx = as_yx(foci)
-        foci = text_labels(foci).assign(y=yx[:, 0], x=yx[:, 1])
-        listed = pd.concat([text_labels(foci if larvae is None else larvae), foci[LABELS]])
+        foci = _with_seen(foci).assign(y=yx[:, 0], x=yx[:, 1])
+        listed = pd.concat([_with_seen(foci if larvae is None else larvae), foci[[*LABELS, *SEEN]]])
         groups = _group_names(listed)
         time_point, notes = _choose_time_point(listed, groups, time_point)
         foci, listed = (table[table["time_point"] == time_point] for table in (foci, listed))
         _is_known(listed, "experiment", "experiment")
         by_larva = _is_known(listed, "fish", "larva's name")
         if by_larva:
-            listed = listed.drop_duplicates()
-            larva = pd.MultiIndex.from_frame(listed).get_indexer(
+            listed = listed.drop_duplicates(LABELS)
+            larva = pd.MultiIndex.from_frame(listed[LABELS]).get_indexer(
                 pd.MultiIndex.from_frame(foci[LABELS])
             )
         else:
-            listed, larva = foci[LABELS], np.arange(len(foci))
-        listed = listed.assign(foci=np.bincount(larva, minlength=len(listed)))
-        foci = foci.assign(larva=larva).sort_values("larva", kind="stable", ignore_index=True)
+            listed, larva = foci[[*LABELS, *SEEN]], np.arange(len(foci))
+        starts, stops = listed[list(SEEN)].to_numpy().T
+        stretch = common_stretch(starts, stops)
+        in_view = (starts <= stretch.start) & (stops >= stretch.stop)
+        compared = in_view[larva] & stretch.holds(template, foci)
+        notes += _unseen_notes(stretch, int((~in_view).sum()))
+        counts = np.bincount(larva[compared], minlength=len(listed))
+        listed = listed.assign(foci=counts, in_view=in_view)
+        foci = foci.drop(columns=list(SEEN)).assign(larva=larva, compared=compared)
+        foci = foci.sort_values("larva", kind="stable", ignore_index=True)
         for group in groups:
             own = as_yx(foci[foci["group"] == group])
             if len(own) > MAX_FOCI:
                 raise InputError(f"{group} has {len(own):,} foci, and the limit is {MAX_FOCI:,}.")
             notes += check_on_template(own, template, group)
         listed = listed.reset_index(drop=True)
-        return cls(foci, listed, template, groups, by_larva, time_point, tuple(notes))
+        return cls(foci, listed, template, groups, by_larva, time_point, tuple(notes), stretch)
 
 
 def stack_groups(groups: Mapping[str, Points]) -> pd.DataFrame:
@@ -106,6 +121,26 @@ def text_labels(table: pd.DataFrame) -> pd.DataFrame:
         texts = [f"{v:.15g}" if isinstance(v, float) else str(v).strip() for v in values]
         labels[name] = np.array([*texts, ""], dtype=object)[codes]
     return pd.DataFrame(labels, dtype=object)
+
+
+def _with_seen(table: pd.DataFrame) -> pd.DataFrame:
+    seen = table.reindex(columns=list(SEEN)).astype(float).fillna(SEEN)
+    return text_labels(table).join(seen.reset_index(drop=True))
+
+
+def _unseen_notes(stretch: Seen, out_of_view: int) -> list[str]:
+    notes = []
+    if stretch != Seen():
+        notes.append(
+            f"Some larvae are partly out of frame, so all were compared from {stretch.start:.0%} "
+            f"to {stretch.stop:.0%} of the way from snout to tail."
+        )
+    if out_of_view:
+        notes.append(
+            "Counted only in the regions that were seen: "
+            f"{count_of(out_of_view, 'larva', 'larvae')} with less of the body in frame."
+        )
+    return notes
 
 
 def _group_names(listed: pd.DataFrame) -> tuple[str, ...]:
@@ -136,7 +171,7 @@ def _choose_time_point(
 ) -> tuple[str, list[str]]:
     _is_known(listed, "time_point", "time point")
     seen = listed.groupby("time_point", sort=False)["group"].nunique()
-    shared = sorted(seen.index[seen == len(groups)], key=_hours)
+    shared = in_order(list(seen.index[seen == len(groups)]))
     if not shared:
         raise InputError(
             f"Groups are compared at one time point, but none of {', '.join(seen.index)} has "
@@ -152,10 +187,3 @@ def _choose_time_point(
     others = ", ".join(name for name in seen.index if name != shared[-1])
     note = f"Compared at {shared[-1]}, the last time point of every group, and not at {others}."
     return shared[-1], [note] if others else []
-
-
-def _hours(time_point: str) -> float:
-    """Order time points such as ``4 h``, ``day 2`` and ``3 dpi``."""
-    text = time_point.lower().replace(",", ".")
-    found = re.search(r"([a-z]*)\W*?(\d+\.?\d*)\s*([a-z]*)", text)
-    return float(found[2]) * HOURS_PER_UNIT.get((found[3] or found[1])[:1], 1) if found else 0.0

@@ -1,6 +1,7 @@
 """Smooth densities of foci on the template's body."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Self
@@ -10,6 +11,7 @@ import pandas as pd
 from scipy import ndimage
 from scipy.spatial import KDTree
 
+from punctum.fish.seen import Seen
 from punctum.fish.template import Template
 from punctum.spatial.points import Points, as_yx
 from punctum.stats.resampling import Flags, Floats, Indices
@@ -109,3 +111,16 @@ def weighted_density(yx: Floats, weights: Floats, template: Template) -> Floats:
     kernels = grid.kernels(yx, np.full(2, SMOOTHING * template.length))
     image = np.nan_to_num(grid.image(kernels.weighted(weights)))
     return np.asarray(image / image.sum())
+
+
+def foci_per_larva(yx: Floats, larvae: Sequence[Seen], template: Template) -> Floats:
+    """Return the foci a larva in each template pixel, of the larvae in which that pixel was seen.
+
+    Where no larva was seen, it is NaN.
+    """
+    seen = np.array([larva.columns(template) for larva in larvae]).sum(axis=0)
+    if len(yx) == 0:
+        return np.where(seen > 0, np.zeros(template.shape), np.nan)
+    column = np.clip(np.round(yx[:, 1]).astype(int), 0, len(seen) - 1)
+    weights = 1 / np.maximum(seen[column], 1)
+    return np.where(seen > 0, weighted_density(yx, weights, template) * weights.sum(), np.nan)

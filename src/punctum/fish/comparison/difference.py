@@ -26,8 +26,9 @@ AREA_COLUMNS = ["region", "higher_in", "y", "x", "area", "p_value"]
 class DifferenceMap:
     """The second group's density minus the first's, in units of an even spread over the body.
 
-    ``image`` has the template's shape, with NaN off the body. ``areas`` has a row for each patch
-    that differs after correction across the map, and ``outlines`` their ``(y, x)`` borders.
+    ``image`` has the template's shape, with NaN off the body and where it was not seen.
+    ``areas`` has a row for each patch that differs after correction across the map, and
+    ``outlines`` their ``(y, x)`` borders.
     """
 
     image: Floats
@@ -53,7 +54,8 @@ def difference_map(pair: Pair, progress: Progress = no_progress) -> DifferenceMa
     mass_a, mass_b = pair.masses
     difference = kernels.weighted(mass_b - mass_a) * len(grid.cells)
     areas, outlines = _areas(pair, grid, difference, p)
-    return DifferenceMap(grid.image(difference), areas, outlines, float(p.min()))
+    image = np.where(pair.stretch.columns(pair.template), grid.image(difference), np.nan)
+    return DifferenceMap(image, areas, outlines, float(p.min()))
 
 
 def _t_map(maps: Floats, weights_a: Floats, weights_b: Floats) -> Floats:

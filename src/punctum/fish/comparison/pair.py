@@ -14,6 +14,7 @@ from punctum.base.progress import Progress
 from punctum.base.text import count_of
 from punctum.fish.comparison.cohort import Cohort
 from punctum.fish.comparison.settings import CompareSettings
+from punctum.fish.seen import Seen
 from punctum.fish.template import Template
 from punctum.spatial.points import as_yx
 from punctum.stats import resampling
@@ -69,6 +70,7 @@ class Pair:
     template: Template
     settings: CompareSettings
     left_out: int
+    stretch: Seen
 
     @classmethod
     def of(cls, cohort: Cohort, a: str, b: str, settings: CompareSettings) -> Self:
@@ -78,7 +80,7 @@ class Pair:
         _require_replicates(larvae[usable], (a, b), cohort.by_larva, "")
         kept = in_shared_experiments(larvae[usable])
         _require_replicates(kept, (a, b), cohort.by_larva, " in experiments with both groups")
-        larva = kept.index.get_indexer(cohort.foci["larva"])
+        larva = np.where(cohort.foci["compared"], kept.index.get_indexer(cohort.foci["larva"]), -1)
         return cls(
             names=(a, b),
             yx=as_yx(cohort.foci)[larva >= 0],
@@ -89,6 +91,7 @@ class Pair:
             template=cohort.template,
             settings=settings,
             left_out=int(usable.sum()) - len(kept),
+            stretch=cohort.stretch,
         )
 
     @cached_property

@@ -123,7 +123,7 @@ class ColumnSettings(Settings):
 
     larva_column: str | None = setting(
         None, "Larva column", "The column that names each focus's larva, if it is not headed "
-        "fish, larva or the like.", advanced=True,
+        "fish, larva or the like. With none, no column does.", advanced=True,
     )  # fmt: skip
     group_column: str | None = setting(
         None, "Group column", "The column that names each focus's group, if it is not headed "

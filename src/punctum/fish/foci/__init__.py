@@ -1,6 +1,5 @@
-"""Fluorescent foci and the injected mass, found with no threshold to tune."""
+"""The fluorescent signal of a larva: outlined first, then divided into the mass and foci."""
 
-from punctum.fish.foci.detection import detect, find_candidates, measure_focus, snap_to_focus
-from punctum.fish.foci.measuring import Focus
+from punctum.fish.foci.detection import detect, find_objects
 
-__all__ = ["Focus", "detect", "find_candidates", "measure_focus", "snap_to_focus"]
+__all__ = ["detect", "find_objects"]

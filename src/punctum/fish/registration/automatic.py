@@ -22,6 +22,7 @@ from punctum.fish.registration.strip import Strip
 from punctum.fish.template import Template, default_template
 
 # Levels of Anatomy.quality.
+TAIL_CUT = "The tail is cut off by the frame, so the length is judged from the head and yolk."
 _NO_LARVA, _PLAUSIBLE, _SECOND_LARVA, _DOUBTFUL, _CONVINCING = 0.3, 0.38, 0.45, 0.48, 0.62
 _MOST_GUESSES = 7
 _MOST_PASSES = 6
@@ -128,9 +129,7 @@ def _doubts(best: Anatomy, drift: float, crowded: bool) -> tuple[str, ...]:
         "No clear larva was found: the outline is faint, or not shaped like one.": (
             best.quality < _DOUBTFUL or drift > _UNSETTLED
         ),
-        "The tail is cut off by the frame, so the length is judged from the head and yolk.": (
-            best.tail_is_cut
-        ),
+        TAIL_CUT: best.tail_is_cut,
         "The tail ends bluntly, so its tip may have been missed.": (best.tail_is_blunt),
         "The head is cut off by the frame.": best.head_is_cut,
         "The belly side is unclear. The larva may be seen from above or below.": (

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from punctum.panels.editing.editor import Editor
 from punctum.panels.editing.point_editor import PointEditor
 from punctum.panels.kit import Panel, checkbox, choice, dialogs
 from punctum.panels.kit.widgets import Column
@@ -12,7 +13,7 @@ class CorrectionControls(Column):
 
     def __init__(self, panel: Panel, editor: PointEditor[Any]) -> None:
         super().__init__()
-        self._panel, self._editor = panel, editor
+        self._editor = editor
         corrector, button, noun = editor.corrector, panel.button, editor.point_noun
         self.row(
             button(
@@ -47,12 +48,9 @@ class CorrectionControls(Column):
         self.snap.toggled.connect(self._on_snap_toggled)
         self.classes = choice([], "Give the selected points another class (key C).")
         self.classes.activated.connect(panel.guarded(self._on_class_chosen))
-        self._save = button(
-            "Save as study…",
-            "Keep your work in a folder that you choose, where every later edit is saved too.",
-            self._on_save_clicked,
-        )
-        self.row(self.snap, self.classes, self._save)
+        save = SaveButton(panel, editor)
+        self.row(self.snap, self.classes, save)
+        save.refresh()
         panel.listen(editor.changed, self._refresh)
         panel.relay(editor.said, panel.say)
         panel.relay(editor.failed, panel.fail)
@@ -61,7 +59,6 @@ class CorrectionControls(Column):
     def _refresh(self) -> None:
         opened = self._editor.opened
         self.setEnabled(opened is not None)
-        self._save.setVisible(opened is not None and opened.draft is not None)
         names = ["Reclassify as…", *(self._editor.classes() if opened else ())]
         if names != [self.classes.itemText(i) for i in range(self.classes.count())]:
             self.classes.clear()
@@ -76,6 +73,23 @@ class CorrectionControls(Column):
         self.classes.setCurrentIndex(0)
         if name in (classes := self._editor.classes()):
             self._editor.corrector.reclassify(classes[name])
+
+
+class SaveButton(Column):
+    """Save as study, which shows for as long as the image on view is in none."""
+
+    def __init__(self, panel: Panel, editor: Editor[Any]) -> None:
+        super().__init__()
+        self._panel, self._editor = panel, editor
+        tooltip = "Keep your work in a folder that you choose, where every later edit is saved too."
+        self.add(panel.button("Save as study…", tooltip, self._on_save_clicked))
+        self.hide()
+        panel.listen(editor.changed, self.refresh)
+
+    def refresh(self) -> None:
+        """Show or hide it."""
+        opened = self._editor.opened
+        self.setVisible(opened is not None and opened.draft is not None)
 
     def _on_save_clicked(self) -> None:
         if folder := dialogs.choose_folder(self, "Choose a folder for the new study"):

@@ -13,12 +13,10 @@ from punctum.base.units import bare_column
 from punctum.panels.editing.changes import Changes
 from punctum.panels.editing.points_layer import PointsLayer
 from punctum.panels.editing.view import ImageView
-from punctum.panels.kit.layers import align, centre_view, placement
 from punctum.panels.kit.worker import Debounced
 from punctum.spatial import corrections
 from punctum.spatial.points import as_yx
 
-REVIEW_SPAN_RADII = 36
 NOT_TYPED = ("id", "source", "score", "detected_y", "detected_x")
 
 
@@ -98,7 +96,7 @@ class Corrector(QObject):
         self._doubtful = int(point["id"])
         self._passed.add(self._doubtful)
         self.use_tool("pan_zoom" if self.points.layer is None else self.points.layer.mode)
-        self.point_out(as_yx(queue)[0])
+        self._editor.point_out(as_yx(queue)[0])
         counts = point["score"] >= corrections.score_threshold(sensitivity)
         self._editor.said.emit(
             f"{'Counted' if counts else 'A near miss, not counted'} (score {point['score']:.2f}). "
@@ -113,23 +111,11 @@ class Corrector(QObject):
         """Rule out the doubtful point, and go to the next."""
         self._decide(corrections.remove)
 
-    def point_out(self, yx: NDArray[np.float64]) -> None:
-        """Ring a place and centre the view on it."""
-        editor, image = self._editor, self._editor.current.layer
-        look = {"name": "In focus", "face_color": "transparent", "border_color": "white"}
-        ring = editor.layers.show(
-            "focus", "points", np.array([yx], float), look | placement(image), visible=True
-        )
-        ring.size, ring.border_width, ring.editable = 7 * editor.radius(), 0.03, False
-        align(ring, image)
-        centre_view(editor.viewer, ring, yx, REVIEW_SPAN_RADII * editor.radius())
-
     def forget_review(self) -> None:
         """Start the review of doubtful points afresh."""
         self._doubtful = None
         self._passed.clear()
-        if (ring := self._editor.layers.get("focus")) is not None:
-            ring.visible = False
+        self._editor.stop_pointing()
 
     def _decide(self, verdict: Callable[[pd.DataFrame, list[int]], pd.DataFrame]) -> None:
         self.points.sync()

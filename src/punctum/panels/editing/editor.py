@@ -347,7 +347,7 @@ class Editor(QObject, Generic[S]):
     def _save(self, opened: OpenImage[S], change: Callable[[], object]) -> None:
         """Make a change to an image's study. It is shown even if it could not be written."""
         try:
-            if opened.images.keys() - opened.specimen.files.keys():
+            if opened.specimen.without_file(opened.images):
                 keep_pixels(opened.study, opened.specimen, opened.images)
                 opened.specimen = opened.study.specimen(opened.specimen.name)
                 opened.pixels_key = self._pixels_key(opened)

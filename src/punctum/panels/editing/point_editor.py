@@ -1,15 +1,12 @@
 """An editor whose points can be corrected, with the same keys on every one of its layers."""
 
-from collections.abc import Callable
 from functools import partial
 
-from napari.layers import Layer, Shapes
-from napari.utils.events import Event
+from napari.layers import Shapes
 
 from punctum.panels.editing.corrector import Corrector
 from punctum.panels.editing.editor import OpenImage
-from punctum.panels.editing.view import ImageView
-from punctum.panels.kit.layers import KEY
+from punctum.panels.editing.view import ImageView, Keys
 from punctum.panels.workspace import Workspace
 from punctum.store.specimen import S
 from punctum.study.kind import Kind
@@ -21,9 +18,7 @@ class PointEditor(ImageView[S]):
     def __init__(self, workspace: Workspace, kind: Kind[S]) -> None:
         super().__init__(workspace, kind)
         self.corrector = Corrector(self)
-        self.viewer.layers.events.inserted.connect(self._on_layer_inserted)
-        for layer in self.viewer.layers:
-            self._bind_keys(layer)
+        self._start_binding_keys()
 
     def redraw(self) -> None:
         """Bring the layers up to date."""
@@ -38,18 +33,9 @@ class PointEditor(ImageView[S]):
         self.corrector.forget_review()
         super()._show(before)
 
-    def _on_layer_inserted(self, event: Event) -> None:
-        self._bind_keys(event.value)
-
-    def _bind_keys(self, layer: Layer) -> None:
-        owner, _, key = layer.metadata.get(KEY, "").partition("/")
-        if owner != self.kind.name:
-            return
+    def _keys(self, key: str) -> Keys:
         corrector = self.corrector
-        keys: dict[str, Callable[[], object]] = {
-            "Control-Z": self.undo,
-            "Control-Shift-Z": self.redo,
-            "Control-Y": self.redo,
+        keys = super()._keys(key) | {
             "N": corrector.next_doubtful,
             "Y": corrector.accept,
             "X": corrector.reject,
@@ -61,14 +47,7 @@ class PointEditor(ImageView[S]):
                 "S": partial(corrector.use_tool, "select"),
             }
             keys |= dict.fromkeys(["Delete", "Backspace"], partial(self._delete_on, key))
-        for name, action in keys.items():
-            layer.bind_key(name, self._key_handler(action), overwrite=True)
-
-    def _key_handler(self, action: Callable[[], object]) -> Callable[..., None]:
-        def on_key(_: object = None) -> None:
-            self.safely(action)
-
-        return on_key
+        return keys
 
     def _delete_on(self, key: str) -> None:
         """Delete an outline only if the user has taken up the tool for that, and picked one."""

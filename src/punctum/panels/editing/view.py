@@ -1,14 +1,24 @@
 """An editor's images as layers, and what each kind says about its points."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from napari.layers import Layer
+from napari.utils.events import Event
 from numpy.typing import NDArray
 
 from punctum.panels.editing.editor import Editor, OpenImage
-from punctum.panels.kit.layers import OwnLayers, is_own, keeping_selection
+from punctum.panels.kit.layers import (
+    KEY,
+    OwnLayers,
+    align,
+    centre_view,
+    is_own,
+    keeping_selection,
+    placement,
+)
 from punctum.panels.kit.worker import Debounced
 from punctum.panels.workspace import Workspace
 from punctum.store.links import IMAGE
@@ -19,6 +29,9 @@ PLACEMENT_EVENTS = ("scale", "translate", "rotate", "shear", "affine", "units")
 FRAME_PER_DIAMETER = 150
 """Sizes the markers of points whose size is unknown."""
 POINT_COLOUR = "#00e5ff"
+REVIEW_SPAN_RADII = 36
+
+Keys = dict[str, Callable[[], object]]
 
 
 class ImageView(Editor[S]):
@@ -61,6 +74,22 @@ class ImageView(Editor[S]):
     def redraw(self) -> None:
         """Bring the layers up to date."""
 
+    def point_out(self, yx: NDArray[np.float64]) -> None:
+        """Ring a place and centre the view on it."""
+        image = self.current.layer
+        look = {"name": "In focus", "face_color": "transparent", "border_color": "white"}
+        ring = self.layers.show(
+            "focus", "points", np.array([yx], float), look | placement(image), visible=True
+        )
+        ring.size, ring.border_width, ring.editable = 7 * self.radius(), 0.03, False
+        align(ring, image)
+        centre_view(self.viewer, ring, yx, REVIEW_SPAN_RADII * self.radius())
+
+    def stop_pointing(self) -> None:
+        """Hide that ring."""
+        if (ring := self.layers.get("focus")) is not None:
+            ring.visible = False
+
     def restore_images(self) -> None:
         """Bring back the image on view, if its layer was deleted."""
         if self.current.images and self.current.layer not in self.viewer.layers:
@@ -69,13 +98,41 @@ class ImageView(Editor[S]):
     def raise_layers(self) -> None:
         """Put the image on view over any others, our overlays over it, and the points on top."""
         layers = self.viewer.layers
-        keys = dict.fromkeys([*self.image_looks, *self.overlay_order, "points", "focus"])
+        keys = dict.fromkeys([*self._looks_by_role(), *self.overlay_order, "points", "focus"])
         ours = [self.current.layer, *map(self.layers.get, keys)]
         stack = [layer for layer in dict.fromkeys(ours) if layer is not None and layer in layers]
         if list(layers)[len(layers) - len(stack) :] != stack:
             with keeping_selection(self.viewer):
                 for layer in stack:
                     layers.move(layers.index(layer), len(layers))
+
+    def _looks_by_role(self) -> dict[str, dict[str, Any]]:
+        """Return ``image_looks``, and those of any further images that are or were on view."""
+        return self.image_looks
+
+    def _keys(self, key: str) -> Keys:
+        """Return what the keyboard does on one of our layers."""
+        return {"Control-Z": self.undo, "Control-Shift-Z": self.redo, "Control-Y": self.redo}
+
+    def _start_binding_keys(self) -> None:
+        self.viewer.layers.events.inserted.connect(self._on_layer_inserted)
+        for layer in self.viewer.layers:
+            self._bind_keys(layer)
+
+    def _on_layer_inserted(self, event: Event) -> None:
+        self._bind_keys(event.value)
+
+    def _bind_keys(self, layer: Layer) -> None:
+        owner, _, key = layer.metadata.get(KEY, "").partition("/")
+        if owner == self.kind.name:
+            for name, action in self._keys(key).items():
+                layer.bind_key(name, self._key_handler(action), overwrite=True)
+
+    def _key_handler(self, action: Callable[[], object]) -> Callable[..., None]:
+        def on_key(_: object = None) -> None:
+            self.safely(action)
+
+        return on_key
 
     def _show(self, before: OpenImage[S] | None) -> None:
         if before is not None:
@@ -99,7 +156,7 @@ class ImageView(Editor[S]):
     def _show_images(self, opened: OpenImage[S]) -> None:
         """Show the images on layers of ours, unless the user's own layer has them."""
         on_users_layer = opened.layer in self.viewer.layers and not is_own(opened.layer)
-        for role, look in reversed(self.image_looks.items()):
+        for role, look in reversed(self._looks_by_role().items()):
             image = None if on_users_layer else opened.images.get(role)
             layer = self.layers.get(role)
             if layer is not None and (image is None or layer.rgb != (image.ndim == 3)):

@@ -47,24 +47,18 @@ class LarvaControls(Column):
                 button("Automatic", "Go back to the landmarks that were found.", marks.reset),
             ),
         ]
-        self._mass = button(
-            "Mass ↔ focus",
-            "Count the injected mass (pink) as a focus or, if there is none, make the brightest "
-            "focus of the injection region the mass. Select another focus there to use that.",
-            editor.toggle_mass,
-        )
         self._pool = button(
             "Show pooled",
             "Lay each group's foci and heatmap on the template. Click a focus to open its larva.",
             lambda: editor.pooled.show(pooler),
         )
-        self.row(self._mass, self._pool)
+        self.add(self._pool)
         panel.listen(editor.workspace.changed, self._refresh)
         panel.guarded(self._refresh)()
 
     def _refresh(self) -> None:
         editor = self._editor
-        for widget in (*self._rows, self._mass):
+        for widget in self._rows:
             widget.setEnabled(editor.opened is not None)
         self._pool.setEnabled(editor.pooled.study is not None)
         self.verdict.setVisible(editor.opened is not None)
@@ -73,7 +67,8 @@ class LarvaControls(Column):
             return
         larva = editor.larva
         doubtful, outdated = larva.verdict == fish.DOUBTFUL, editor.out_of_date()
-        lines = [VERDICTS[larva.verdict], larva.doubts if doubtful else "", outdated]
+        seen = f"{larva.seen.share:.0%} of it is in the frame." if larva.seen.share < 1 else ""
+        lines = [VERDICTS[larva.verdict], larva.doubts if doubtful else seen, outdated]
         self.verdict.setText(" ".join(filter(None, lines)))
         self.verdict.setStyleSheet(ERROR_STYLE if doubtful or outdated else "")
         self._again.setVisible(bool(outdated))

@@ -4,26 +4,30 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-import pandas as pd
 from napari.layers import Image
 from numpy.typing import NDArray
 from qtpy.QtCore import Signal
 
+from punctum.base.settings import Settings
 from punctum.panels.editing.editor import OpenImage
+from punctum.panels.editing.view import Keys
 from punctum.panels.fish.landmarks import LandmarkLayers
+from punctum.panels.fish.objects import ObjectLayers, Tool
 from punctum.panels.fish.pooled import PooledLayers
 from punctum.panels.fish.scenes import LARVA
 from punctum.panels.fish.view import LarvaView
 from punctum.panels.kit import Debounced, Runner
 from punctum.panels.kit.layers import align, placement
 from punctum.panels.workspace import Workspace
-from punctum.spatial import corrections
-from punctum.study.fish.analysis import FOCUS, MASS, is_mass
-from punctum.study.fish.channels import BRIGHTFIELD, FLUORESCENCE
+from punctum.store.workers import Workers
+from punctum.study.fish.channels import BRIGHTFIELD
 from punctum.study.fish.larva import Larva
+from punctum.study.fish.outlining import outline_all
 from punctum.study.fish.plots.larvae import STRAIGHTENED_WIDTH, straightened_picture
 
-MEASURES = ["area", "intensity"]
+TOOL_KEYS: dict[Tool, str] = {
+    "add": "A", "remove": "D", "paint": "P", "erase": "E", "split": "S", "join": "J", "kind": "C",
+}  # fmt: skip
 
 
 class FishEditor(LarvaView):
@@ -35,16 +39,19 @@ class FishEditor(LarvaView):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.straightened: NDArray[np.uint8] | None = None
+        self.objects_layer = ObjectLayers(self)
         self.landmarks = LandmarkLayers(self)
         self.pooled = PooledLayers(self)
         self._frame_soon = Debounced(self, self._frame)
-        self._painter = Runner(self)
-        self._painter.failed.connect(self.failed)
+        self._painter, self._outliner = Runner(self), Runner(self)
+        for runner in (self._painter, self._outliner):
+            runner.failed.connect(self.failed)
+        self._start_binding_keys()
         self.changed.connect(self._forget_picture)
 
     def sync(self) -> None:
-        """Take in edits of the foci and the landmarks."""
-        super().sync()
+        """Take in edits of the objects and the landmarks."""
+        self.safely(self.objects_layer.sync)
         self.safely(self.landmarks.sync)
 
     def show(self, opened: OpenImage[Larva] | None) -> None:
@@ -56,6 +63,7 @@ class FishEditor(LarvaView):
             self._frame_soon.request()
         self.scenes.show(LARVA)
         self._forget_picture()
+        self.objects_layer.forget_review()
         super().show(opened)
         self.users_layers = {o: x for o, x in self.users_layers.items() if o in self.open_images}
 
@@ -67,9 +75,12 @@ class FishEditor(LarvaView):
         else:
             super().undo()
 
-    def edit_points(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> None:
-        """Change the foci. A mass whose marker is only nudged keeps its size and intensity."""
-        super().edit_points(lambda table: _keeping_mass(table, change(table)))
+    def set_settings(self, settings: Settings) -> None:
+        """Change the settings, and bring the objects of a saved study's other larvae into line."""
+        super().set_settings(settings)
+        if (opened := self.opened) is not None and opened.draft is None:
+            work = partial(outline_all, opened.study, workers=Workers(cores=1))
+            self._outliner.start(work, lambda _: self.workspace.follow())
 
     def detect(
         self, runner: Runner | None = None, then: Callable[[], object] = lambda: None
@@ -82,13 +93,6 @@ class FishEditor(LarvaView):
         else:
             super().detect(runner, then)
 
-    def toggle_mass(self) -> None:
-        """Turn the mass into a focus, or a focus of the injection region into the mass."""
-        selected = list(self.corrector.points.selected_ids())
-        ids = self.larva.mass_to_toggle(selected)
-        kinds = np.where(np.isin(ids, self.larva.mass["id"]), FOCUS, MASS)
-        self.edit_points(lambda t: corrections.confirm(t, ids, {"kind": kinds}))
-
     def redraw(self) -> None:
         """Show the landmarks and the foci now, and the straightened larva when it is ready."""
         if self.opened is None:
@@ -96,7 +100,7 @@ class FishEditor(LarvaView):
         larva, images = self.larva, self.opened.images
         if self.scenes.current == LARVA and self._show_layers():
             return
-        image, registration = images.get(BRIGHTFIELD, images.get(FLUORESCENCE)), larva.registration
+        image, registration = next(iter(images.values()), None), larva.registration
         if image is None or registration is None:
             self.drawn.emit()
         elif self.straightened is None:
@@ -111,7 +115,7 @@ class FishEditor(LarvaView):
         if self.larva.registration is not None and "outline" not in before:
             steps.insert(0, partial(self.landmarks.draw_outline, self.larva.registration))
         if self.larva.registration is not None or "points" in before:
-            steps.insert(0, self.corrector.show)
+            steps[:0] = [self.objects_layer.show, self.objects_layer.show_rings]
         for step in steps:
             step()
             if new := set(self.layers.keys()) - before:
@@ -123,12 +127,21 @@ class FishEditor(LarvaView):
         return False
 
     def _frame(self) -> None:
-        """Fit the view, and hand the user the foci unless they are at work on another layer."""
+        """Fit the view, and hand the user the objects unless they are at work on another layer."""
         self.scenes.frame()
-        selection, foci = self.viewer.layers.selection, self.corrector.points.layer
+        selection, foci = self.viewer.layers.selection, self.objects_layer.layer
         idle = selection.active is None or not selection.active.visible
         if foci is not None and foci.visible and (idle or isinstance(selection.active, Image)):
             selection.active = foci
+
+    def _keys(self, key: str) -> Keys:
+        objects = self.objects_layer
+        keys = super()._keys(key) | {k: partial(objects.use, tool) for tool, k in TOOL_KEYS.items()}
+        return keys | {
+            "N": objects.next_doubtful,
+            "Y": partial(objects.decide, True),
+            "X": partial(objects.decide, False),
+        }
 
     def _on_scene_changed(self) -> None:
         super()._on_scene_changed()
@@ -166,13 +179,3 @@ class FishEditor(LarvaView):
                 "straightened", "image", picture, look | placement(*place), metadata={"larva": name}
             )
         align(layer, *place)
-
-
-def _keeping_mass(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
-    """Undo the measuring of a moved mass, which took it for a small focus."""
-    for mass in before[is_mass(before)].itertuples():
-        rows = after[after["id"] == mass.id]
-        shifts = np.hypot(rows["y"] - mass.y, rows["x"] - mass.x)
-        if ((rows["source"] == "moved") & (shifts > 0) & (shifts < mass.area**0.5)).any():
-            after = corrections.confirm(after, [mass.id], {n: getattr(mass, n) for n in MEASURES})
-    return after

@@ -18,7 +18,7 @@ from punctum.panels.fish.view import LarvaView
 from punctum.panels.kit.layers import align, placement
 from punctum.panels.kit.worker import Debounced
 from punctum.study.fish.analysis import DOUBTFUL
-from punctum.study.fish.channels import FLUORESCENCE
+from punctum.study.fish.channels import BRIGHTFIELD
 from punctum.study.fish.larva import Landmarks
 
 CLICKS = {
@@ -182,7 +182,7 @@ class LandmarkLayers(QObject):
         self.layer.mode = "select"
         self._editor.said.emit("Drag the landmarks until the outline fits the larva.")
         larva = self._editor.larva
-        if FLUORESCENCE in self._editor.current.images and not larva.is_counted:
+        if self._editor.current.images.keys() - {BRIGHTFIELD} and not larva.is_counted:
             self._editor.detect()
 
     def _use_tool(self, mode: str) -> None:

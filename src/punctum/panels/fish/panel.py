@@ -8,13 +8,15 @@ import pandas as pd
 
 from punctum.fish.larvae import SimulatedLarva
 from punctum.fish.settings import NO_INJECTION, FishSettings
-from punctum.panels.editing.controls import CorrectionControls
+from punctum.fish.sites import site_names
 from punctum.panels.editing.recovery import Recovery
 from punctum.panels.fish.controls import LarvaControls
 from punctum.panels.fish.editor import FishEditor
 from punctum.panels.fish.sample import open_sample_study
 from punctum.panels.fish.source import SourceControls
 from punctum.panels.fish.templates import TemplateControls
+from punctum.panels.fish.threshold import ThresholdControls
+from punctum.panels.fish.tools import ObjectTools
 from punctum.panels.kit import Debounced, Panel, SettingsForm, choice
 from punctum.panels.workspace import workspace_of
 from punctum.study.fish.channels import BRIGHTFIELD, FLUORESCENCE, Images
@@ -38,12 +40,13 @@ class FishPanel(Panel):
         self._add_image_step()
         self._add_detection_step()
         self.controls = self.step("3. Check the fit").add(LarvaControls(self, self.editor))
-        self.corrections = CorrectionControls(self, self.editor)
-        self.step("4. Correct the foci").add(self.corrections)
+        self.corrections = ObjectTools(self, self.editor)
+        self.step("4. Correct the outlines").add(self.corrections)
         self.results = self.add_results(self.step("5. Results"), inputs=self.editor.inputs)
         advanced = self.step("Advanced", folded=True)
         self.templates = advanced.add(TemplateControls(self, self.editor))
-        advanced.add(self.form.widget(BRIGHTFIELD, FLUORESCENCE))
+        further = ("controls", "z_step_um", "count_injection_region")
+        advanced.add(self.form.widget(BRIGHTFIELD, FLUORESCENCE, *further))
 
         self._present_soon = Debounced(self, self.guarded(self._present), SETTLE_MS)
         self.form.changed.connect(self.guarded(self._on_form_changed))
@@ -112,6 +115,7 @@ class FishPanel(Panel):
         )
         tooltip = "Find the larva and its foci. Your landmarks and corrections are kept."
         step.field("Injected into", self.injection, self.button("Detect", tooltip, self.detect))
+        self.threshold = step.add(ThresholdControls(self, self.editor))
         step.add(self.form.widget("sensitivity"))
 
     def _on_form_changed(self) -> None:
@@ -124,7 +128,7 @@ class FishPanel(Panel):
             self._form_settings = settings
             self.form.set_value(settings)
             self.injection.clear()
-            self.injection.addItems([*template_of(settings).regions, NO_INJECTION])
+            self.injection.addItems([*site_names(template_of(settings)), NO_INJECTION])
             self.injection.setCurrentText(settings.injection_region)
 
     def _present(self) -> None:
@@ -135,8 +139,8 @@ class FishPanel(Panel):
         if reason := editor.out_of_date():
             self.results.show_reason(reason)
         else:
-            self.results.show_current(larva_output(editor.larva, editor.straightened))
+            self.results.show_current(larva_output(editor.colours, editor.straightened))
 
     def _on_row_clicked(self, _: str, row: pd.Series) -> None:
         if "y_px" in row:
-            self.editor.corrector.point_out(np.array([row["y_px"], row["x_px"]], float))
+            self.editor.point_out(np.array([row["y_px"], row["x_px"]], float))

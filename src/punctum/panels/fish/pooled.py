@@ -1,4 +1,4 @@
-"""Each group's foci and heatmap on the template, one group below the other."""
+"""Each group's foci and heatmap on the template: a row for a group, and a column for a time."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -19,13 +19,15 @@ from punctum.panels.template_layers import FOCUS_SIZE
 from punctum.spatial.points import as_yx
 from punctum.store.study import Study
 from punctum.study.fish.larva import Larva
-from punctum.study.fish.output import MOST_MAPS, Group
+from punctum.study.fish.output import MOST_MAPS
 from punctum.study.fish.pipeline import pooled
-from punctum.study.fish.plots.larvae import DENSITY_LABEL
+from punctum.study.fish.plots.larvae import DENSITY_LABEL, densest, grid_of
+from punctum.study.fish.tables import Group
 
 FEATURES = ["image", "fish", "group", "time_point", "experiment", "id", "region", "source"]
 REACH_ON_SCREEN, LONGEST_CLICK = 9, 5
 SETTLE_MS = 200
+SPACING = 1.05
 
 
 class PooledLayers(QObject):
@@ -72,7 +74,7 @@ class PooledLayers(QObject):
             return
         editor, place = self._editor, focus[["image_y", "image_x"]].to_numpy(float)
         editor.said.emit(f"Opened {focus['image']}.")
-        editor.open_from(study, focus["image"], lambda: editor.corrector.point_out(place))
+        editor.open_from(study, focus["image"], lambda: editor.point_out(place))
 
     def _draw(self, groups: list[Group], turn: bool = False) -> None:
         if turn:
@@ -86,19 +88,27 @@ class PooledLayers(QObject):
 
     def _drawing(self, groups: list[Group], turn: bool) -> Iterator[object]:
         template, show = groups[0].template, self.layers.show
-        height, top = template.shape[0], max(group.density.max() for group in groups) or 1.0
+        places, top = (
+            np.multiply(grid_of(groups), (template.shape[0], round(SPACING * template.shape[1]))),
+            densest(groups),
+        )
         for key in tuple(self.layers.keys()):
             if (last := key.rpartition(" ")[2]).isdigit() and int(last) >= len(groups):
                 self.layers.remove(key)
-        sheet = np.tile(template.picture(), (len(groups), 1, 1))
+        (height, width), picture = template.shape, template.picture()
+        sheet = np.zeros((*(places.max(axis=0) + template.shape), 4), np.uint8)
+        for y, x in places:
+            sheet[y : y + height, x : x + width] = picture
         look = {"name": "Templates", "rgb": True, "interpolation2d": "linear", "opacity": 0.55}
         yield show("templates", "image", sheet, look)
         if turn:
             self._editor.scenes.frame()
-        for number, group in enumerate(groups):
-            place = (number * height, 0)
+        for number, (group, place) in enumerate(zip(groups, places, strict=True)):
             look = {"colormap": GLOW, "interpolation2d": "linear", "blending": "translucent"}
-            density, name = group.density.astype(np.float32), f"Heatmap: {group.title}"
+            density, name = (
+                np.nan_to_num(group.density).astype(np.float32),
+                f"Heatmap: {group.title}",
+            )
             layer = show(f"heatmap {number}", "image", density, look, name=name)
             layer.contrast_limits_range = layer.contrast_limits = (0, top)
             layer.translate = place
@@ -115,16 +125,14 @@ class PooledLayers(QObject):
             )
             layer.translate, layer.editable = place, False
             yield layer
-        yield self._show_titles(groups)
+        yield self._show_titles(groups, places)
         self._editor.said.emit(
             f"Click a focus to open its larva. All heatmaps run from 0 to {top:.2g} "
             f"{DENSITY_LABEL[0].lower()}{DENSITY_LABEL[1:]}."
         )
 
-    def _show_titles(self, groups: list[Group]) -> Points:
-        template = groups[0].template
-        y, x = template.outline.min(axis=0)
-        places = np.array([(number * template.shape[0] + y, x) for number in range(len(groups))])
+    def _show_titles(self, groups: list[Group], corners: np.ndarray) -> Points:
+        places = corners + groups[0].template.outline.min(axis=0)
         look = {"name": "Groups", "face_color": "transparent", "border_color": "transparent"}
         titles = {"title": [group.title for group in groups]}
         layer = self.layers.show("titles", "points", places, look, features=titles)

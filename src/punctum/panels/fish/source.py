@@ -16,6 +16,7 @@ from punctum.io.images import IMAGE_SUFFIXES, read_image_info
 from punctum.panels.editing.choice import ImageChoice, is_users_image
 from punctum.panels.editing.editor import OpenImage
 from punctum.panels.editing.importing import file_filter
+from punctum.panels.editing.scale_bar import ScaleBar
 from punctum.panels.fish.editor import FishEditor
 from punctum.panels.kit import Debounced, LayerChoice, Panel, dialogs, line_edit
 from punctum.panels.kit.form import parse_number
@@ -23,7 +24,9 @@ from punctum.panels.kit.layers import pixel_size_of
 from punctum.panels.kit.widgets import Column
 from punctum.study.fish import channels
 from punctum.study.fish.channels import BRIGHTFIELD, FLUORESCENCE, Images
+from punctum.study.fish.colours import read_larva
 from punctum.study.fish.larva import Larva
+from punctum.study.fish.pairing import MOST_FILES
 
 TOOLTIPS = {
     BRIGHTFIELD: "The layer that shows the larva's body. With none, you click the landmarks.",
@@ -55,7 +58,8 @@ class SourceControls(Column):
         self.field("Larva on view", self.choice)
         self.pixel_size = line_edit("unknown", "A pixel's side. Empty keeps all results in pixels.")
         self.pixel_size.editingFinished.connect(panel.guarded(self._on_size_typed))
-        self.field("Pixel size (µm)", self.pixel_size)
+        self.bar = ScaleBar(panel, editor, "500 µm")
+        self.field("Pixel size (µm)", self.pixel_size, self.bar.button)
         self._guess_soon = Debounced(self, panel.guarded(self._guess_layers))
         panel.relay(panel.viewer.layers.events.inserted, self._on_layer_inserted)
         panel.listen(editor.changed, self._on_editor_changed)
@@ -70,8 +74,8 @@ class SourceControls(Column):
 
     def open_files(self, paths: list[Path]) -> None:
         """Open one larva from its files."""
-        if len(paths) > len(channels.ROLES):
-            raise InputError("Choose the one or two files of a larva. The Study panel opens many.")
+        if len(paths) > MOST_FILES:
+            raise InputError("Choose the files of one larva. The Study panel opens many.")
         settings = self._editor.settings
         self._reader.start(
             lambda _: _from_files(paths, settings),
@@ -123,7 +127,8 @@ class SourceControls(Column):
         if self._editor.opened is not self._shown_for:
             self._shown_for, self.pending = self._editor.opened, False
         size = self._shown_for.specimen.pixel_size_nm if self._shown_for else None
-        self.pixel_size.setEnabled(self._shown_for is not None)
+        for control in (self.pixel_size, self.bar.button):
+            control.setEnabled(self._shown_for is not None)
         self.pixel_size.setText(f"{size / NM_PER_UNIT['um']:.6g}" if size else "")
 
     def _on_size_typed(self) -> None:
@@ -147,7 +152,7 @@ class SourceControls(Column):
         if not fresh:
             return
         if len(_small_channels(fresh[-1])) > 1:
-            roles = dict.fromkeys(channels.ROLES, len(fresh) - 1)
+            roles: dict[str, int] = dict.fromkeys(channels.ROLES, len(fresh) - 1)
         else:
             try:
                 names = [layer.name for layer in fresh]
@@ -160,7 +165,7 @@ class SourceControls(Column):
 
 def _from_files(paths: list[Path], settings: FishSettings) -> _Read:
     files = channels.roles_of_files(paths, settings)
-    images = channels.read_larva(files, settings)
+    images = read_larva(files, settings)
     size = next(filter(None, (read_image_info(path).pixel_size_nm for path in paths)), None)
     name = _shared_name([path.stem for path in paths])
     return _specimen(name, images, size), images, files, None
@@ -227,7 +232,7 @@ def _pixel_size_in(path: Path) -> float | None:
 def _gives(path: Path, role: str, images: Images, settings: FishSettings) -> bool:
     """Say whether a study would read this very plane from the layer's file."""
     try:
-        plane = channels.read_larva({role: path}, settings)[role]
-    except InputError:
+        plane = read_larva({role: path}, settings)[role]
+    except (InputError, KeyError):  # A file of several colours has other roles.
         return False
     return plane.shape == images[role].shape and bool((plane == images[role]).all())

@@ -98,7 +98,7 @@ class GoldResults(QObject):
 
     def _on_row_clicked(self, _: str, row: pd.Series) -> None:
         if "y_px" in row:
-            self._editor.corrector.point_out(np.array([row["y_px"], row["x_px"]], float))
+            self._editor.point_out(np.array([row["y_px"], row["x_px"]], float))
 
     def _on_plot_mouse(self, event: MouseEvent) -> None:
         if event.name == "button_press_event" and event.inaxes is not None:

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from magicgui import widgets
 from qtpy.QtCore import QObject, QSignalBlocker, Signal
-from qtpy.QtWidgets import QWidget
+from qtpy.QtWidgets import QLabel, QWidget
 
 from punctum.base.errors import InputError
 from punctum.base.settings import Setting, Settings, describe
@@ -24,6 +24,7 @@ class SettingsForm(QObject, Generic[S]):
         super().__init__()
         self._settings = settings
         self._fields = {field.name: field for field in describe(settings)}
+        self._factors: dict[str, float] = {}
         self._unplaced = list(self._fields)
         self.controls = {n: self._control(f, n in sliders) for n, f in self._fields.items()}
         self.set_value(settings())
@@ -45,6 +46,12 @@ class SettingsForm(QObject, Generic[S]):
         """Lay out the unplaced settings that are not marked as advanced."""
         return self.widget(*(name for name in self._unplaced if not self._fields[name].advanced))
 
+    def show_in(self, name: str, unit: str, factor: float) -> None:
+        """From its next value on, show a placed number in a unit ``factor`` times its own."""
+        self._factors[name] = factor
+        label = self.controls[name].native.parentWidget().findChild(QLabel)
+        label.setText(f"{self._fields[name].label} ({unit})")
+
     def value(self) -> S:
         """Return the settings, or raise ``InputError`` that names the one at fault."""
         return self._settings(**{name: self._read(field) for name, field in self._fields.items()})
@@ -59,7 +66,9 @@ class SettingsForm(QObject, Generic[S]):
         for name, value in values.items():
             control = self.controls[name]
             if isinstance(control, widgets.LineEdit):
-                text = f"{value:.12g}" if isinstance(value, float) else value
+                text = value
+                if isinstance(value, float | int):
+                    text = f"{value / self._factors.get(name, 1):.12g}"
                 control.value = "" if value is None else str(text)
                 self.changed.emit(name)
             else:
@@ -96,7 +105,7 @@ class SettingsForm(QObject, Generic[S]):
             return None
         if field.kind is str:
             return text
-        number = parse_number(text, field.label)
+        number = parse_number(text, field.label) * self._factors.get(field.name, 1)
         return int(number) if field.kind is int and number.is_integer() else number
 
 

@@ -5,26 +5,31 @@ from typing import Any
 
 from qtpy.QtWidgets import QWidget
 
+from punctum.panels.editing.controls import CorrectionControls
 from punctum.panels.editing.point_editor import PointEditor
+from punctum.panels.editing.view import ImageView
 from punctum.panels.kit import Panel
 from punctum.panels.workspace import Workspace
 from punctum.study.registry import kind_named
 
 
-def editor_of(workspace: Workspace, kind: str) -> PointEditor[Any]:
+def editor_of(workspace: Workspace, kind: str) -> ImageView[Any]:
     """Return a window's editor of a kind."""
-    editor: PointEditor[Any] = workspace.member(_editor_type(kind))
+    editor: ImageView[Any] = workspace.member(_editor_type(kind))
     return editor
 
 
-def review_controls(panel: Panel, workspace: Workspace, kind: str) -> QWidget | None:
-    """Return any controls of a kind's own for reviewing a specimen."""
+def review_controls(panel: Panel, workspace: Workspace, kind: str) -> list[QWidget]:
+    """Return the controls for reviewing and correcting a specimen of a kind."""
     if kind != "fish":
-        return None
+        return [CorrectionControls(panel, workspace.member(_editor_type(kind)))]
     from punctum.panels.fish.controls import LarvaControls
     from punctum.panels.fish.editor import FishEditor
+    from punctum.panels.fish.threshold import ThresholdControls
+    from punctum.panels.fish.tools import ObjectTools
 
-    return LarvaControls(panel, workspace.member(FishEditor))
+    editor = workspace.member(FishEditor)
+    return [part(panel, editor) for part in (ThresholdControls, ObjectTools, LarvaControls)]
 
 
 @cache

@@ -10,6 +10,7 @@ import napari
 from punctum.base.errors import InputError
 from punctum.base.progress import Progress, part_of
 from punctum.base.text import count_of
+from punctum.base.units import NM_PER_UNIT
 from punctum.io.settings import ImportSettings
 from punctum.panels.editing.recovery import Recovery
 from punctum.panels.kit import Panel, SettingsForm, checkbox, choice, dialogs, sentence
@@ -105,7 +106,9 @@ class StudyPanel(Panel):
         if size is None:
             raise InputError("Type the pixel size first.")
         own = [s for s in study.specimens if s.pixel_size_typed or s.recorded_pixel_size_nm]
-        question = f"Replace the own pixel size of {count_of(len(own), 'image')} by {size:g} nm?"
+        unit = kind_named(study.kind).length_unit
+        typed = f"{size / NM_PER_UNIT[unit]:g} {unit}"
+        question = f"Replace the own pixel size of {count_of(len(own), 'image')} by {typed}?"
         if own and dialogs.confirm(self, question):
             set_pixel_sizes(study, dict.fromkeys((specimen.id for specimen in own), size))
             self.workspace.follow()
@@ -178,6 +181,8 @@ class StudyPanel(Panel):
         self.review.on_study_changed()
         if study is not None:
             self.kind.setCurrentText(TITLES[study.kind])
+            unit = kind_named(study.kind).length_unit
+            self.imports.show_in("pixel_size", unit, NM_PER_UNIT[unit])
             if study.kind not in self.forms:
                 self._add_form(study.kind)
             for kind, (_, widget) in self.forms.items():

@@ -10,9 +10,8 @@ from qtpy.QtWidgets import QApplication
 
 from punctum.base.errors import InputError
 from punctum.io.images import IMAGE_SUFFIXES
-from punctum.panels.editing.controls import CorrectionControls
 from punctum.panels.editing.importing import file_filter
-from punctum.panels.editing.point_editor import PointEditor
+from punctum.panels.editing.view import ImageView
 from punctum.panels.kit import Panel, dialogs, open_panel
 from punctum.panels.kit.widgets import Column
 from punctum.panels.study.editors import editor_of, review_controls
@@ -78,7 +77,7 @@ class Review(Column):
         return self._workspace.study
 
     @property
-    def editor(self) -> PointEditor[Any]:
+    def editor(self) -> ImageView[Any]:
         """The editor of the study's kind."""
         return editor_of(self._workspace, self.study.kind)
 
@@ -93,9 +92,8 @@ class Review(Column):
         study, self._wanted = self._workspace.study, ""
         if study is not None and study.kind not in self._controls:
             self._controls[study.kind] = controls = self.add(Column())
-            if (own := review_controls(self._panel, self._workspace, study.kind)) is not None:
-                controls.add(own)
-            controls.add(CorrectionControls(self._panel, self.editor))
+            for widget in review_controls(self._panel, self._workspace, study.kind):
+                controls.add(widget)
             self._panel.listen(self.editor.changed, self._on_editor_changed)
         for kind, controls in self._controls.items():
             controls.setVisible(study is not None and kind == study.kind)

@@ -9,6 +9,7 @@ from qtpy.QtCore import QObject, Signal
 
 from punctum.base.progress import Progress
 from punctum.base.text import error_text
+from punctum.base.units import NM_PER_UNIT
 from punctum.panels.kit import Panel, Runner
 from punctum.panels.kit.form import parse_number
 from punctum.panels.kit.sheet import Cell, SheetView
@@ -23,7 +24,7 @@ from punctum.store.study import Study
 from punctum.study.registry import kind_named
 from punctum.study.steps import set_pixel_sizes
 
-PIXEL_SIZE = "nm/px"
+PIXEL_SIZE = "pixel_size_nm"
 HEIGHT = 170
 TOOLTIP = (
     "Click an image to open it. To fill in many cells, select them and type, or paste from a "
@@ -86,9 +87,9 @@ class Sheet(QObject):
         rows: dict[str, dict[str, str]] = {}
         sizes = {}
         for row, heading, text in cells:
-            if heading == PIXEL_SIZE:
+            if self._columns[heading] == PIXEL_SIZE:
                 size = parse_number(text, "The pixel size") if text.strip() else None
-                sizes[self._rows[row].id] = size
+                sizes[self._rows[row].id] = size and size * NM_PER_UNIT[heading.partition("/")[0]]
             else:
                 rows.setdefault(self._rows[row].id, {})[self._columns[heading]] = text
         if sizes:
@@ -130,12 +131,17 @@ class Sheet(QObject):
         self.refresh()
 
     def _show(self, record: Record[Specimen], keys: list[str]) -> None:
-        replicate = kind_named(record.kind).replicate_column
+        kind = kind_named(record.kind)
+        replicate, size, per_unit = (
+            kind.replicate_column,
+            f"{kind.length_unit}/px",
+            NM_PER_UNIT[kind.length_unit],
+        )
         labels = dict.fromkeys(label for specimen in record.specimens for label in specimen.labels)
         self._rows = record.specimens
         self._columns.clear()
         self._columns |= {replicate if c == "replicate" else c: c for c in SHEET_COLUMNS}
-        self._columns |= {PIXEL_SIZE: PIXEL_SIZE} | {label: label for label in labels}
+        self._columns |= {size: PIXEL_SIZE} | {label: label for label in labels}
         counted = list(dict.fromkeys(name for cells in self._counts.values() for name in cells))
         rows = [
             {
@@ -143,7 +149,7 @@ class Sheet(QObject):
                 **dict.fromkeys(counted[:1]),
                 "state": specimen.state,
                 **{h: getattr(specimen, c) for h, c in self._columns.items() if c in SHEET_COLUMNS},
-                PIXEL_SIZE: specimen.pixel_size_nm,
+                size: specimen.pixel_size_nm and specimen.pixel_size_nm / per_unit,
                 **{label: specimen.labels.get(label, "") for label in labels},
                 **{name: None for name in counted if name != "state"},
                 **self._counts.get(key, {}),

@@ -25,6 +25,7 @@ ROLE_WORDS = {
     FLUORESCENCE: "fluor?(?:escen(?:ce|t))?|flu|fl|e?[gyc]fp|m?rfp|m?cherry|dsred|(?:td)?tomato"
     "|(?:cm-?)?di[io]|fitc|tritc|cy[357]|dapi|green|red",
 }
+RGB = ("red", "green", "blue")
 MOST_CHANNELS = 4
 """An unlabelled axis that is longer than this is a z-stack."""
 LIT = 0.15
@@ -54,34 +55,54 @@ def lightness(image: NDArray[Any]) -> float:
     return float((most - dark) / (top - min(dark, 0) or 1))
 
 
+def wanted_colours(settings: FishSettings) -> list[str]:
+    """List the fluorescence channels that the settings name. With none, all are measured."""
+    return [word.strip() for word in (settings.fluorescence or "").split(",") if word.strip()]
+
+
+def colour_role(number: int) -> str:
+    """Return the role of a larva's first, second or later file of fluorescence, counted from 0."""
+    return f"{FLUORESCENCE} {number + 1}" if number else FLUORESCENCE
+
+
 def assign_roles(
     names: Sequence[str], pixels: Callable[[int], NDArray[Any]], settings: FishSettings
-) -> dict[Channel, int]:
+) -> dict[str, int]:
     """Say which of one larva's images has which role: as set, else by name, else by its looks."""
-    wanted = {BRIGHTFIELD: settings.brightfield, FLUORESCENCE: settings.fluorescence}
-    roles = {role: n for role in ROLES if (n := _chosen(names, wanted[role])) is not None}
-    named = {n: role_named(name) for n, name in enumerate(names) if n not in roles.values()}
-    if BRIGHTFIELD not in roles:
+    brightfield = chosen(names, settings.brightfield)
+    colours = [n for word in wanted_colours(settings) if (n := chosen(names, word)) is not None]
+    if brightfield in colours:
+        raise InputError("The brightfield and the fluorescence cannot be the same channel.")
+    named = {
+        n: role_named(name) for n, name in enumerate(names) if n not in (brightfield, *colours)
+    }
+    if brightfield is None:
         options = [n for n, role in named.items() if role == BRIGHTFIELD]
         if not options:
             lights = {n: lightness(pixels(n)) for n, role in named.items() if role is None}
             options = [n for n, light in lights.items() if light >= LIT]
             options = [max(options, key=lights.__getitem__)] if options else []
-        roles |= _only(BRIGHTFIELD, options, names)
-    if FLUORESCENCE not in roles:
-        rest = [n for n, role in named.items() if role != BRIGHTFIELD and n not in roles.values()]
-        if rest and settings.fluorescence:
+        _refuse_several(BRIGHTFIELD, options, names)
+        brightfield = next(iter(options), None)
+    if not colours:
+        rest = [n for n, role in named.items() if role != BRIGHTFIELD and n != brightfield]
+        colours = [n for n in rest if named[n]] or rest
+        in_rgb = {word.casefold() for word in wanted_colours(settings)} <= set(RGB)
+        if rest and settings.fluorescence and not (in_rgb and is_rgb(pixels(colours[0]))):
             raise InputError(
                 f"There is no channel '{settings.fluorescence}' among {', '.join(names)}."
             )
-        roles |= _only(FLUORESCENCE, [n for n in rest if named[n]] or rest, names)
-        if len(roles) == len(ROLES) and named[roles[FLUORESCENCE]] is None:
-            lit, dark = (lightness(pixels(roles[role])) for role in ROLES)
+        for unnamed in (n for n in colours if brightfield is not None and named[n] is None):
+            lit, dark = (lightness(pixels(n)) for n in (brightfield or 0, unnamed))
             if dark >= max(LIT, lit / 2):
-                _only(FLUORESCENCE, sorted(roles.values()), names)
-    if len(set(roles.values())) < len(roles):
-        raise InputError("The brightfield and the fluorescence cannot be the same channel.")
-    return {role: roles[role] for role in ROLES if role in roles}
+                _refuse_several(FLUORESCENCE, sorted([brightfield or 0, unnamed]), names)
+    roles: dict[str, int] = {} if brightfield is None else {BRIGHTFIELD: brightfield}
+    return roles | {colour_role(place): n for place, n in enumerate(dict.fromkeys(colours))}
+
+
+def is_rgb(image: NDArray[Any]) -> bool:
+    """Say whether an image's last axis holds the colours of a picture."""
+    return image.ndim > 2 and image.shape[-1] in (3, 4)
 
 
 def channels_of(data: NDArray[Any], axes: str, names: Sequence[str] = ()) -> Images:
@@ -124,27 +145,19 @@ def roles_of_files(
     """Give one larva's files their roles. ``names`` are the parts of their paths that tell."""
     read = cache(read_channels)
     if len(paths) == 1 and len(channels := read(paths[0])) > 1:
-        return dict.fromkeys(by_role(channels, settings), paths[0])
+        roles = by_role(channels, settings)
+        return {role: paths[0] for role in ROLES if role in roles}
     names = names or [path.stem for path in paths]
-    roles = assign_roles(names, lambda n: next(iter(read(paths[n]).values())), settings)
-    return {role: paths[number] for role, number in roles.items()}
-
-
-def read_larva(files: Mapping[str, Path], settings: FishSettings) -> Images:
-    """Read one plane for each role."""
-    read = {path: read_channels(path) for path in set(files.values())}
-    stacks = {}
-    for role, path in files.items():
-        found = by_role(read[path], settings) if len(read[path]) > 1 else {role: read[path][""]}
-        if role not in found:
-            raise InputError(f"{path.name} has no {role} channel. Name it in the settings.")
-        stacks[role] = found[role]
-    return flattened(stacks)
+    numbers = assign_roles(names, lambda n: next(iter(read(paths[n]).values())), settings)
+    return {role: paths[number] for role, number in numbers.items()}
 
 
 def flattened(stacks: Mapping[str, Any]) -> Images:
     """Project each role's stack or colours onto one plane, and check that the planes agree."""
-    planes: Images = {role: project(stacks[role], role) for role in ROLES if role in stacks}
+    planes: Images = {
+        role: project(stack, BRIGHTFIELD if role == BRIGHTFIELD else FLUORESCENCE)
+        for role, stack in stacks.items()
+    }
     if len({plane.shape for plane in planes.values()}) > 1:
         sizes = (f"the {role} is {p.shape[1]} x {p.shape[0]} px" for role, p in planes.items())
         raise InputError(f"The channels differ in size: {' and '.join(sizes)}.")
@@ -156,7 +169,7 @@ def _has_one_lit(images: Iterable[NDArray[Any]]) -> bool:
     return first >= LIT and second < first / 2
 
 
-def _chosen(names: Sequence[str], wanted: str | None) -> int | None:
+def chosen(names: Sequence[str], wanted: str | None) -> int | None:
     """Find the channel that a setting names, by a word of its name or by its number."""
     if not wanted:
         return None
@@ -167,10 +180,9 @@ def _chosen(names: Sequence[str], wanted: str | None) -> int | None:
     return hits[0] if len(hits) == 1 else None
 
 
-def _only(role: Channel, options: Sequence[int], names: Sequence[str]) -> dict[Channel, int]:
+def _refuse_several(role: Channel, options: Sequence[int], names: Sequence[str]) -> None:
     if len(options) > 1:
         raise InputError(
             f"{' and '.join(names[n] for n in options)} could each be the {role}. "
             f"Name the right one as the {role} channel (--{role})."
         )
-    return {role: options[0]} if options else {}

@@ -1,14 +1,17 @@
 """A larva's record in a study."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from punctum.fish.foci.edits import Edit
+from punctum.fish.foci.threshold import Survey
 from punctum.fish.registration import Registration
 from punctum.fish.settings import FishSettings
+from punctum.fish.sites import at_its_age, site_outline
 from punctum.fish.template import Template, default_template
 from punctum.store.specimen import Specimen, StudySettings, Vertices
 from punctum.study.fish.template import injection_region, template_of
@@ -41,20 +44,45 @@ class Landmarks:
 
 
 @dataclass(frozen=True)
+class Colour:
+    """One fluorescence channel of a larva. It has no ``survey`` if its image is blank."""
+
+    name: str
+    survey: Survey | None
+    is_stack: bool = False
+    z_step_nm: float | None = None
+
+
+@dataclass(frozen=True)
 class Larva(Specimen):
     """``landmarks`` are the user's, apart from those found, so that detection cannot touch them."""
 
-    HAND_WORK: ClassVar = (*Specimen.HAND_WORK, "landmarks")
+    HAND_WORK: ClassVar = (*Specimen.HAND_WORK, "landmarks", "edits")
+    FOUND: ClassVar = ("found_landmarks", "searched_at", "colours", "outlined")
 
     found_landmarks: Landmarks | None = None
     landmarks: Landmarks | None = None
     searched_at: Vertices | None = None
     """Where the larva lay when its foci were sought."""
+    colours: dict[str, Colour] | None = None
+    """What was surveyed, by role. A larva of the first detector has none, and only points."""
+    edits: dict[str, tuple[Edit, ...]] | None = None
+    """The user's changes to each colour's objects."""
+    outlined: str = ""
+    """The key of the thresholds and edits that made the objects in its point table."""
+
+    def with_edits(self, role: str, more: Iterable[Edit]) -> Self:
+        """Return it with further changes to the objects of a colour."""
+        edits = self.edits or {}
+        return replace(self, edits=edits | {role: (*edits.get(role, ()), *more)})
 
     def registration(self, template: Template | None = None) -> Registration | None:
         """Return the user's registration, or else the automatic one, or else None."""
         landmarks = self.landmarks or self.found_landmarks
-        return landmarks.on(template) if landmarks else None
+        if landmarks is None:
+            return None
+        # The first detector's foci keep the regions in which they were counted.
+        return at_its_age(landmarks.on(template)) if self.colours else landmarks.on(template)
 
     @property
     def has_moved(self) -> bool:
@@ -101,7 +129,7 @@ def whereabouts(registration: Registration) -> NDArray[np.float64]:
 
 def _site(settings: FishSettings) -> list[list[float]] | None:
     template, region = template_of(settings), injection_region(settings)
-    return template.to_body(template.regions[region]).round(4).tolist() if region else None
+    return template.to_body(site_outline(template, region)).round(4).tolist() if region else None
 
 
 def _own_site(settings: FishSettings) -> list[list[float]] | None:

@@ -1,207 +1,171 @@
-"""The tables, figures and words for one larva or for many."""
+"""The figures and words for one larva or for many."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Self
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from punctum.base.text import count_of
-from punctum.base.units import with_units
-from punctum.fish.comparison.density import SMOOTHING, weighted_density
-from punctum.fish.settings import FishSettings
-from punctum.fish.template import Template
-from punctum.study.fish.analysis import DOUBTFUL, LarvaResult
+from punctum.fish.comparison.density import SMOOTHING
+from punctum.store.findings import listed
+from punctum.study.fish.analysis import BLANK, DOUBTFUL, LarvaResult, area_text
 from punctum.study.fish.channels import FLUORESCENCE
-from punctum.study.fish.measures import COUNT_PREFIX, MEASURES, WORDS, larva_row
+from punctum.study.fish.groups import groups_output
+from punctum.study.fish.measures import COUNT_PREFIX
 from punctum.study.fish.plots import larvae as plots
+from punctum.study.fish.plots.growth import draw_growth
+from punctum.study.fish.tables import ONE_LARVA, Tables
 from punctum.study.fish.template import injection_region, template_of
-from punctum.study.groups import compared_if_grouped
 from punctum.study.output import Output
 from punctum.study.overlay import draw_picture
+from punctum.study.style import Drawing
 
 TITLE = "Fish metastases"
-IDENTITY = ["image", "larva", "group", "time_point", "experiment"]
-FOCUS_COLUMNS = [
-    "id", "y", "x", "template_y", "template_x", "region", "area", "intensity",
-    "injection_distance", "source", "score",
-]  # fmt: skip
-IN_TEMPLATE_PIXELS = {
-    "template_y": "template_y_px",
-    "template_x": "template_x_px",
-    "injection_distance": "injection_distance_template_px",
-}
-DENSITY_AREA = 1000
 MOST_MAPS = 24
+SATURATED_PERCENT = 1
+ORIGINS = {
+    "automatic": "a quarter of a typical tumour's bright core, and above the yolk's glow",
+    "controls": "just above the glow of uninjected controls",
+    "typed": "set by hand",
+}
 
 
-@dataclass(frozen=True)
-class Group:
-    """The larvae of one group at one time point. ``foci`` has ``y`` and ``x`` on the template."""
-
-    name: str
-    foci: pd.DataFrame
-    larvae: pd.DataFrame
-    template: Template
-
-    @property
-    def title(self) -> str:
-        """The name, with the number of larvae."""
-        return f"{self.name} ({count_of(len(self.larvae), 'larva', 'larvae')})"
-
-    @cached_property
-    def density(self) -> NDArray[np.float64]:
-        """Foci for each larva and ``DENSITY_AREA``, so that groups of any size share a scale."""
-        if self.foci.empty:
-            return np.zeros(self.template.shape)
-        yx = self.foci[["y", "x"]].to_numpy(float)
-        shares = weighted_density(yx, np.ones(len(yx)), self.template)
-        return shares * (DENSITY_AREA * len(yx) / len(self.larvae))
-
-
-@dataclass(frozen=True)
-class Pooled:
-    """The larvae that count, and their foci with ``y`` and ``x`` on the template.
-
-    Both tables have ``image``, ``fish``, ``group``, ``time_point`` and ``experiment``.
-    """
-
-    foci: pd.DataFrame
-    larvae: pd.DataFrame
-    template: Template
-
-    def groups(self) -> list[Group]:
-        """Split by group and time point."""
-        keys, timed = ["group", "time_point"], self.larvae["time_point"].nunique() > 1
-        return [
-            Group(
-                ", ".join(filter(None, [group, time] if timed else [group])) or "All larvae",
-                self.foci[self.foci["image"].isin(larvae["image"])],
-                larvae,
-                self.template,
-            )
-            for (group, time), larvae in self.larvae.groupby(keys, sort=False)
-        ]
-
-
-@dataclass(frozen=True)
-class Tables:
-    """A row for each larva, with units, and for each focus, in pixels, pooled or not."""
-
-    larvae: pd.DataFrame
-    foci: pd.DataFrame
-    settings: FishSettings
-
-    @classmethod
-    def of(cls, larvae: Sequence[LarvaResult], settings: FishSettings) -> Self:
-        """Tabulate larvae."""
-        rows = [larva_row(larva) for larva in larvae]
-        columns = [*IDENTITY, "included", "left_out", "foci", "pixel_size_nm"]
-        table = pd.DataFrame(rows) if rows else pd.DataFrame(columns=columns)
-        parts = [larva.foci[FOCUS_COLUMNS] for larva in larvae]
-        foci = pd.concat(parts or [pd.DataFrame(columns=FOCUS_COLUMNS)], ignore_index=True)
-        owners = table.loc[table.index.repeat([len(part) for part in parts]), IDENTITY]
-        foci = owners.reset_index(drop=True).join(foci)
-        return cls(table.astype({"included": bool}), foci, settings)
-
-    @cached_property
-    def pooled(self) -> Pooled:
-        """The larvae that are not left out."""
-        larvae = self.larvae[self.larvae["included"]]
-        foci = self.foci[self.foci["image"].isin(larvae["image"])]
-        names = {"y": "image_y", "x": "image_x", "template_y": "y", "template_x": "x"}
-        return Pooled(
-            foci.rename(columns=names | {"larva": "fish"}).reset_index(drop=True),
-            larvae.rename(columns={"larva": "fish"}).reset_index(drop=True),
-            template_of(self.settings),
-        )
-
-    def exported(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Give each focus the units of its own image."""
-        sizes = table["image"].map(self.larvae.set_index("image")["pixel_size_nm"])
-        parts = [
-            named_units(rows, None if pd.isna(size) else size)
-            for size, rows in table.groupby(sizes.astype(float), dropna=False, sort=False)
-        ]
-        return pd.concat(parts or [named_units(table, None)]).sort_index().reset_index(drop=True)
-
-
-def named_units(table: pd.DataFrame, pixel_size_nm: float | None) -> pd.DataFrame:
-    """Put the unit into each heading."""
-    return with_units(table.rename(columns=IN_TEMPLATE_PIXELS), pixel_size_nm)
-
-
-def larva_output(larva: LarvaResult, straightened: NDArray[np.uint8] | None = None) -> Output:
-    """Present one larva, with the picture of its fit if there is one."""
-    tables = Tables.of([larva], larva.settings)
-    figures = {}
-    if larva.is_counted:
-        figures["foci_by_region"] = partial(
-            plots.draw_region_counts, counts={"": _counts(tables.larvae)}
-        )
+def larva_output(
+    colours: Sequence[LarvaResult], straightened: NDArray[np.uint8] | None = None
+) -> Output:
+    """Present one larva in each of its colours, with the picture of its fit if there is one."""
+    first = colours[0]
+    tables = Tables(colours, first.settings)
+    figures: dict[str, Drawing] = {}
+    if first.is_counted:
+        by_colour = tables.larvae.groupby("colour", sort=False)
+        counts = {colour: _counts(rows) for colour, rows in by_colour}
+        figures["foci_by_region"] = partial(plots.draw_region_counts, counts=counts)
     if straightened is not None:
         figures["straightened_larva"] = partial(draw_picture, picture=straightened)
+    sentences = [
+        f"{result.colour.name}: {larva_sentence(result)}"
+        if tables.colours and result.colour
+        else larva_sentence(result)
+        for result in colours
+    ]
+    doubts = [f"Doubtful registration. {first.doubts}"] if first.verdict == DOUBTFUL else []
     return Output(
-        f"{TITLE}: {larva.specimen.name}",
-        _larva_sentence(larva),
-        {"foci": tables.exported(tables.foci), "larvae": tables.larvae},
-        dict(figures),
-        larva.settings.to_dict(),
-        methods(larva.settings),
-        (f"Doubtful registration. {larva.doubts}",) if larva.verdict == DOUBTFUL else (),
+        f"{TITLE}: {first.specimen.name}",
+        " ".join(sentences),
+        {"foci": tables.exported_foci(), "larvae": tables.larvae},
+        figures,
+        first.settings.to_dict(),
+        methods(tables),
+        (*doubts, *_limits(tables)),
     )
 
 
 def pooled_output(tables: Tables) -> Output:
     """Present many larvae. The foci of those that are left out have a table of their own."""
-    pooled, groups = tables.pooled, tables.pooled.groups()
-    counts = tables.foci["image"].isin(pooled.larvae["image"])
-    exported = {"larvae": tables.larvae, "foci": tables.exported(tables.foci[counts])}
-    if not counts.all():
-        exported["foci_left_out"] = tables.exported(tables.foci[~counts])
-    figures, notes = {}, []
+    groups, notes = tables.pooled.groups(), _limits(tables)
+    exported = {"larvae": tables.larvae, "foci": tables.exported_foci(included=True)}
+    figures: dict[str, Drawing] = {}
+    if len(tables.growth):
+        exported["growth"] = tables.exported_growth()
+    if tables.growth["fold_change"].notna().any():
+        figures["growth"] = partial(draw_growth, growth=tables.growth)
+    if not tables.foci["included"].all():
+        exported["foci_left_out"] = tables.exported_foci(included=False)
     if 0 < len(groups) <= MOST_MAPS:
-        maps = {group.title: (group.foci, group.density) for group in groups}
-        figures["pooled_foci"] = partial(plots.draw_pooled, maps=maps, template=pooled.template)
+        figures["pooled_foci"] = partial(plots.draw_pooled, groups=groups)
         figures["foci_by_region"] = partial(
             plots.draw_region_counts, counts={g.title: _counts(g.larvae) for g in groups}
         )
     elif groups:
-        notes.append(f"There are no figures for more than {MOST_MAPS} groups and time points.")
+        notes.append(f"There are no maps for more than {MOST_MAPS} groups and time points.")
+    growth = (
+        " Growth is the area of the mass and all foci, over that at the larva's first time point."
+    )
     output = Output(
         TITLE,
         _study_sentence(tables),
         exported,
-        dict(figures),
+        figures,
         tables.settings.to_dict(),
-        f"{methods(tables.settings)} Doubtful registrations were pooled only after a visual "
-        f"check. Heatmaps are Gaussian kernel estimates (standard deviation {SMOOTHING:.0%} of "
-        "body length), divided by the number of larvae.",
+        f"{methods(tables)}{growth if len(tables.growth) else ''} Doubtful registrations were "
+        "pooled only after a visual check. Heatmaps are Gaussian kernel estimates (standard "
+        f"deviation {SMOOTHING:.0%} of body length), divided by the number of larvae in which each "
+        "place was seen.",
         tuple(notes),
     )
-    compared = compared_if_grouped(tables.larvae[tables.larvae["included"]], MEASURES, WORDS)
+    compared = groups_output(tables)
     return output.joined(compared) if compared else output
 
 
-def methods(settings: FishSettings) -> str:
+def methods(tables: Tables) -> str:
     """Describe the analysis for a paper."""
-    region, template = injection_region(settings), template_of(settings)
-    mass = (
-        f"A mass in the {region} was taken as the injected cells and measured apart from the "
-        "foci, and distances from the injection site run from the middle of that region."
-        if region
-        else "No injected mass was set aside."
-    )
-    return (
-        f"Each larva was mapped onto a template {template.length:.0f} px long by its outline, "
-        "snout, tail, eye and yolk. Foci were detected as local peaks of fluorescence "
-        "at the sensitivity given for each larva; a focus's area is the pixels above half its "
-        f"height, and its intensity their sum above the local background. {mass} Spread was "
-        "measured as by Stirling et al. (QuantiFish)."
-    )
+    settings, results = tables.settings, tables.results
+    region = injection_region(settings)
+    is_first_detector = any(result.is_counted and result.colour is None for result in results)
+    sentences = [
+        f"Each larva was mapped onto a template {template_of(settings).length:.0f} px long by its "
+        "outline, snout, tail, eye and yolk."
+    ]
+    if is_first_detector:
+        sentences.append(
+            "Foci were detected as local peaks of fluorescence; a focus's area is the pixels above "
+            "half its height."
+        )
+    elif imagings := list(dict.fromkeys(result.imaging for result in results if result.imaging)):
+        levels = "; ".join(
+            f"{f'{one.label}: ' if one.label else ''}{one.threshold.level:,.7g} counts, "
+            f"{ORIGINS[one.threshold.origin]}"
+            for one in imagings
+        )
+        sentences.append(
+            "After smoothing by a pixel, all signal in the body over one threshold was outlined "
+            f"({levels}). Touching cells were split, and fainter cells were added at the "
+            "sensitivity given for each larva, outlined at half their height."
+        )
+    sentences.append("Intensities are sums above the local background.")
+    if edited := sum(
+        bool(result.specimen.edits)
+        for result in results
+        if result.role in (result.specimen.edits or {})
+    ):
+        sentences.append(f"Outlines were corrected by hand in {count_of(edited, 'image')}.")
+    if region is None:
+        sentences.append("No injected mass was set aside.")
+    else:
+        counted = is_first_detector or settings.count_injection_region
+        sentences.append(
+            f"A mass in the {region} was taken as the injected cells, and foci there were "
+            f"{'' if counted else 'not '}counted as metastases. Distances from the injection site "
+            "run from the middle of that region."
+        )
+    return " ".join([*sentences, "Spread was measured as by Stirling et al. (QuantiFish)."])
+
+
+def _limits(tables: Tables) -> list[str]:
+    """Count the larvae whose numbers are right but limited."""
+    larvae = tables.larvae[tables.larvae["foci"].notna()]
+    if larvae.empty:
+        return []
+    limited = {
+        f"Over {SATURATED_PERCENT}% of the signal is saturated, so intensities are too low "
+        "and areas may be too large": larvae["saturated_percent"] > SATURATED_PERCENT,
+        "Partly out of frame, and counted for what was seen": larvae["seen_percent"] < 100,
+    }
+    notes = [
+        f"{why}: {listed(dict.fromkeys(larvae.loc[rows, 'image']))}."
+        for why, rows in limited.items()
+        if rows.any()
+    ]
+    ways = larvae.groupby("colour" if tables.colours else lambda _: "")["imaging"].unique()
+    if differing := [label for labels in ways if len(labels) > 1 for label in labels]:
+        notes.append(
+            f"These larvae were imaged in different ways ({', '.join(differing)}). Each way has "
+            "its own threshold, and intensities are not compared between them."
+        )
+    return notes
 
 
 def _counts(larvae: pd.DataFrame) -> pd.DataFrame:
@@ -209,29 +173,53 @@ def _counts(larvae: pd.DataFrame) -> pd.DataFrame:
     return counts.rename(columns=lambda name: name.removeprefix(COUNT_PREFIX)).astype(float)
 
 
-def _larva_sentence(larva: LarvaResult) -> str:
+def larva_sentence(larva: LarvaResult) -> str:
+    """Say what was found in one larva and colour."""
     if larva.registration is None:
         return "The larva has no landmarks yet."
+    if larva.left_out == BLANK:
+        return "The larva is mapped. Its fluorescence image is blank."
     if not larva.is_counted:
-        sought = (
-            "No foci were sought yet"
-            if FLUORESCENCE in larva.specimen.files
-            else "It has no fluorescence"
-        )
-        return f"The larva is mapped. {sought}."
+        has_signal = FLUORESCENCE in larva.specimen.files
+        why = "No foci were sought yet" if has_signal else "It has no fluorescence"
+        return f"The larva is mapped. {why}."
     counts = larva.foci["region"].value_counts()
     places = ", ".join(f"{count} {region}" for region, count in counts.head(3).items())
     others = " and others" if len(counts) > 3 else ""
-    where = f": {places}{others}" if places else ""
-    mass = "The injected mass is reported apart." if len(larva.mass) else "No injected mass."
-    return f"{count_of(len(larva.foci), 'focus', 'foci')}{where}. {mass}"
+    text = count_of(len(larva.foci), "focus", "foci") + (f": {places}{others}." if places else ".")
+    if injected := len(larva.all_foci) - len(larva.foci):
+        text += f" {injected} more in the injection region."
+    area = area_text(larva.mass["area"].sum(), larva.specimen.pixel_size_nm)
+    return (
+        f"{text} The injected mass covers {area}."
+        if len(larva.mass)
+        else f"{text} No injected mass."
+    )
 
 
 def _study_sentence(tables: Tables) -> str:
-    larvae, left_out = tables.pooled.larvae, int((~tables.larvae["included"]).sum())
-    groups = len(set(larvae["group"]) - {""})
-    where = f" in {groups} groups" if groups > 1 else ""
-    foci = count_of(len(tables.pooled.foci), "focus", "foci")
-    text = f"{count_of(len(larvae), 'larva', 'larvae')}{where}, with {foci}."
-    text = text if len(larvae) else "No larva could be pooled."
-    return f"{text} {left_out:,} left out." if left_out else text
+    included = tables.larvae[tables.larvae["included"]]
+    left_out = tables.larvae["image"].nunique() - included["image"].nunique()
+    rest = f" {count_of(left_out, 'image')} left out." if left_out else ""
+    if included.empty:
+        return f"No larva could be pooled.{rest}"
+    larvae, images = len(included.drop_duplicates(ONE_LARVA)), included["image"].nunique()
+    groups = len(set(included["group"]) - {""})
+    text = count_of(larvae, "larva", "larvae") + (f" in {groups} groups" if groups > 1 else "")
+    if images > larvae:
+        text += f" ({images:,} images)"
+    text += f", with {count_of(len(tables.pooled.foci), 'focus', 'foci')}"
+    if injected := int((tables.foci["included"] & ~tables.foci["metastasis"]).sum()):
+        text += f" and {injected:,} more in the injection region"
+    return f"{text}.{rest}{_growth_sentence(tables)}"
+
+
+def _growth_sentence(tables: Tables) -> str:
+    """Give the range of growth by each larva's last time point."""
+    last = tables.growth.dropna(subset="fold_change").groupby([*ONE_LARVA, "colour"]).tail(1)
+    text = ""
+    for colour, folds in last.groupby("colour", sort=False)["fold_change"]:
+        span = f" ({folds.min():.2f} to {folds.max():.2f})" if len(folds) > 1 else ""
+        whose = f" in {colour}" if colour else ""
+        text += f" The median fold change of tumour area{whose} is {folds.median():.2f}{span}."
+    return text

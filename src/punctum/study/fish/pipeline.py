@@ -8,20 +8,24 @@ from punctum.base.progress import Progress
 from punctum.fish.settings import DETECTOR_VERSION, FishSettings
 from punctum.io.settings import ImportSettings
 from punctum.store.batch import Detection, Detector, Images
+from punctum.store.findings import Problem
 from punctum.store.selection import Selection
 from punctum.store.specimen import StudySettings
 from punctum.store.study import Study
-from punctum.study.fish.analysis import LarvaResult
-from punctum.study.fish.channels import ROLES, read_larva
+from punctum.store.workers import Workers
+from punctum.study.fish.analysis import LarvaResult, area_text, results_of
+from punctum.study.fish.channels import BRIGHTFIELD, FLUORESCENCE
+from punctum.study.fish.colours import planes_of, read_larva
 from punctum.study.fish.larva import Larva
 from punctum.study.fish.pairing import pair_files
 from punctum.study.fish.template import injection_region, template_links
+from punctum.study.fish.thresholds import typed_levels
 from punctum.study.kind import Kind, Request
 from punctum.study.output import Output
 from punctum.study.results import Snapshot
 
 if TYPE_CHECKING:
-    from punctum.study.fish.output import Pooled
+    from punctum.study.fish.tables import Pooled
 
 
 def selection_of(study: Study[Larva]) -> Selection[Larva]:
@@ -43,18 +47,37 @@ def _read(larva: Larva, settings: StudySettings) -> Images:
 
 
 def _find(larva: Larva, images: Images, settings: StudySettings, progress: Progress) -> Detection:
-    from punctum.study.fish.detection import find_foci
+    from punctum.study.fish.detection import survey_larva
 
-    return find_foci(larva, images, settings, progress)
+    return survey_larva(larva, images, settings, progress)
+
+
+def _settle(study: Study[Larva], progress: Progress, workers: Workers) -> list[Problem]:
+    from punctum.study.fish.outlining import outline_all
+
+    return outline_all(study, progress, workers)
+
+
+def _check(settings: StudySettings) -> None:
+    fish = FishSettings.from_dict(settings)
+    injection_region(fish)
+    typed_levels(fish.threshold)
 
 
 def _cells(larva: Larva, settings: StudySettings) -> dict[str, Any]:
-    result = LarvaResult(larva, FishSettings.from_dict(settings))
+    first, *_ = results_of(larva, FishSettings.from_dict(settings))
+    files = {role: paths[0].name for role, paths in planes_of(larva.image_paths).items()}
     return {
-        "foci": len(result.foci) if result.is_counted else None,
-        "fit": "" if larva.state == "new" and result.registration is None else result.verdict,
-        **{role: larva.files[role].path.name if role in larva.files else "none" for role in ROLES},
+        "foci": len(first.foci) if first.is_counted else None,
+        "tumour": _area(first) if first.is_counted and first.colour else "",
+        "fit": "" if larva.state == "new" and first.registration is None else first.verdict,
+        BRIGHTFIELD: files.pop(BRIGHTFIELD, "none"),
+        FLUORESCENCE: ", ".join(files.values()) or "none",
     }
+
+
+def _area(result: LarvaResult) -> str:
+    return area_text(result.total("area"), result.specimen.pixel_size_nm)
 
 
 def _output(selection: Selection[Larva], request: Request) -> Output:
@@ -75,11 +98,13 @@ KIND = Kind(
     settings_types=(FishSettings, ImportSettings),
     replicate_column="larva",
     find=pair_files,
-    detector=Detector(DETECTOR_VERSION, _read, _find),
+    detector=Detector(DETECTOR_VERSION, _read, _find, _settle),
     cells=_cells,
     output=_output,
     write_sample=_write_sample,
-    check=lambda settings: injection_region(FishSettings.from_dict(settings)),
+    check=_check,
+    replaces={"controls": "threshold"},
     settings_files=lambda settings: template_links(FishSettings.from_dict(settings)),
     smallest_pixel_nm=50,
+    length_unit="µm",
 )

@@ -1,26 +1,31 @@
 """A study's larvae together: their tables, their pooled foci and their contact sheet."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 import imagecodecs
 
 from punctum.base.errors import InputError, TooFewError
-from punctum.base.progress import Progress, part_of
+from punctum.base.progress import Progress, no_progress, part_of
 from punctum.base.text import count_of
 from punctum.fish.settings import FishSettings
 from punctum.store.cache import ResultCache, kept_thumbnail
 from punctum.store.findings import listed
 from punctum.store.keys import key_of, program_key
 from punctum.store.selection import Selection
+from punctum.store.workers import ALL_CORES, Workers
 from punctum.study.fish import analysis
-from punctum.study.fish.analysis import LarvaResult
-from punctum.study.fish.channels import read_larva
+from punctum.study.fish.analysis import LarvaResult, results_of
+from punctum.study.fish.colours import read_larva
 from punctum.study.fish.detection import larva_backdrop
 from punctum.study.fish.larva import Larva
-from punctum.study.fish.output import Pooled, Tables, pooled_output
+from punctum.study.fish.outlining import outlined_all
+from punctum.study.fish.output import pooled_output
 from punctum.study.fish.plots.larvae import registration_picture
+from punctum.study.fish.tables import Pooled, Tables
 from punctum.study.fish.template import injection_region, template_links
+from punctum.study.fish.thresholds import imagings_of
 from punctum.study.kind import Request
 from punctum.study.output import Output, Picture
 from punctum.study.overlay import as_jpeg
@@ -28,23 +33,19 @@ from punctum.study.overlay import as_jpeg
 LEFT_OUT = {
     analysis.NO_LANDMARKS: "Left out until someone clicks the landmarks, having no brightfield",
     analysis.NO_FLUORESCENCE: "Left out, having no fluorescence image",
+    analysis.BLANK: "Left out, as the fluorescence image is blank",
     analysis.NO_FOCI_SOUGHT: "Left out, as no foci were sought yet",
 }
 
 
 def fish_output(selection: Selection[Larva], request: Request) -> Output:
     """Present the selected larvae, and compare where their foci lie if statistics are asked for."""
-    larvae = _results(selection)
-    tables = Tables.of(larvae, FishSettings.from_dict(selection.settings))
+    tables = _tables(selection, part_of(request.progress, 0, 0.2), request.workers)
     output = pooled_output(tables)
-    pictures = _pictures(larvae, tables.settings, request)
-    notes = (*_left_out(larvae), *_remarks(tables), *output.notes)
-    output = replace(
-        output,
-        pictures=tuple(pictures),
-        notes=notes,
-        problems=(*_repeats(tables, larvae), *output.problems),
-    )
+    pictures = _pictures(tables, replace(request, progress=part_of(request.progress, 0.2, 0.6)))
+    notes = (*_left_out(tables.results), *_remarks(tables), *output.notes)
+    problems = (*_repeats(tables), *output.problems)
+    output = replace(output, pictures=tuple(pictures), notes=notes, problems=problems)
     if not request.statistics:
         return output
     return _compared(output, tables, part_of(request.progress, 0.6, 1))
@@ -52,19 +53,23 @@ def fish_output(selection: Selection[Larva], request: Request) -> Output:
 
 def pool(selection: Selection[Larva]) -> Pooled:
     """Return the foci on the template, without larvae that are doubtful or have no count."""
-    larvae = _results(selection)
-    tables = Tables.of(larvae, FishSettings.from_dict(selection.settings))
-    if repeats := _repeats(tables, larvae):
+    tables = _tables(selection, no_progress, ALL_CORES)
+    if repeats := _repeats(tables):
         raise InputError(" ".join(repeats))
     if tables.pooled.larvae.empty:
-        reasons = [*(problem.message for problem in selection.problems[:1]), *_left_out(larvae)]
+        reasons = [*(p.message for p in selection.problems[:1]), *_left_out(tables.results)]
         raise TooFewError(" ".join(["No larva can be pooled yet.", *reasons]))
     return tables.pooled
 
 
-def _results(selection: Selection[Larva]) -> list[LarvaResult]:
+def _tables(selection: Selection[Larva], progress: Progress, workers: Workers) -> Tables:
+    """Tabulate the larvae. Any whose threshold has moved since it was outlined is outlined anew."""
     settings = FishSettings.from_dict(selection.settings)
-    return [LarvaResult(larva.in_memory(), settings) for larva in selection.specimens]
+    imagings = imagings_of(selection.specimens, settings)
+    larvae, problems = outlined_all(selection.specimens, imagings, settings, progress, workers)
+    selection.problems.extend(problems)
+    each = (results_of(larva.in_memory(), settings, imagings[larva.id]) for larva in larvae)
+    return Tables([result for results in each for result in results], settings)
 
 
 def _compared(output: Output, tables: Tables, progress: Progress) -> Output:
@@ -77,7 +82,8 @@ def _compared(output: Output, tables: Tables, progress: Progress) -> Output:
             raise InputError(output.problems[0])
         settings = tables.settings
         site = analysis.injection_site(settings) if injection_region(settings) else None
-        source = Source(tables.pooled.foci, tables.pooled.larvae, tables.pooled.template)
+        pooled, notes = tables.pooled.to_compare()
+        source = Source(pooled.foci, pooled.larvae, pooled.template, notes=notes)
         compared = analyse(source.cohort(), None, site, progress)
     except InputError as error:
         problem = f"Where the foci lie was not compared. {error}"
@@ -85,20 +91,19 @@ def _compared(output: Output, tables: Tables, progress: Progress) -> Output:
     return output.joined(compare_output(compared))
 
 
-def _repeats(tables: Tables, larvae: list[LarvaResult]) -> list[str]:
+def _repeats(tables: Tables) -> list[str]:
     """Name what would count twice: images with one row of the sheet, and files of two larvae."""
-    table = tables.pooled.larvae
-    same = table.duplicated(["group", "experiment", "time_point", "fish"], keep=False)
-    files = ({link.path for link in larva.specimen.images.values()} for larva in larvae)
+    larvae = {result.specimen.id: result.specimen for result in tables.results}
+    files = ({link.address for link in larva.images.values()} for larva in larvae.values())
     uses = Counter(path for paths in files for path in paths)
     named = {
-        "These share a larva, group, time point and experiment": list(table.loc[same, "image"]),
+        "These share a larva, group, time point and experiment": tables.repeated,
         "Paired with more than one larva": [path.name for path, n in uses.items() if n > 1],
     }
     return [f"{cause}: {listed(names)}." for cause, names in named.items() if names]
 
 
-def _left_out(larvae: list[LarvaResult]) -> list[str]:
+def _left_out(larvae: Sequence[LarvaResult]) -> list[str]:
     names = defaultdict(list)
     for larva in larvae:
         if larva.left_out in LEFT_OUT:
@@ -108,22 +113,23 @@ def _left_out(larvae: list[LarvaResult]) -> list[str]:
                 f"{larva.doubts} Left out until someone has looked at this doubtful registration"
             )
             names[doubt].append(larva.specimen.name)
-    return [f"{cause}: {listed(each)}." for cause, each in names.items()]
+    return [f"{cause}: {listed(dict.fromkeys(each))}." for cause, each in names.items()]
 
 
 def _remarks(tables: Tables) -> list[str]:
-    unknown = int(tables.pooled.larvae["pixel_size_nm"].isna().sum())
-    larvae = count_of(unknown, "larva", "larvae")
+    unknown = tables.pooled.larvae.query("pixel_size_nm.isna()")["image"].nunique()
+    larvae = count_of(unknown, "image")
     remark = f"The pixel size of {larvae} is unknown, so lengths and areas there are in pixels."
     return [remark] if unknown else []
 
 
-def _pictures(larvae: list[LarvaResult], settings: FishSettings, request: Request) -> list[Picture]:
+def _pictures(tables: Tables, request: Request) -> list[Picture]:
+    larvae, settings = tables.results, tables.settings
     cache = ResultCache[Picture](request.folder, "contact sheet")
     shared = key_of(program_key(), settings, template_links(settings))
-    keys = [key_of(shared, larva.specimen) for larva in larvae]
+    keys = [key_of(shared, larva.specimen, larva.role) for larva in larvae]
     for done, (key, larva) in enumerate(zip(keys, larvae, strict=True)):
-        request.progress(0.6 * done / len(larvae), f"Drawing {larva.specimen.name}")
+        request.progress(done / len(larvae), f"Drawing {larva.specimen.name}")
         if key not in cache:
             cache[key] = _picture(larva, kept_thumbnail(request.folder, larva.specimen))
     cache.keep_only(set(keys))
@@ -141,5 +147,6 @@ def _picture(result: LarvaResult, thumbnail: bytes) -> Picture:
         zoom = max(picture.shape[:2]) / max(larva.shape)
         picture = registration_picture(picture, zoom, result.registration, result.points)
     count = count_of(len(result.foci), "focus", "foci") if result.is_counted else result.left_out
+    colour = f", {result.colour.name}" if result.colour and len(larva.colours or {}) > 1 else ""
     doubt = f" DOUBTFUL. {result.doubts}" if result.verdict == analysis.DOUBTFUL else ""
-    return Picture(f"{larva.name}: {count}.{doubt}", as_jpeg(picture))
+    return Picture(f"{larva.name}{colour}: {count}.{doubt}", as_jpeg(picture))

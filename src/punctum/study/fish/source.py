@@ -19,10 +19,12 @@ def source_of(study: Study[Larva]) -> Source:
     detected = {larva.name for larva in study.specimens if larva.state != "new"}
     if stale := [problem for problem in selection.problems if problem.name in detected]:
         raise InputError("\n".join(problem_lines(stale)))
-    larvae = pool(selection)
+    larvae, notes = pool(selection).to_compare()
     included = set(larvae.larvae["image"])
     missing = listed(larva.name for larva in study.specimens if larva.name not in included)
     note = f"Left out as excluded, doubtful or not yet searched for foci: {missing}."
     y, x = injection_site(FishSettings.from_dict(selection.settings))
     site = (float(y), float(x)) if np.isfinite(y) else None
-    return Source(larvae.foci, larvae.larvae, larvae.template, site, (note,) if missing else ())
+    return Source(
+        larvae.foci, larvae.larvae, larvae.template, site, (note, *notes) if missing else notes
+    )

@@ -9,6 +9,7 @@ import shapely
 from punctum.base.errors import InputError
 from punctum.fish.placement import body_pixels
 from punctum.fish.settings import NO_INJECTION, FishSettings
+from punctum.fish.sites import site_names
 from punctum.fish.template import OUTSIDE, Template, default_template
 from punctum.io.images import read_image, read_image_info
 from punctum.io.templates import read_regions
@@ -33,7 +34,10 @@ def template_links(settings: FishSettings) -> list[Link]:
 
 def injection_region(settings: FishSettings) -> str | None:
     """Return the injection region as the template spells it, or None if there is none."""
-    regions, wanted = template_of(settings).regions, settings.injection_region.strip().casefold()
+    regions, wanted = (
+        site_names(template_of(settings)),
+        settings.injection_region.strip().casefold(),
+    )
     name = next((name for name in regions if name.casefold() == wanted), None)
     if name is None and wanted != NO_INJECTION:
         raise InputError(

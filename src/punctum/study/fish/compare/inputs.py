@@ -28,6 +28,9 @@ HEADINGS = {
     "time_point": ("timepoint", "time|day|dpi|hpi|dpf|hpf"),
     "fish": ("fish" + _ID, "(larvae?|embryo|animal|zebrafish)" + _ID, "image" + _ID),
 }
+MAYBE_LARVA = "(sample|specimen|subject|individual|well|replicate|file|label|)" + _ID
+NO_LARVA = "region|organ|site|source|kind|type|class|colou?r|channel|hotspot|included|shapetype"
+NO_COLUMN = "none"
 TEMPLATE_COLUMNS = [["template_y", "template_x"], ["template_y_px", "template_x_px"]]
 
 
@@ -141,6 +144,8 @@ def _labels(name: str, table: pd.DataFrame, columns: ColumnSettings) -> pd.DataF
     """Return each row's ``LABELS``. A column that gives the groups gives no other label."""
     chosen = {"fish": columns.larva_column, "group": columns.group_column}
     found = {label: _heading(name, table, label, chosen.get(label)) for label in LABELS}
+    if found["fish"] is None and not _is_none(columns.larva_column):
+        _ask_for_larvae(name, table.drop(columns=[h for h in found.values() if h is not None]))
     used = {k: v for k, v in found.items() if v and (k == "group" or v != found["group"])}
     labels = text_labels(pd.DataFrame({k: table[v] for k, v in used.items()}, table.index))
     if columns.group_column and "fish" in used:
@@ -157,6 +162,8 @@ def _matching(table: pd.DataFrame, pattern: str) -> list[str]:
 
 
 def _heading(name: str, table: pd.DataFrame, label: str, chosen: str | None) -> str | None:
+    if _is_none(chosen):
+        return None
     if chosen:
         matches = [h for h in table.columns if str(h).casefold() == chosen.casefold()]
         if not matches:
@@ -172,6 +179,24 @@ def _heading(name: str, table: pd.DataFrame, label: str, chosen: str | None) -> 
         if matches:
             return matches[0]
     return None
+
+
+def _is_none(column: str | None) -> bool:
+    return (column or "").casefold() == NO_COLUMN
+
+
+def _ask_for_larvae(name: str, others: pd.DataFrame) -> None:
+    """Ask about a likely column, since shuffling the foci of larvae finds false differences."""
+    for heading, column in others.items():
+        letters = re.sub("[^a-z]", "", str(heading).lower())
+        is_name = re.fullmatch(MAYBE_LARVA, letters) or (
+            column.dtype.kind == "O" and not re.fullmatch(NO_LARVA, letters)
+        )
+        if is_name and 1 < column.nunique() < len(column):
+            raise InputError(
+                f"{name}: does the column '{heading}' name the larvae? If so, give it as the Larva "
+                f"column (--larva-column). If the foci have no larvae, give '{NO_COLUMN}' there."
+            )
 
 
 def _refuse_shared_names(tables: Mapping[str, pd.DataFrame]) -> None:

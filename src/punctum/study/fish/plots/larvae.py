@@ -1,6 +1,6 @@
 """Larvae beside the template, and their foci pooled on it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import cv2
@@ -11,32 +11,48 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
+from punctum.fish.foci.pixels import Pixels
+from punctum.fish.growth import in_order
 from punctum.fish.registration import Registration
+from punctum.fish.sites import at_its_age
 from punctum.fish.template import Template, default_template
 from punctum.study.fish.plots.maps import draw_body
+from punctum.study.fish.tables import Group
 from punctum.study.overlay import backdrop, paint_overlay
 from punctum.study.style import ink, plain
 
 Picture = NDArray[np.uint8]
 STRAIGHTENED_WIDTH = 750
 # In body lengths.
-FOCUS_RING, MASS_RING = 0.007, 0.03
+FOCUS_RING = 0.007
+TINTS = {"focus": (0, 229, 255), "mass": (255, 92, 225)}
 MAPS_IN_A_COLUMN = 3
 DENSITY_LABEL = "Foci a larva, per 1,000 px² of template"
 
 
-def ring_radii(points: pd.DataFrame, length: float) -> NDArray[np.float64]:
-    """Return the size of the ring that marks each focus or mass."""
-    return np.where(points["kind"] == "mass", MASS_RING, FOCUS_RING) * length
+def ring_radii(points: pd.DataFrame, length: float, zoom: float) -> NDArray[np.float64]:
+    """Return the size of the ring around each object, where a pixel of its image is ``zoom``."""
+    own = zoom * np.sqrt(points["area"].fillna(0).to_numpy(float) / np.pi)
+    return np.asarray(np.maximum(own, FOCUS_RING * length))
 
 
 def registration_picture(
     picture: Picture, zoom: float, registration: Registration, points: pd.DataFrame
 ) -> Picture:
     """Draw a larva's outline and foci on a backdrop. The eye and the yolk show how it faces."""
-    usual = registration.with_template(default_template())
+    usual = at_its_age(registration.with_template(default_template()))
     organs = [_polygon(usual.to_image(usual.template.regions[name])) for name in ("eye", "yolk")]
-    yx, radii = points[["y", "x"]].to_numpy(float), ring_radii(points, registration.length)
+    if "outline" in points:
+        picture = picture.copy()
+        for kind, outline in points[["kind", "outline"]].to_numpy():
+            picture[
+                *(Pixels.from_text(outline).yx * zoom)
+                .astype(int)
+                .clip(max=np.subtract(picture.shape[:2], 1))
+                .T
+            ] = TINTS[kind]
+        points = points[points["kind"] != "mass"]
+    yx, radii = points[["y", "x"]].to_numpy(float), ring_radii(points, registration.length, 1)
     return paint_overlay(picture, zoom, yx, radii, organs, _polygon(registration.outline))
 
 
@@ -56,20 +72,36 @@ def straightened_picture(
     parts, body = [_polygon(corners) for corners in regions.values()], _polygon(shown.outline)
     lined = paint_overlay(picture, 1, np.empty((0, 2)), np.empty(0), parts, None)
     faint = np.asarray(cv2.addWeighted(picture, 0.5, lined, 0.5, 0))
-    return paint_overlay(faint, 1, yx, ring_radii(points, shown.length), [], body)
+    return paint_overlay(
+        faint, 1, yx, ring_radii(points, shown.length, shown.length / registration.length), [], body
+    )
 
 
-def draw_pooled(
-    figure: Figure, maps: Mapping[str, tuple[pd.DataFrame, NDArray[Any]]], template: Template
-) -> None:
-    """Draw each group's foci over its density, all on one colour scale."""
-    top = max(density.max() for _, density in maps.values()) or 1
-    columns = int(np.ceil(np.sqrt(len(maps) / MAPS_IN_A_COLUMN)))
-    for number, (title, (foci, density)) in enumerate(maps.items(), start=1):
-        axes = figure.add_subplot(-(-len(maps) // columns), columns, number)
+def grid_of(groups: Sequence[Group]) -> list[tuple[int, int]]:
+    """Return the row and column of each map: a row for each group, and a column for each time."""
+    rows = list(dict.fromkeys(group.group for group in groups))
+    times = in_order(group.time_point for group in groups)
+    if len(times) > 1 and len(rows) > 1:
+        return [(rows.index(group.group), times.index(group.time_point)) for group in groups]
+    columns = int(np.ceil(np.sqrt(len(groups) / MAPS_IN_A_COLUMN)))
+    return [divmod(place, columns) for place in range(len(groups))]
+
+
+def densest(groups: Sequence[Group]) -> float:
+    """Return the top of the colour scale that all maps share."""
+    return max(float(np.nanmax(group.density, initial=0)) for group in groups) or 1
+
+
+def draw_pooled(figure: Figure, groups: Sequence[Group]) -> None:
+    """Draw each group's metastases over its density, all on one scale. What was unseen is blank."""
+    places, top = grid_of(groups), densest(groups)
+    grid = figure.add_gridspec(*(np.max(places, axis=0) + 1))
+    for group, place in zip(groups, places, strict=True):
+        axes, foci, template = figure.add_subplot(grid[place]), group.foci, group.template
         axes.plot(foci["x"], foci["y"], ".", color="cyan", markersize=2, mew=0, rasterized=True)
-        draw_body(axes, template, title)
-        image = axes.imshow(np.where(template.mask, density, np.nan), "magma", vmin=0, vmax=top)
+        draw_body(axes, template, group.title)
+        density = np.where(template.mask, group.density, np.nan)
+        image = axes.imshow(density, "magma", vmin=0, vmax=top)
     bar = figure.colorbar(image, ax=figure.axes, location="bottom", shrink=0.6, aspect=30)
     bar.set_label(DENSITY_LABEL, fontsize="small")
 

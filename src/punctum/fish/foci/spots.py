@@ -1,11 +1,12 @@
-"""Bright, round spots of any size, scored against the noise and glow around each."""
+"""Round spots that may be faint cells, scored against the noise and glow around each."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from punctum.fish.foci.patch import Array, Mask, Patch
+from punctum.fish.foci.signal import Array, Mask, Signal
 from punctum.fish.planes import Plane, blur, sample, shrink
 from punctum.stats.robust import SD_PER_MAD
 
@@ -14,12 +15,12 @@ NEAR_MISS = 0.25
 
 _SMALLEST_SIGMA = 0.0014  # In body lengths: one cell.
 _SMALLEST_SIGMA_PX = 0.9
+_WIDEST_SIGMA = 0.011
+_WORKING_LENGTH = 900
 _RATIO = 1.6
 _SIGNIFICANCE = 5.0  # In standard deviations.
 _CHANCE = 3.3  # Noise alone reaches this all over a larva, so it scores nothing.
 _LEAST_CONTRAST = 0.1  # A focus adds at least this share to the glow under it.
-_CELL_RADIUS = 0.0036
-_OVER_DIM = 2.5
 _BROAD = 0.008
 # The height of a Gaussian spot over the difference of the blurs that suit it best.
 _GAIN = (_RATIO + 1) / (_RATIO - 1)
@@ -28,9 +29,8 @@ _CIRCLE = np.column_stack([np.sin(_TURNS), np.cos(_TURNS)])
 _SURROUNDINGS = np.vstack([radius * _CIRCLE for radius in (3.5, 4.5, 5.5, 7)])
 
 
-@dataclass(frozen=True)
-class Peak:
-    """A spot in a patch: its centre, its Gaussian width, its height and its score."""
+class Spot(NamedTuple):
+    """A spot in the image: its centre, its Gaussian width, its height and its score."""
 
     y: float
     x: float
@@ -39,20 +39,33 @@ class Peak:
     score: float
 
 
-def find_peaks(patch: Patch, allowed: Mask, widest: float) -> list[Peak]:
-    """Find the spots centred in ``allowed``, up to a sigma of ``widest`` body lengths."""
+@dataclass(frozen=True)
+class _Reduced:
+    """A signal at the size at which spots are sought. ``length`` is the larva's, at that size."""
+
+    light: Plane
+    length: float
+    black: float
+    step: float
+
+
+def find_spots(signal: Signal) -> list[Spot]:
+    """Find the spots on and beside a larva, each once, the surest first."""
+    light, pixel = shrink(signal.light, min(1, _WORKING_LENGTH / signal.length))
+    patch = _Reduced(light, signal.length / pixel.mean(), signal.black, signal.step)
+    allowed = cv2.resize(signal.searched.astype(np.uint8), light.shape[::-1]) > 0
     sigmas = [max(_SMALLEST_SIGMA * patch.length, _SMALLEST_SIGMA_PX)]
-    while sigmas[-1] * _RATIO < max(widest * patch.length, 2.5):
+    while sigmas[-1] * _RATIO < max(_WIDEST_SIGMA * patch.length, 2.5):
         sigmas.append(sigmas[-1] * _RATIO)
     widths = [sigmas[0] * _RATIO ** (step - 0.5) for step in range(len(sigmas) + 2)]
-    blurs = [wide_blur(patch.light, width) for width in widths]
+    blurs = [wide_blur(light, width) for width in widths]
     responses = [_GAIN * (blurs[i] - blurs[i + 1]) for i in range(len(sigmas) + 1)]
-    grain = _grain(patch)
-    peaks = []
+    grain = _grain(signal, light.shape)
+    found: list[tuple[Spot, float]] = []
     for level, sigma in enumerate(sigmas):
         response = responses[level]
         typical = SD_PER_MAD * float(np.median(np.abs(response[::3, ::3])))
-        noise = max(typical, patch.step / 2)
+        noise = max(typical, patch.step / 2, signal.clipped_noise)
         tops = allowed & (response > _CHANCE * noise)
         tops &= response == cv2.dilate(response, np.ones((3, 3), dtype=np.uint8))
         if sigma > _BROAD * patch.length:  # Or else it is the top of something wider still.
@@ -61,27 +74,25 @@ def find_peaks(patch: Patch, allowed: Mask, widest: float) -> list[Peak]:
             continue
         yx = _centres(response, tops)
         noises = np.maximum(typical * sample(grain, yx[None])[0], noise)
-        heights, scores = _score(patch, blurs[max(level - 1, 0)], response, yx, sigma, noises)
-        peaks += [
-            Peak(y, x, sigma, height, score)
-            for (y, x), height, score in zip(
-                yx.tolist(), heights.tolist(), scores.tolist(), strict=True
-            )
-            if score >= NEAR_MISS
-        ]
-    return peaks
+        smooth = blurs[max(level - 1, 0)]
+        fits, heights, scores = _score(patch, smooth, response, yx, sigma, noises)
+        in_image = (yx + 0.5) * pixel - 0.5 + signal.origin
+        rows = np.column_stack([in_image, np.full(len(yx), sigma * pixel.mean()), heights, scores])
+        kept = scores >= NEAR_MISS
+        found += zip(map(Spot._make, rows[kept].round(3).tolist()), fits[kept], strict=True)
+    found.sort(key=lambda pair: (pair[0].score < 1, -pair[1]))
+    return _distinct([spot for spot, _ in found])
 
 
-def distinct(peaks: list[Peak]) -> list[Peak]:
-    """Keep one peak for each spot: an accepted one if there is one, and then the highest."""
-    ordered = sorted(peaks, key=lambda peak: (peak.score < 1, -peak.height))
-    y, x, sigma = np.reshape([(peak.y, peak.x, peak.sigma) for peak in ordered], (-1, 3)).T
+def _distinct(ordered: list[Spot]) -> list[Spot]:
+    """Keep the first of the peaks that one spot gives at several sizes."""
+    y, x, sigma = np.reshape([spot[:3] for spot in ordered], (-1, 3)).T
     free = np.ones(len(ordered), dtype=bool)
     kept = []
-    for index, peak in enumerate(ordered):
+    for index, spot in enumerate(ordered):
         if free[index]:
-            kept.append(peak)
-            free &= np.hypot(y - peak.y, x - peak.x) > 2 * np.maximum(sigma, peak.sigma)
+            kept.append(spot)
+            free &= np.hypot(y - spot.y, x - spot.x) > 2 * np.maximum(sigma, spot.sigma)
     return kept
 
 
@@ -94,15 +105,11 @@ def wide_blur(plane: Plane, sigma: float) -> Plane:
     return np.asarray(cv2.resize(blurred, plane.shape[::-1], interpolation=cv2.INTER_LINEAR))
 
 
-def _grain(patch: Patch) -> Plane:
-    """Pixel noise at each place over the patch's usual noise. Photon noise grows with the glow."""
-    light = patch.light
-    # This filter is nearly blind to anything smooth, so foci do not count as noise.
-    second = np.array([1, -2, 1], dtype=np.float32)
-    ripple = np.abs(cv2.sepFilter2D(light, -1, second, second))
-    local = cv2.medianBlur(shrink(ripple, 1 / max(3, 0.008 * patch.length))[0], 5)
-    ratio = local / max(float(np.median(local)), patch.step)
-    return np.asarray(cv2.resize(ratio, light.shape[::-1], interpolation=cv2.INTER_LINEAR))
+def _grain(signal: Signal, shape: tuple[int, ...]) -> Plane:
+    """Pixel noise at each place over the usual noise. Photon noise grows with the glow."""
+    local = cv2.medianBlur(shrink(signal.ripple, 1 / max(3, 0.008 * signal.length))[0], 5)
+    ratio = local / max(float(np.median(local)), signal.step)
+    return np.asarray(cv2.resize(ratio, shape[::-1], interpolation=cv2.INTER_LINEAR))
 
 
 def _centres(response: Plane, tops: Mask) -> Array:
@@ -115,16 +122,17 @@ def _centres(response: Plane, tops: Mask) -> Array:
 
 
 def _score(
-    patch: Patch, smooth: Plane, response: Plane, yx: Array, sigma: float, noise: Plane
-) -> tuple[Plane, Plane]:
-    """Return the heights of peaks, and the lowest of their scores in several tests."""
+    patch: _Reduced, smooth: Plane, response: Plane, yx: Array, sigma: float, noise: Plane
+) -> tuple[Plane, Plane, Plane]:
+    """Return peaks' responses, their heights, and the lowest of their scores in several tests."""
     height, top = (sample(plane, yx[None])[0] for plane in (response, smooth))
     level = _surrounding_level(smooth, yx, sigma, broad=sigma > _BROAD * patch.length)
     clear = top - level
     standing = np.minimum(height, 2 * clear)
     around = yx[:, None] + sigma * _SURROUNDINGS
     under = np.maximum(level - patch.black, patch.step)
-    nearby = np.maximum(np.percentile(sample(smooth, around), 85, axis=1) - patch.black, under)
+    usual, bright = np.percentile(sample(smooth, around), [50, 85], axis=1)
+    nearby = np.maximum(bright - patch.black, under)
     # About two thirds of a normal variable's values lie within one standard deviation.
     texture = np.maximum(np.percentile(np.abs(sample(response, around)), 65, axis=1), noise / 2)
     # Small foci crowd together, so less of their height need stand clear.
@@ -135,9 +143,8 @@ def _score(
         # A spot that doubles the glow is no lump of it, however busy its surroundings are.
         np.maximum(standing / (_SIGNIFICANCE * texture), clear / nearby),
         np.where(roundness < 1, roundness**2, np.inf),
-        _above_clipping(patch, yx, sigma, top),
     ]
-    return height, np.min(tests, axis=0)
+    return height, top - usual, np.min(tests, axis=0)
 
 
 def _surrounding_level(smooth: Plane, yx: Array, sigma: float, *, broad: bool) -> Plane:
@@ -150,20 +157,3 @@ def _surrounding_level(smooth: Plane, yx: Array, sigma: float, *, broad: bool) -
     # A broad spot must top its highest side, since its rings reach far beyond the body.
     sides = close if broad else close.reshape(len(yx), 2, -1).mean(1)
     return np.maximum(np.percentile(ring - slope, 80, axis=1) + ridge, sides.max(1))
-
-
-def _above_clipping(patch: Patch, yx: Array, sigma: float, top: Plane) -> Array:
-    """Score spots in an image whose dim pixels were set to zero, so that it shows no noise.
-
-    What is left of the noise there is smaller than a cell, or no brighter than the dim glow nearby.
-    """
-    floor = patch.light.min() + patch.step / 2
-    cell = sample(patch.light, yx[:, None] + _CELL_RADIUS * patch.length * _CIRCLE)
-    filled = (cell > floor).mean(1)
-    wider = np.vstack([_SURROUNDINGS, 2 * _SURROUNDINGS]) * sigma
-    around = np.sort(sample(patch.light, yx[:, None] + wider), axis=1) - floor
-    lit = (around > 0).sum(1)
-    dim = around[np.arange(len(yx)), np.minimum(-lit // 2, -1)]
-    partly_lit = (lit > 0.05 * len(wider)) & (lit < 0.9 * len(wider))
-    over_dim = np.where(partly_lit, (top - floor) / np.maximum(_OVER_DIM * dim, patch.step), np.inf)
-    return np.minimum(np.where(filled < 0.75, NEAR_MISS + filled, np.inf), over_dim)

@@ -1,0 +1,168 @@
+"""Growth, spread, colours and volumes of drawn tumours, from a folder to its tables."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import tifffile
+from scipy import stats
+
+from punctum.fish.comparison.settings import ColumnSettings
+from punctum.fish.foci.edits import Edit
+from punctum.fish.larvae import simulate_larva
+from punctum.spatial import corrections
+from punctum.store.batch import detect_all
+from punctum.store.workers import Workers
+from punctum.study import configure, open_study, refresh, study_for
+from punctum.study.fish.compare.inputs import Source
+from punctum.study.fish.larva import Landmarks
+from punctum.study.fish.outlining import outlines_in
+from punctum.study.fish.pipeline import KIND, pooled
+from punctum.study.kind import Request
+from punctum.study.results import Snapshot
+
+SHAPE = (160, 560)
+LARVA = simulate_larva(0, [], shape=SHAPE, length=500, mass=0)
+YOLK, TRUNK, TAIL = (122, 112), (88, 240), (108, 380)
+ONE_CORE = Workers(1)
+
+
+def discs(*placed, seed=0):
+    """The larva's glow and noise, with a bright disc of each place and radius."""
+    image = LARVA.fluorescence + np.random.default_rng(seed).integers(0, 2, SHAPE, dtype="u2")
+    for place, radius in placed:
+        y, x = np.indices(SHAPE) - LARVA.registration.to_image([place]).reshape(2, 1, 1)
+        image[np.hypot(y, x) <= radius] += 8000
+    return image
+
+
+def save(folder, name, **channels):
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    for word, image in ({"bf": LARVA.brightfield} | channels).items():
+        tifffile.imwrite(folder / f"{name}_{word}.tif", image)
+
+
+def results(study, again=False, **settings):
+    configure(study, **settings)
+    assert not refresh(study).problems
+    assert not detect_all(study, KIND.detector, workers=ONE_CORE, again=again).problems
+    output = Snapshot(study, KIND).output(Request(study.folder, workers=ONE_CORE))
+    assert not output.problems
+    return output
+
+
+def opened(folder):
+    """Return the folder's study, with the true landmarks, so that no test waits for a search."""
+    study = study_for(folder, "fish")
+    refresh(study, folder)
+    for larva in study.specimens:
+        study.update(larva.name, landmarks=Landmarks.of(LARVA.registration))
+    return study
+
+
+def test_growth_and_spread_are_compared_by_larva(tmp_path):
+    radii = {"control": [14, 15, 16, 17], "drug": [8, 9, 10, 11]}
+    for group, later in radii.items():
+        for n, radius in enumerate(later):
+            cells = [((122, 150), 3), *([(TRUNK, 3), (TAIL, 3)] if group == "control" else [])]
+            save(tmp_path, f"{group}/f{n}_4hpi", gfp=discs((YOLK, 10), seed=radius))
+            save(tmp_path, f"{group}/f{n}_2dpi", gfp=discs((YOLK, radius), *cells, seed=radius))
+    study = opened(tmp_path)
+    output = results(study, pixel_size=5000.0, threshold="4100")
+    assert output.summary.startswith("8 larvae in 2 groups (16 images), with 8 foci and 8 more")
+    growth, cells = output.tables["growth"], np.repeat([3, 1], 4)
+    folds = (np.ravel(list(radii.values())) ** 2 + 9 * cells) / 100
+    assert growth["fold_change"].to_numpy() == pytest.approx(folds, rel=0.05)
+    assert growth["first_area_um2"].to_numpy() == pytest.approx(np.pi * 50**2, rel=0.03)
+    assert output.tables["foci"].groupby("region")["metastasis"].all().sum() == 2
+
+    pairs = output.tables["group_comparison"].query("time_point == '2dpi'").set_index("measure")
+    logs = np.log(growth["fold_change"]).to_numpy().reshape(2, 4)
+    assert pairs.loc["fold_change", "p_value"] == pytest.approx(
+        stats.ttest_ind(*logs, equal_var=False).pvalue
+    )
+    assert pairs.loc["has_metastases", ["n_a", "p_value"]].tolist() == pytest.approx([4, 2 / 70])
+    assert [g.title for g in pooled(study).groups()][:2] == [
+        "control, 4hpi (4 larvae)", "control, 2dpi (4 larvae)",
+    ]  # fmt: skip
+    assert set(pooled(study).foci["region"]) == {"trunk", "caudal haematopoietic tissue"}
+    assert results(study, count_injection_region=True).tables["larvae"]["foci"].sum() == 16
+
+
+def test_the_threshold_is_shared_and_can_come_from_controls(tmp_path):
+    save(tmp_path, "injected/a", gfp=discs((YOLK, 12)))
+    save(tmp_path, "clean/a", gfp=discs())
+    study = opened(tmp_path)
+    larvae = results(study).tables["larvae"]
+    assert list(larvae["threshold"]) == pytest.approx([2150] * 2, rel=0.05)
+    larvae = results(study, threshold="5000").tables["larvae"]
+    assert list(larvae["threshold"]) == [5000] * 2
+    larvae = results(study, controls="Clean").tables["larvae"]
+    assert larvae["threshold"].between(discs().max() - 30, 1.2 * discs().max()).all()
+    assert list(larvae["mass_area_px2"] > 0) == list(~larvae["uninjected"]) == [False, True]
+
+
+@pytest.mark.parametrize("stored", ["files", "channels", "picture"])
+def test_each_colour_has_its_own_objects_and_edits(tmp_path, stored):
+    green, red = discs((YOLK, 14), (TRUNK, 3)), discs((YOLK, 7), (TAIL, 3), ((100, 330), 3))
+    if stored == "files":
+        save(tmp_path, "a", green=green, red=red)
+    elif stored == "picture":
+        save(tmp_path, "a", fluo=np.dstack([red, green, 0 * red]))
+    else:
+        metadata = {"axes": "CYX", "Channel": {"Name": ["BF", "green", "red"]}}
+        stack = np.stack([LARVA.brightfield, green, red])
+        tifffile.imwrite(tmp_path / "a.ome.tif", stack, metadata=metadata, photometric="minisblack")
+    study = opened(tmp_path)
+    assert results(study).tables["larvae"].set_index("colour")["foci"].to_dict() == {
+        "green": 1, "red": 2,
+    }  # fmt: skip
+    both = results(study, fluorescence="green, red", threshold="green=4100, red=4100")
+    assert both.tables["larvae"]["colour_ratio"][1] == pytest.approx(67 / 205, rel=0.08)
+
+    results(study, fluorescence="green", threshold=None)
+    (larva,) = study.specimens
+    removal = Edit("remove", (outlines_in(larva.points)[-1].pixels,))
+    study.edit(larva.name, lambda now: now.with_edits(next(iter(now.colours)), [removal]))
+    for colour, count in (("green", 0), ("red", 2), ("green", 0)):
+        larvae = results(study, fluorescence=colour).tables["larvae"]
+        assert larvae[["colour", "foci"]].to_numpy().tolist() == [[colour, count]]
+
+
+@pytest.mark.parametrize("stored", ["stack", "planes"])
+def test_a_stack_gives_volumes(tmp_path, stored):
+    planes = [discs((YOLK, radius)) if radius else discs() for radius in (0, 8, 12, 12, 8, 0)]
+    if stored == "planes":
+        save(tmp_path, "a", **{f"gfp_z{n:02}": plane for n, plane in enumerate(planes)})
+    else:
+        save(tmp_path, "a")
+        metadata = {"axes": "ZYX", "PhysicalSizeZ": 10}
+        tifffile.imwrite(tmp_path / "a_gfp.ome.tif", np.stack(planes), metadata=metadata)
+    typed = {"z_step_um": 10.0 if stored == "planes" else 99.0, "threshold": "4100"}
+    (row,) = results(opened(tmp_path), pixel_size=2000.0, **typed).tables["larvae"].itertuples()
+    assert row.mass_volume_um3 == pytest.approx(2 * np.pi * (16**2 + 24**2) * 10, rel=0.04)
+
+
+def test_the_first_detectors_corrections_become_edits(tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "format_1" / "fish", tmp_path / "copy")
+    study = open_study(next((tmp_path / "copy").rglob("study.json")).parent)
+    name = next(s.name for s in study.specimens if s.detected and s.state != "excluded")
+    study.edit_points(
+        name, lambda t: corrections.remove(t, t.query("kind == 'focus'").nlargest(1, "area")["id"])
+    )
+    before = results(study).tables["foci"].set_index("image").loc[name]
+    after = results(study, again=True).tables["foci"].set_index("image").loc[name]
+    assert study.specimen(name).edits
+    places = [table.sort_values("x_px")[["y_px", "x_px"]].to_numpy() for table in (before, after)]
+    assert places[1] == pytest.approx(places[0], abs=2)
+
+
+@pytest.mark.parametrize(("heading", "names"), [("Sample", [1, 1, 2, 2]), ("Tier", list("aabb"))])
+def test_a_column_that_may_name_larvae_is_asked_about(heading, names):
+    tables = {"a": pd.DataFrame({"x": [90.0, 95, 200, 210], "y": 100.0, heading: names})}
+    with pytest.raises(ValueError, match=f"does the column '{heading}' name the larvae"):
+        Source.from_tables(tables)
+    for answer, larvae in ((heading, 2), ("none", 1)):
+        assert Source.from_tables(tables, ColumnSettings(answer)).foci["fish"].nunique() == larvae
