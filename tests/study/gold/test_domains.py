@@ -120,6 +120,14 @@ def test_signalling_is_predicted_for_each_group_as_far_as_its_fit_allows():
     assert labels == ["closed", "bound, at least", "random", "without domains"]
 
 
+def test_an_image_is_measured_again_only_if_its_particles_or_clusters_differ(study):
+    kept, points = {}, study[0].particles[["y", "x"]].to_numpy()[:60]
+    versions = [(points, "30px"), (points, "30px"), (points, "40px"), (points[1:], "40px")]
+    results = [image_of(yx, "a", length=length) for yx, length in versions]
+    first, same, *_ = pool_of(results, QUICK, kept=kept).images
+    assert first is same and len(kept) == 3
+
+
 def test_nothing_to_fit_is_a_reason_and_not_a_failure():
     output, rows = domain_statistics([image_of([[5, 5]], "bare")], QUICK)
     assert output.notes == ("bare: A domain fit needs at least 10 particles, and has 1.",)

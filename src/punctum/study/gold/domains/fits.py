@@ -97,7 +97,7 @@ def pool_of(
 ) -> Pool:
     """Measure the images, unless ``kept`` has them already, and gather those that can be fitted."""
     kept = {} if kept is None else kept
-    keys = [key_of(r.specimen, r.settings, settings.n_resamples, settings.seed) for r in results]
+    keys = [_measuring_key(result, settings) for result in results]
     for index, (key, result) in enumerate(zip(keys, results, strict=True)):
         if key not in kept:
             kept[key] = measure(result, settings, step_of(progress, index, len(keys), result.name))
@@ -274,3 +274,10 @@ def measure(
         )
     except InputError as error:
         return str(error)
+
+
+def _measuring_key(result: GoldResult, settings: DomainSettings) -> str:
+    """Return the key of all that ``measure`` reads."""
+    particles, clusters = result.particles[["y", "x", "diameter_px"]], result.clusters
+    image = particles, result.window.geometry.wkb, result.pixel_size_nm
+    return key_of(image, clusters.length, clusters.rule, settings.n_resamples, settings.seed)
