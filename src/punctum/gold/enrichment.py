@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import shapely
+import shapely.affinity
 from numpy.typing import ArrayLike
 
 from punctum.base.progress import Progress, no_progress
@@ -73,9 +74,10 @@ def random_enrichment(
     """Return the enrichment of the same particles placed at random and clustered by ``length``."""
     yx = as_yx(points)
     n_patterns = min(MAX_PATTERNS, math.ceil(POOLED_PARTICLES / max(len(yx), 1)))
-    found = [
-        enrichment(outlines.footprints(pattern, cluster(pattern, length)), window)
-        for pattern in random_patterns(yx, window, diameters, n_patterns, seed, progress)
-    ]
-    shares = np.mean([(one.clustered_share, one.area_share) for one in found], axis=0)
-    return Enrichment(*shares.tolist())
+    patterns = np.array(list(random_patterns(yx, window, diameters, n_patterns, seed, progress)))
+    # Side by side and out of each other's reach, they are measured in one pass.
+    shifts = np.arange(n_patterns) * (max(window.sides) + 2 * length)
+    patterns[:, :, 1] += shifts[:, None]
+    windows = [shapely.affinity.translate(window.geometry, shift) for shift in shifts]
+    row, together = patterns.reshape(-1, 2), shapely.multipolygons(shapely.get_parts(windows))
+    return enrichment(outlines.footprints(row, cluster(row, length)), Window(together))

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial import KDTree
 
 from punctum.base.errors import InputError
 from punctum.spatial.points import Points, as_yx
@@ -71,8 +71,8 @@ def merge_detection(table: pd.DataFrame, candidates: pd.DataFrame, radius: float
     corrected, untouched = table[~_untouched(table)], table[_untouched(table)]
     found = as_yx(candidates)
     originals = corrected[["detected_y", "detected_x"]].dropna().to_numpy(float)
-    to_corrected, _ = KDTree(np.vstack([as_yx(corrected), originals])).query(found)
-    to_earlier, earlier = KDTree(as_yx(untouched)).query(found)
+    to_corrected, _ = scipy.spatial.KDTree(np.vstack([as_yx(corrected), originals])).query(found)
+    to_earlier, earlier = scipy.spatial.KDTree(as_yx(untouched)).query(found)
     seen = (to_earlier <= radius / 2) & (to_earlier <= to_corrected)
     seen &= ~pd.Series(np.where(seen, earlier, -1)).duplicated().to_numpy()
     fresh = ~seen & (to_corrected > radius)
@@ -125,7 +125,7 @@ def drop_covered_near_misses(
     table: pd.DataFrame, yx: Points, radius: float, sensitivity: float
 ) -> pd.DataFrame:
     """Drop near misses under points that the user placed, lest the slider count them twice."""
-    distance, _ = KDTree(as_yx(yx)).query(as_yx(table))
+    distance, _ = scipy.spatial.KDTree(as_yx(yx)).query(as_yx(table))
     return table[~(_near_miss(table, sensitivity) & (distance <= radius))].reset_index(drop=True)
 
 

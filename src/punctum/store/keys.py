@@ -6,23 +6,15 @@ Equal keys reuse a result, and unequal keys mean that it is out of date.
 import dataclasses
 import functools
 import hashlib
-import numbers
 from collections.abc import Iterator, Mapping, Sequence, Set
 from enum import Enum
 from pathlib import Path, PurePath
-from typing import Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
 KEY_LENGTH = 16
-
-
-@runtime_checkable
-class Keyed(Protocol):
-    """Something that knows the key of its own content."""
-
-    def key(self) -> str: ...
+_WORDS, _NUMBERS = (bool, np.bool_, Enum, PurePath), (float, int, np.floating, np.integer)
 
 
 def digest(content: bytes | str) -> str:
@@ -34,7 +26,8 @@ def digest(content: bytes | str) -> str:
 def key_of(*inputs: object) -> str:
     """Return a short name for some values, which is the same in every program and on every day.
 
-    They may be numbers, text, arrays, tables, and dataclasses or collections of those.
+    They may be numbers, text, arrays, tables, anything with a method ``key``, and dataclasses or
+    collections of those.
     """
     running = hashlib.sha256()
     for piece in _pieces(inputs):
@@ -51,20 +44,20 @@ def program_key() -> str:
 
 
 def _pieces(value: object) -> Iterator[bytes]:
-    if value is None or value is pd.NA or isinstance(value, bool | np.bool_ | Enum | PurePath):
-        yield f"word {value}".encode(errors="backslashreplace")
-    elif isinstance(value, str):
+    if isinstance(value, str):
         yield f"text {value}".encode(errors="backslashreplace")
+    elif value is None or value is pd.NA or isinstance(value, _WORDS):
+        yield f"word {value}".encode(errors="backslashreplace")
+    elif isinstance(value, _NUMBERS):
+        yield f"number {float(value)!r}".encode()
     elif isinstance(value, bytes):
         yield from (b"bytes", value)
-    elif isinstance(value, numbers.Real):
-        yield f"number {float(value)!r}".encode()
     elif isinstance(value, pd.DataFrame):
         yield from _pieces({str(name): column for name, column in value.items()})
     elif isinstance(value, np.ndarray | pd.Series | pd.Index):
         yield from _array_pieces(np.asarray(value))
-    elif not isinstance(value, tuple | list | dict) and isinstance(value, Keyed):
-        yield f"key {value.key()}".encode()
+    elif callable(own_key := getattr(value, "key", None)):
+        yield f"key {own_key()}".encode()
     elif dataclasses.is_dataclass(value):
         fields = (field.name for field in dataclasses.fields(value) if field.compare)
         yield from _pieces({name: getattr(value, name) for name in fields})
