@@ -43,9 +43,24 @@ def add_point(study, name):
 
 def test_a_second_experiment_is_not_pooled_with_the_first(source, out, tmp_path):
     other = plant(tmp_path / "other", {"ko/img1.tif": 9, "wt/new.tif": 10})
-    assert "another folder" in run(other, out, status=1)
+    assert "another folder" in run(other, out, "--diameter", "30px", status=1)
     run(out, out)
     assert column(out) == COUNTS
+
+
+def test_results_may_go_into_the_folder_of_images(tmp_path):
+    for _ in range(2):
+        run(plant(tmp_path, COUNTS), tmp_path, *SIZE)
+        assert column(tmp_path) == COUNTS
+
+
+def test_a_typed_cell_outlasts_its_image_being_away(source, out, tmp_path):
+    open_study(out).update("ko/img1.tif", group="typed")
+    (source / "ko/img1.tif").rename(tmp_path / "away.tif")
+    run(source, out, status=1)
+    (tmp_path / "away.tif").rename(source / "ko/img1.tif")
+    run(source, out)
+    assert column(out, "group")["ko/img1.tif"] == "typed"
 
 
 def test_a_copy_counts_once_and_a_copy_in_another_group_is_asked_about(source, out):

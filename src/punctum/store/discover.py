@@ -202,7 +202,7 @@ class Look(Generic[S]):
         for specimen in specimens:
             if all(link.chosen and not link.fault() for link in _own_files(specimen).values()):
                 kept.append(self.on_its_own(specimen))
-            elif specimen.state == "excluded" or _holds_work(specimen):
+            elif specimen.state == "excluded" or specimen.has_typed_cells or _holds_work(specimen):
                 cause = f"It is no longer in the folder. Put it back, press Relink…, or {EXCLUDE}."
                 kept.append(self._troubled(specimen, InputError(cause)))
             else:

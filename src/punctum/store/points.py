@@ -26,7 +26,7 @@ class PointTable:
     def __init__(self, rows: pd.DataFrame | None = None, path: Path | None = None) -> None:
         is_whole = rows is None or set(COLUMNS) <= set(rows)
         self._rows, self.path = rows if is_whole else from_marked(rows), path
-        self._key = ""
+        self._key = self._text = ""
 
     @property
     def rows(self) -> pd.DataFrame:
@@ -54,7 +54,10 @@ class PointTable:
 
     def text(self) -> str:
         """Return the table as CSV."""
-        return str(guard_formulas(self.rows).to_csv(index=False, lineterminator="\n"))
+        self._text = self._text or guard_formulas(self.rows).to_csv(
+            index=False, lineterminator="\n"
+        )
+        return self._text
 
     def key(self) -> str:
         """Return the key of its content."""

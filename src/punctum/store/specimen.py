@@ -169,6 +169,12 @@ class Specimen:
             or self.points_are_corrected
         )
 
+    @property
+    def has_typed_cells(self) -> bool:
+        """Whether its row of the sheet holds anything that its files and their names do not."""
+        typed = (getattr(self, name) != self.from_names.get(name, "") for name in SHEET_COLUMNS)
+        return self.pixel_size_typed or any(typed) or any(self.labels.values())
+
     def key(self) -> str:
         """Return the key of all that it holds."""
         return key_of(self._record_key, self.point_table)

@@ -53,11 +53,10 @@ def run_study(kind: Kind[Any], run: Run, progress: Progress = no_progress) -> Ou
     if run.replace_pixel_size and run.settings.get("pixel_size") is None:
         raise InputError("--replace-pixel-size needs --pixel-size.")
     if (run.source.is_dir() and not is_image(run.source)) or source_given(run.source) is None:
-        study = study_for(run.source, kind.name, run.out)
-        configure(study, **run.settings)
         source, looking = source_given(run.source), part_of(progress, 0, 0.05)
+        study = study_for(run.source, kind.name, run.out)
         look = partial(refresh, study, source, looking, accept_changed=run.accept_changed)
-        findings = look()
+        findings = look(changes=run.settings)
         if _edit(study, run):
             findings = replace(look(), news=findings.news)
         findings.news.extend([*_remembered(study, kind, run), *_overruled(study, run)])

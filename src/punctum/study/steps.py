@@ -22,23 +22,7 @@ from punctum.study.registry import kind_named
 
 def configure(study: Study[S], **changes: Any) -> None:
     """Change settings. ``pixel_size`` is for the specimens that have none of their own."""
-    kind = kind_named(study.kind)
-    changes = {old: None for new, old in kind.replaces.items() if new in changes} | changes
-
-    def change(record: Record[S]) -> Record[S]:
-        settings = record.settings | changes
-        for settings_type in kind.settings_types:
-            settings_type.from_dict(settings)
-        kind.check(settings)
-        kind.check_pixel_size(settings.get("pixel_size"))
-        changed = replace(record, settings=settings)
-        if settings.get("pixel_size") == record.settings.get("pixel_size"):
-            return changed
-        return changed.with_specimens(
-            _rescaled(s.calibrated(settings), changed) for s in record.specimens
-        )
-
-    study.change(change)
+    study.change(lambda record: _configured(record, changes))
 
 
 def set_pixel_sizes(
@@ -61,20 +45,38 @@ def refresh(
     source: str | Path | None = None,
     progress: Progress = no_progress,
     *,
+    changes: Mapping[str, Any] = {},
     accept_changed: bool = False,
 ) -> Findings:
     """Take in the files of a folder, by default the study's own, as they now are.
 
-    With ``accept_changed``, hand work stays on files that have changed since it was done.
+    ``changes`` of the settings are made in the same step, so a refused folder changes nothing. With
+    ``accept_changed``, hand work stays on files that have changed since it was done.
     """
     while True:
         study.follow()
         before, findings = study.record, Findings()
-        look = Look(before, study.specimen_type, findings, accept_changed)
+        look = Look(_configured(before, changes), study.specimen_type, findings, accept_changed)
         after = _looked(study, look, Path(source).resolve() if source else None, progress)
         # Looking takes a while, and an edit that was made meanwhile must not be lost.
         if study.exchange(before, after):
             return findings
+
+
+def _configured(record: Record[S], changes: Mapping[str, Any]) -> Record[S]:
+    kind = kind_named(record.kind)
+    taken_back = {old: None for new, old in kind.replaces.items() if new in changes}
+    settings = record.settings | taken_back | dict(changes)
+    for settings_type in kind.settings_types:
+        settings_type.from_dict(settings)
+    if changes:
+        kind.check(settings)
+        kind.check_pixel_size(changes.get("pixel_size"))
+    changed = replace(record, settings=settings)
+    if settings.get("pixel_size") == record.settings.get("pixel_size"):
+        return changed
+    calibrated = (specimen.calibrated(settings) for specimen in record.specimens)
+    return changed.with_specimens(_rescaled(specimen, changed) for specimen in calibrated)
 
 
 def _rescaled(specimen: S, record: Record[S]) -> S:

@@ -76,8 +76,7 @@ class Opener(QObject):
         """Change settings, and take in the files as they now are."""
 
         def work(progress: Progress) -> Findings:
-            configure(study, **changes)
-            return refresh(study, source, progress, accept_changed=accept_changed)
+            return refresh(study, source, progress, changes=changes, accept_changed=accept_changed)
 
         self._panel.run(work, lambda findings: self._on_scanned(study, findings))
 

@@ -74,8 +74,7 @@ class StudyPanel(Panel):
         detector, imports = kind_named(study.kind).detector, self.imports.value().to_dict()
 
         def work(progress: Progress) -> Findings:
-            configure(study, **imports)
-            findings = refresh(study, progress=part_of(progress, 0, 0.05))
+            findings = refresh(study, progress=part_of(progress, 0, 0.05), changes=imports)
             batch = detect_all(study, detector, part_of(progress, 0.05, 1), again=again)
             done = f"Detected in {count_of(len(batch.done), 'image')}"
             done += f"; {len(batch.skipped)} needed no work." if batch.skipped else "."
