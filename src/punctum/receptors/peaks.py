@@ -29,8 +29,12 @@ def count_logs(logs: Floats, bandwidth: float) -> tuple[Floats, Floats, Floats]:
 
 
 def smooth(counts: Floats, kernel: Floats) -> Floats:
-    """Smooth the counts that `count_logs` gave."""
-    return np.convolve(counts, kernel)[len(kernel) // 2 :][: len(counts)]
+    """Smooth the counts that `count_logs` gave, or several rows of them."""
+    if counts.ndim == 1:
+        return np.convolve(counts, kernel)[len(kernel) // 2 :][: len(counts)]
+    size = 2 * N_CELLS
+    full = np.fft.irfft(np.fft.rfft(counts, size) * np.fft.rfft(kernel, size), size)
+    return full[:, len(kernel) // 2 :][:, :N_CELLS]
 
 
 def find_valleys(logs: Floats, bandwidth: float = BANDWIDTH, n_cells: int = 0) -> Floats:

@@ -93,9 +93,9 @@ def _modes(cells: SortedCells, n_resamples: int, seed: int) -> Floats:
         return np.full(n_resamples + 1, cells.positive[0])
     bandwidth = min(BANDWIDTH, MAX_BANDWIDTH_IN_SD * float(cells.logs.std()))
     centres, counts, kernel = count_logs(cells.logs, bandwidth)
-    n = len(cells.logs)
-    resamples = np.random.default_rng(seed).multinomial(n, counts / n, n_resamples)
-    density = np.array([smooth(row, kernel) for row in (counts, *resamples)])
+    # Each bin's count varies by its square root. Smoothing joins enough bins to make that Gaussian.
+    noise = np.random.default_rng(seed).standard_normal((n_resamples, len(counts)))
+    density = smooth(np.vstack([counts, counts + np.sqrt(counts) * noise]), kernel)
     # Without the floor, dividing by x would put the mode among the few cells nearest zero.
     density[density < MODE_DENSITY_FLOOR * density.max(axis=1, keepdims=True)] = 0
     x = np.exp(centres)

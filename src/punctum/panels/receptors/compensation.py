@@ -71,7 +71,8 @@ class Compensation(Column):
             table = pd.DataFrame(100 * np.array(self._shown.rows), columns=self._shown.channels)
             self._editable.update(self._shown.channels)
             table.insert(0, DYE_COLUMN, self._shown.channels)
-        self.table.show_table(table)
+        if not table.equals(self.table.table):
+            self.table.show_table(table)
 
     def use(self, matrix: Spillover | None) -> None:
         """Compensate every tube, or just the one on view, with a matrix or else with its own."""

@@ -42,6 +42,7 @@ class FlowSession(QObject):
         self.one_tube_only = False
         self._history = History[TubeRecord]()
         self._on_view = ""
+        self._listed: tuple[object, list[TubeRecord]] = None, []
         self._layers: dict[str, weakref.ref[Layer]] = {}
         self._timer = QTimer(self, interval=FOLLOW_MS)
         self._timer.timeout.connect(self.follow)
@@ -49,7 +50,10 @@ class FlowSession(QObject):
     @property
     def tubes(self) -> list[TubeRecord]:
         """The rows of the sheet."""
-        return tubes_in(self.study.record) if self.study else []
+        record = self.study.record if self.study else None
+        if record is not self._listed[0]:
+            self._listed = record, tubes_in(record) if record else []
+        return self._listed[1]
 
     @property
     def tube(self) -> TubeRecord:

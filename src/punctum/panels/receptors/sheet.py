@@ -48,7 +48,8 @@ class TubeSheet(Column):
         table = sheet_table(self._session.tubes)
         table = table.assign(**{column: "" for column in FURTHER_COLUMNS if column not in table})
         self._editable.update(set(table.columns) - {FILE})
-        self.table.show_table(table)
+        if not table.equals(self.table.table):
+            self.table.show_table(table)
 
     def edit(self, cells: list[Cell]) -> None:
         """Set cells, as one step."""
