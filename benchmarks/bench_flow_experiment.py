@@ -36,10 +36,11 @@ def measure() -> Iterator[Row]:
         if (data := data_dir()) and (python := os.environ.get("FLOWCAL_PYTHON")):
             yield from against_flowcal(python, data / "flowcal", folder)
         sheet = write_plate(folder)
-        took, peak = measured(PUNCTUM, "receptors", sheet, "--out", folder / "plate")
         plate = f"{N_WELLS} tubes of {N_EVENTS:,} events"
-        yield Row(f"Memory for {plate}", peak, "MB", at_most=2000, method=f"{took:.0f} s in all")
         yield dragged_gate(sheet, plate)
+        took, peak = measured(PUNCTUM, "receptors", sheet, "--out", folder / "plate")
+        method = f"The command, with one gate: {took:.0f} s in all"
+        yield Row(f"Memory for {plate}", peak, "MB", at_most=2000, method=method)
 
 
 def measured(*command: object) -> tuple[float, float]:

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from flow_files import BEAD_LEVELS, bead_signal, write_fcs
-from qtpy.QtCore import QPoint, QPointF, Qt
-from qtpy.QtGui import QWheelEvent
+from qtpy.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from qtpy.QtGui import QDragEnterEvent, QDropEvent, QWheelEvent
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication, QComboBox, QLineEdit, QPushButton
 from typer.testing import CliRunner
@@ -202,13 +202,19 @@ def test_files_beads_pools_and_compensation(panel, settle, tmp_path, monkeypatch
     assert summary(panel)["geometric_mean"].notna().tolist() == [False, False, True]
 
 
-def test_single_stains_give_the_matrix(panel, settle, tmp_path, monkeypatch):
+def test_dropped_single_stains_give_the_matrix(panel, settle, tmp_path, monkeypatch):
     rng = np.random.default_rng(0)
     dye, paths = rng.lognormal(9, 0.3, 2000) * (np.arange(2000) % 2), []
     for name, shares in (("fitc", [1, 0.2]), ("pe", [0.01, 1])):
         light = np.outer(shares, dye) + rng.normal(100, 10, (2, 2000))
         paths.append(write_fcs(tmp_path / f"{name}.fcs", {"FITC": light[0], "PE": light[1]}))
-    panel.sources.open_files(paths)
+    panel.sources.use_sample()
+    settle()
+    files = QMimeData()
+    files.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+    drop = Qt.DropAction.CopyAction, files, LEFT, Qt.KeyboardModifier.NoModifier
+    QApplication.sendEvent(panel.stage, QDragEnterEvent(QPoint(9, 9), *drop))
+    QApplication.sendEvent(panel.stage, QDropEvent(QPointF(9, 9), *drop))
     settle()
     monkeypatch.setattr(dialogs, "open_files", lambda *_: paths)
     monkeypatch.setattr(dialogs, "ask_choice", lambda parent, question, options: options[0])

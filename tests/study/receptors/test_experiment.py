@@ -148,6 +148,21 @@ def test_tubes_that_fail_are_named_beside_the_others(lab):
         lab.output({"file": "sparse.csv"})
 
 
+def test_a_control_with_a_row_of_its_own_takes_that_rows_beads(lab):
+    def day(name, gain, voltage, bound):
+        light = bound + np.random.default_rng(voltage).normal(1000, 100, 3000)
+        return {
+            "file": lab.fcs(f"{name}.fcs", gain * light, P1V=voltage),
+            "beads": lab.fcs(f"{name} beads.fcs", bead_signal(gain=gain), P1V=voltage),
+            "bead_levels": LEVELS,
+        }
+
+    stained = day("stained", 0.5, 500, lognormal()) | {"Control file": "blank.fcs", "lot": "7"}
+    output = lab.output(stained, day("blank", 2, 600, 0) | {"channel": ""})
+    assert output.tables["summary"]["median"].tolist() == pytest.approx([1097, 1000], rel=0.04)
+    assert "Copied from the sheet to the summary, and not used: lot." in output.notes
+
+
 def test_conditions_are_compared_by_replicate_and_doses_make_a_curve(lab):
     rows, means = [], {}
     for dose, level in (("0", 1), ("100 nM", 2), ("1 µM", 4)):

@@ -1,6 +1,9 @@
 """The window's middle, for a panel whose work is a plot and not an image."""
 
-from qtpy.QtCore import QEvent, QObject, Qt
+from pathlib import Path
+
+from qtpy.QtCore import QEvent, QObject, Qt, Signal
+from qtpy.QtGui import QDragEnterEvent, QDropEvent
 from qtpy.QtWidgets import QDockWidget, QSizePolicy, QTabWidget, QWidget
 
 from punctum.panels.kit.frame import Frame
@@ -18,7 +21,12 @@ def stretch(widget: QWidget) -> None:
 
 
 class Stage(QTabWidget):
-    """Pages that cover napari's canvas while their panel is in front. ``switch`` uncovers it."""
+    """Pages that cover napari's canvas while their panel is in front. ``switch`` uncovers it.
+
+    Once it is set to accept drops, ``dropped`` gives the paths that were dropped on it.
+    """
+
+    dropped = Signal(list)
 
     def __init__(self, panel: Frame) -> None:
         super().__init__(panel.viewer.window.main_menu.parent().centralWidget())
@@ -44,6 +52,14 @@ class Stage(QTabWidget):
         """Bring a page into sight."""
         self.setCurrentWidget(page)
         self.switch.setChecked(False)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        """Take files."""
+        event.setAccepted(event.mimeData().hasUrls())
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        """Pass them on."""
+        self.dropped.emit([Path(url.toLocalFile()) for url in event.mimeData().urls()])
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Follow the size of the window's middle, and the docking and closing of the panel."""

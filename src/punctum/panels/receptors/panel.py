@@ -71,6 +71,10 @@ class ReceptorsPanel(Panel):
         for form in self._forms:
             form.changed.connect(self.guarded(self._on_settings_changed))
         self.sources.opened.connect(self._on_opened)
+        self.stage.setAcceptDrops(True)
+        self.stage.dropped.connect(
+            lambda paths: self.attempt(lambda: self.sources.open_files(paths))
+        )
         self.analyse()
         self._on_opened()
 

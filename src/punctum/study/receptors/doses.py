@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from punctum.store.sheet import folded
 
 MIN_DOSES = 3
-DOSE = re.compile(r"(\d+(?:\.\d*)?(?:[eE][-+]?\d+)?|\.\d+) *([^\d\s][^\d]*)?")
+DOSE = re.compile(r"(\d+(?:\.\d*)?(?:[eE][-+]?\d+)?|\.\d+)\s*([^\d\s][^\d]*)?")
 PREFIXED = re.compile(r"([pnuµμm]?)(M|g/[muµμ]?[lL]|g/kg|g|U/m[lL])")
 PREFIXES = {"p": 1e-12, "n": 1e-9, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "m": 1e-3, "": 1.0}
 

@@ -10,6 +10,7 @@ from punctum.store.findings import listed
 from punctum.study.receptors.analysis import FLUORESCENCE
 from punctum.study.receptors.experiment import Run
 from punctum.study.receptors.plots.axes import amount
+from punctum.study.receptors.record import COLUMNS, FURTHER_COLUMNS
 from punctum.study.receptors.results import Result
 
 
@@ -55,6 +56,9 @@ def notes(run: Run) -> Iterator[str]:
     yield from dict.fromkeys(note for result in results for note in result.file_notes)
     if removed := [tube.name for tube in run.record.specimens if tube.state == "excluded"]:
         yield f"Removed in the panel, and left out: {listed(removed)}."
+    labels = (column for planned in run.plan for column in planned.tubes[0].labels)
+    if own := [column for column in labels if column not in (*COLUMNS, *FURTHER_COLUMNS)]:
+        yield f"Copied from the sheet to the summary, and not used: {listed(own)}."
     if compensation := _compensation(results):
         yield compensation
     if raw := [r.population.sample for r in results if r.row["unit"] == FLUORESCENCE]:

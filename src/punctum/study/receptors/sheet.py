@@ -16,10 +16,13 @@ from punctum.store.record import Record
 from punctum.store.study import with_added
 from punctum.study.receptors.populations import Source, read_tube
 from punctum.study.receptors.record import (
+    BEADS,
     COLUMNS,
+    CONTROL,
     FILE,
     FILE_COLUMNS,
     FURTHER_COLUMNS,
+    Place,
     TubeRecord,
     place_named,
 )
@@ -30,6 +33,8 @@ HEADINGS = {
     FILE: "file|filename|filepath",
     "condition": "condition|group|treatment|dose",
     "replicate": "replicate|animal|mouse",
+    CONTROL: "control|controlfile|unstained",
+    BEADS: "beads|beadsfile|beadfile",
     "bead_levels": "beadlevels",
     "unused_levels": "unusedlevels",
     "time_point": "timepoint",
@@ -89,7 +94,7 @@ def tubes_from(rows: Iterable[Row], folder: Path, by_path: bool = True) -> list[
         row = given | {"channel": given.get("channel") or _stain(given, folder)}
         same = row | {FILE: str(place_named(row[FILE], folder))}
         distinct.setdefault(tuple(sorted(same.items())), row)
-    rows = list(distinct.values())
+    rows = _with_controls_channels(list(distinct.values()), folder)
     names = [row[FILE] for row in rows] if by_path else _brief_names(rows, folder)
     repeats, taken, tubes = Counter(names), set[str](), []
     for number, (name, row) in enumerate(zip(names, rows, strict=True)):
@@ -125,6 +130,19 @@ def _stain(row: Row, folder: Path) -> str:
             tube = read_tube(Source.at(row[FILE], *place_named(row[FILE], folder)))
             return tube.channel(row["receptor"]).name
     return ""
+
+
+def _with_controls_channels(rows: list[Row], folder: Path) -> list[Row]:
+    """Give a control's row that names no channel that of the tubes which it serves."""
+    served: dict[Place, set[str]] = {}
+    for row in rows:
+        if row.get(CONTROL) and row["channel"]:
+            served.setdefault(place_named(row[CONTROL], folder), set()).add(row["channel"])
+    only = {place: channels.pop() for place, channels in served.items() if len(channels) == 1}
+    return [
+        row | {"channel": row["channel"] or only.get(place_named(row[FILE], folder), "")}
+        for row in rows
+    ]
 
 
 def _brief_names(rows: Sequence[Row], folder: Path) -> list[str]:
