@@ -13,7 +13,12 @@ from punctum.store.specimen import S
 from punctum.store.study import Study
 
 MAX_STEPS = 200
-WORDS = {"point_table": "points", "regions": "outlines", "pixel_size_nm": "pixel size"}
+WORDS = {
+    "point_table": "points",
+    "regions": "outlines",
+    "edits": "outlines",
+    "pixel_size_nm": "pixel size",
+}
 
 
 class History(Generic[S]):

@@ -132,3 +132,12 @@ def test_a_cut_tail_is_unseen(larvae):
     cut = larvae["2 - 48h"][1]
     assert seen_of(cut) == pytest.approx((0, 0.75), abs=0.08)
     assert set(seen_of(cut).regions(cut.template)) == {"head", "eye", "heart", "yolk", "trunk"}
+
+
+def test_another_bit_depth_is_told_apart_but_a_resampled_image_is_not(larvae):
+    gfp, registration, _ = larvae["14 - 72h"]
+    shifted = cv2.warpAffine(gfp, np.array([[1, 0, 0.4], [0, 1, 0.4]]), gfp.shape[::-1])
+    images = [larva[:2] for larva in larvae.values()]
+    for copy, own_set in ((shifted, 0), (gfp // 16, 1)):
+        surveys = [survey(Signal.of(*each)) for each in [*images[:4], (copy, registration)]]
+        assert imaging_sets(surveys, [None] * 5) == [0, 0, 0, 0, own_set]

@@ -1,5 +1,6 @@
 """Outline all that is over the threshold, divide it into the mass and foci, and add faint cells."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -23,8 +24,10 @@ _LOBE = 0.25  # A further piece of the mass has this share of the largest one's 
 _IN_SITE = 0.25
 _OVER_TISSUE = 7  # A gut or a yolk outshines the rest of the body by less.
 _MOST_OF_THE_SIGNAL = 2 / 3
+_HALO_STEP = 1.03
 _HALO = 0.6  # A patch that light of this share of its own height joins to the mass is part of it.
 _THICKEST_CELLS = 0.009  # In body lengths. A piece with a wider inner circle is a solid tumour.
+_TWO_CELLS_PX = 8
 _NEARLY = 0.45
 _DIP = 0.1  # Two cells are parted by a dip of this share of the dimmer one's height.
 
@@ -42,11 +45,11 @@ def segment(
     over = (signal.smooth > threshold.level) & signal.searched
     pieces = _pieces(signal, over)
     mass = _mass(signal, pieces, threshold, injection_region) if injection_region else []
-    if mass:
-        mass += [piece for piece in pieces if piece not in mass and _in_halo(signal, piece, mass)]
+    mass += _in_halo(signal, [piece for piece in pieces if piece not in mass], mass)
     outlines = [_outline(signal, Pixels.union(mass), MASS, SURE)] if mass else []
+    taken = set(mass)
     for piece in pieces:
-        if piece not in mass:
+        if piece not in taken:
             outlines += [_outline(signal, cell, FOCUS, SURE) for cell in _split(signal, piece)]
     return tuple(_with_cells(signal, outlines, spots, threshold))
 
@@ -123,18 +126,27 @@ def _half_height_area(signal: Signal, piece: Pixels) -> float:
     return float((values > _core(signal, piece) / 2).sum() / signal.length**2)
 
 
-def _in_halo(signal: Signal, piece: Pixels, mass: list[Pixels]) -> bool:
-    """Tell a ripple in the light around the mass from a cell that stands clear of it."""
-    values = signal.at(signal.smooth, piece)
-    level = signal.black + _HALO * (values.max() - signal.black)
-    if level > values.min():
-        return False
-    joined = piece_at(signal.smooth > level, *(piece.yx[values.argmax()] - signal.origin))
-    return any(signal.at(joined, lobe).any() for lobe in mass)
+def _in_halo(signal: Signal, pieces: list[Pixels], mass: list[Pixels]) -> list[Pixels]:
+    """Return the ripples in the light around the mass, and not the cells that stand clear of it."""
+    by_level = defaultdict(list)
+    for piece in pieces if mass else ():
+        values = signal.at(signal.smooth, piece) - signal.black
+        if 0 < _HALO * values.max() <= values.min():
+            # In steps, so that a thousand ripples need only a few looks at the image.
+            by_level[int(np.log(_HALO * values.max()) // np.log(_HALO_STEP))].append(piece)
+    ripples = []
+    for step, alike in by_level.items():
+        lit = (signal.smooth > signal.black + _HALO_STEP**step).view(np.uint8)
+        joined = cv2.connectedComponents(lit)[1]
+        halos = {int(signal.at(joined, lobe).max()) for lobe in mass} - {0}
+        ripples += [piece for piece in alike if signal.at(joined, piece).max() in halos]
+    return ripples
 
 
 def _split(signal: Signal, piece: Pixels) -> list[Pixels]:
     """Part touching cells at the dips between them or, where they are saturated, at their necks."""
+    if len(piece) < _TWO_CELLS_PX:
+        return [piece]
     mask, first = piece.boxed(1)
     depth = distance_from(~mask)
     if depth.max() > max(_THICKEST_CELLS * signal.length, 4):

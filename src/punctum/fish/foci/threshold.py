@@ -10,6 +10,7 @@ from typing import Literal
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse.csgraph import connected_components
 
 from punctum.fish.foci.signal import Signal
 from punctum.fish.foci.spots import Spot, find_spots
@@ -27,7 +28,7 @@ _OVER_CONTROLS = 1.2
 _FAINTEST_CELL = 0.2  # As a share of the height of the experiment's typical cell.
 # Where dim pixels were set to zero, the islands that are left of the glow look just like cells.
 _FAINTEST_IF_CLIPPED = 0.35  # As a share of the automatic threshold.
-_OTHER_GRAIN, _OTHER_PIXEL = 3.0, 1.2
+_OTHER_GAIN, _OTHER_PIXEL = 3.0, 1.2
 
 Origin = Literal["automatic", "typed", "controls"]
 
@@ -39,11 +40,13 @@ class Survey:
     ``glow`` is the least threshold that clears its noise and autofluorescence, ``core`` the level
     of the bright core of what rises above that, and ``top`` the level of its brightest cell.
     ``bright`` is the area of that signal, in square body lengths. ``depth`` names the kind of
-    pixel, and ``clipped`` says that dim ones were set to zero.
+    pixel, and ``clipped`` says that dim ones were set to zero. Both ``gain_signs`` grow
+    with the camera's gain.
     """
 
     depth: str
     clipped: bool
+    gain_signs: tuple[float, float]
     black: float
     grain: float
     glow: float
@@ -78,10 +81,12 @@ def survey(signal: Signal, injection_region: str | None = "yolk") -> Survey:
         core, bright = _core(values[values > glow], tumour)
     cell = min(max(round(_CELL_AREA * signal.length**2), 1), len(values))
     top = np.partition(values, -cell)[-cell] if cell else 0.0
-    dtype = signal.stack.dtype
+    dtype, clipped = signal.stack.dtype, signal.clipped_noise > 0
+    signs = (signal.step, signal.clipped_noise) if clipped else (signal.grain, signal.black)
     return Survey(
         depth="floating-point" if dtype.kind == "f" else f"{8 * dtype.itemsize}-bit",
-        clipped=signal.clipped_noise > 0,
+        clipped=clipped,
+        gain_signs=(signs[0], max(signs[1], signs[0])),
         black=signal.black,
         grain=signal.grain,
         glow=signal.black + glow,
@@ -120,20 +125,25 @@ def choose_threshold(
 def imaging_sets(larvae: Sequence[Survey], pixel_sizes: Sequence[float | None]) -> list[int]:
     """Number the larvae from 0, the commonest first, so that those imaged alike share a number.
 
-    They differ if their kind of pixel does, or if a wide gap parts their noise or their pixel size.
+    They differ if their kind of pixel does, or if a wide gap parts their pixel sizes or their gains.
     An unknown pixel size parts nothing.
     """
-    known = [size for size in pixel_sizes if size]
-    usual = sorted(known)[len(known) // 2] if known else 1.0
-    sizes = _runs(np.array([size or usual for size in pixel_sizes]), _OTHER_PIXEL)
     depths = np.array([larva.depth for larva in larvae])
-    grains = np.array([larva.grain for larva in larvae])
-    gains = np.zeros(len(larvae), dtype=int)
-    for depth in set(depths):
-        gains[depths == depth] = _runs(grains[depths == depth], _OTHER_GRAIN)
-    ways = list(zip(depths.tolist(), gains.tolist(), sizes.tolist(), strict=True))
-    order = sorted(set(ways), key=lambda way: (-ways.count(way), way))
-    return [order.index(way) for way in ways]
+    sizes = np.log([size or np.nan for size in pixel_sizes])
+    sizes = np.nan_to_num(sizes, nan=np.nanmedian(sizes) if np.isfinite(sizes).any() else 0)
+    apart = (depths[:, None] != depths) | (np.abs(sizes[:, None] - sizes) > np.log(_OTHER_PIXEL))
+    # Either sign of gain alone also moves with a larva's glow, or when its image is resampled.
+    signs = np.log([larva.gain_signs for larva in larvae])
+    clipped = np.array([larva.clipped for larva in larvae])
+    brighter = ((signs[:, None] - signs).min(axis=2) > np.log(_OTHER_GAIN)) & (
+        clipped[:, None] == clipped
+    )
+    _, sets = connected_components(~(apart | brighter | brighter.T), directed=False)
+    order = sorted(
+        set(sets),
+        key=lambda one: (-(sets == one).sum(), depths[sets == one][0], signs[sets == one].mean()),
+    )
+    return [order.index(one) for one in sets]
 
 
 def _automatic(larvae: Sequence[Survey]) -> float:
@@ -144,13 +154,6 @@ def _automatic(larvae: Sequence[Survey]) -> float:
     # Larvae in which the cells did not take, however many, say nothing about a tumour.
     typical = float(np.median(cores[cores >= SHARE_OF_CORE * np.percentile(cores, 80)]))
     return max(SHARE_OF_CORE * typical, glow)
-
-
-def _runs(values: NDArray[np.float64], gap: float) -> NDArray[np.int64]:
-    """Number positive values so that a ratio above ``gap`` between neighbours starts a new run."""
-    ordered = np.sort(values)
-    starts = ordered[1:][ordered[1:] > gap * ordered[:-1]]
-    return np.searchsorted(starts, values, side="right")
 
 
 def _least_threshold(signal: Signal) -> float:
