@@ -125,8 +125,8 @@ def choose_threshold(
 def imaging_sets(larvae: Sequence[Survey], pixel_sizes: Sequence[float | None]) -> list[int]:
     """Number the larvae from 0, the commonest first, so that those imaged alike share a number.
 
-    They differ if their kind of pixel does, or if a wide gap parts their pixel sizes or their gains.
-    An unknown pixel size parts nothing.
+    They differ if their kind of pixel does, or if a wide gap parts their pixel sizes or their
+    gains. An unknown pixel size parts nothing.
     """
     depths = np.array([larva.depth for larva in larvae])
     sizes = np.log([size or np.nan for size in pixel_sizes])
