@@ -29,6 +29,7 @@ _FAINTEST_CELL = 0.2  # As a share of the height of the experiment's typical cel
 # Where dim pixels were set to zero, the islands that are left of the glow look just like cells.
 _FAINTEST_IF_CLIPPED = 0.35  # As a share of the automatic threshold.
 _OTHER_GAIN, _OTHER_PIXEL = 3.0, 1.2
+_OTHER_NOISE = 8.0
 
 Origin = Literal["automatic", "typed", "controls"]
 
@@ -40,8 +41,8 @@ class Survey:
     ``glow`` is the least threshold that clears its noise and autofluorescence, ``core`` the level
     of the bright core of what rises above that, and ``top`` the level of its brightest cell.
     ``bright`` is the area of that signal, in square body lengths. ``depth`` names the kind of
-    pixel, and ``clipped`` says that dim ones were set to zero. Both ``gain_signs`` grow
-    with the camera's gain.
+    pixel, and ``clipped`` says that dim ones were set to zero. ``gain_signs`` are its
+    noise and its darkest level, which both grow with the camera's gain.
     """
 
     depth: str
@@ -82,11 +83,11 @@ def survey(signal: Signal, injection_region: str | None = "yolk") -> Survey:
     cell = min(max(round(_CELL_AREA * signal.length**2), 1), len(values))
     top = np.partition(values, -cell)[-cell] if cell else 0.0
     dtype, clipped = signal.stack.dtype, signal.clipped_noise > 0
-    signs = (signal.step, signal.clipped_noise) if clipped else (signal.grain, signal.black)
+    signs = (signal.clipped_noise, signal.step) if clipped else (signal.grain, signal.black)
     return Survey(
         depth="floating-point" if dtype.kind == "f" else f"{8 * dtype.itemsize}-bit",
         clipped=clipped,
-        gain_signs=(signs[0], max(signs[1], signs[0])),
+        gain_signs=(max(signs[0], signal.step), max(signs[1], signal.step)),
         black=signal.black,
         grain=signal.grain,
         glow=signal.black + glow,
@@ -135,9 +136,9 @@ def imaging_sets(larvae: Sequence[Survey], pixel_sizes: Sequence[float | None]) 
     # Either sign of gain alone also moves with a larva's glow, or when its image is resampled.
     signs = np.log([larva.gain_signs for larva in larvae])
     clipped = np.array([larva.clipped for larva in larvae])
-    brighter = ((signs[:, None] - signs).min(axis=2) > np.log(_OTHER_GAIN)) & (
-        clipped[:, None] == clipped
-    )
+    gaps = signs[:, None] - signs
+    brighter = (gaps.min(axis=2) > np.log(_OTHER_GAIN)) | (gaps[..., 0] > np.log(_OTHER_NOISE))
+    brighter &= clipped[:, None] == clipped
     _, sets = connected_components(~(apart | brighter | brighter.T), directed=False)
     order = sorted(
         set(sets),
