@@ -47,5 +47,7 @@ def test_larvae_imaged_differently_are_told_apart():
     ]
     surveys = [survey(signal_of(n, 1000 * (n % 3), change=c)) for n, c in enumerate(changes)]
     assert imaging_sets(surveys, [None] * 6) == [0, 0, 0, 1, 1, 2]
+    noisy = signal_of(0, 0, change=lambda image: (image * 12.0 - 1200).clip(0).astype("u2"))
+    assert imaging_sets([*surveys[:2], survey(noisy)], [None] * 3) == [0, 0, 1]
     assert imaging_sets(surveys[:3], [2000, 2050, 4000]) == [0, 0, 1]
     assert imaging_sets(surveys[:3], [2000, None, 2050]) == [0, 0, 0]

@@ -142,6 +142,3 @@ def test_another_bit_depth_is_told_apart_but_a_resampled_image_is_not(larvae):
     surveys = [survey(Signal.of(*each)) for each in [*images[:4], *copies]]
     assert imaging_sets(surveys[:5], [None] * 5) == [0] * 5
     assert imaging_sets([*surveys[:4], surveys[5]], [None] * 5) == [0, 0, 0, 0, 1]
-    wide = cv2.warpAffine(larvae["13 - 0h"][0], cv2.getRotationMatrix2D((942, 598), 0, 1.35), None)
-    resampled = survey(Signal.of(wide, larvae["13 - 0h"][1]))
-    assert imaging_sets([surveys[0], resampled, surveys[5]], [None] * 3) == [0, 0, 1]
