@@ -74,6 +74,12 @@ def test_a_copy_counts_once_and_a_copy_in_another_group_is_asked_about(source, o
     assert column(out) == COUNTS
 
 
+def test_a_copy_of_an_excluded_image_is_excluded(source, out):
+    run(source, out, "--exclude", "ko/img1.tif")
+    shutil.copy(source / "ko/img1.tif", source / "ko/again.tif")
+    assert "Excluded: ko/again.tif, ko/img1.tif" in run(source, out)
+
+
 def test_hand_work_follows_its_pixels_when_images_are_renumbered(source, out):
     add_point(open_study(out), "ko/img2.tif")
     (source / "ko/img2.tif").replace(source / "ko/img1.tif")
@@ -217,6 +223,8 @@ def test_groups_are_compared_across_animals(tmp_path, out):
     assert row["p_value"] == pytest.approx(
         stats.ttest_ind(means[:2], means[2:], equal_var=False).pvalue
     )
+    open_study(out).update("wt/m1/3.tif", experiment="first")
+    assert "No experiment is named" in run(tmp_path / "in", out, status=1)
     plant(tmp_path / "in", {"wt/loose.tif": 7})
     assert "No animal is named for wt/loose.tif" in run(tmp_path / "in", out, status=1)
     assert not (out / "group_comparison.csv").exists()

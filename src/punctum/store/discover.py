@@ -67,13 +67,13 @@ class Look(Generic[S]):
         earlier = _matches(seen, self.record.specimens)
         self._refuse_other_experiment(source, seen, earlier)
         has_images = any(item.images for item in found)
-        known, new = [], []
+        known, new, ruled_out = [], [], _excluded_contents(self.record.specimens)
         for done, item in enumerate(seen):
             progress(0.7 + 0.3 * done / len(seen), f"Reading {item.found.name}")
             if (old := earlier.get(item.found.name)) is not None:
                 known.append(self._followed(old, item))
             elif (specimen := self._started(item, has_images)) is not None:
-                new.append(specimen)
+                new.append(specimen.excluded() if _contents(item.own) in ruled_out else specimen)
         names, matched = {s.name for s in (*known, *new)}, {s.id for s in earlier.values()}
         for specimen in self._left_over(s for s in self.record.specimens if s.id not in matched):
             known.append(replace(specimen, name=unused_name(specimen.name, names)))
@@ -267,6 +267,14 @@ def _own_files(specimen: Specimen) -> dict[str, Link]:
 
 def _contents(files: dict[str, Link]) -> Hashable:
     return tuple(sorted((role, link.content) for role, link in files.items()))
+
+
+def _excluded_contents(specimens: Sequence[Specimen]) -> set[Hashable]:
+    """Return the images that count nowhere. A new copy of one is excluded too."""
+    states = defaultdict(set)
+    for specimen in specimens:
+        states[_contents(specimen.images)].add(specimen.state)
+    return {content for content, each in states.items() if content and each == {"excluded"}}
 
 
 def _holds_work(specimen: Specimen) -> bool:

@@ -54,7 +54,8 @@ def _draw_measure(
     axes.plot(places + 1.6 * DOT_SPREAD, summary["centre"], "_", color=ink(), markersize=7)
 
     on_log = len(values) > 0 and (summary["scale"] == "log").all()
-    if on_log and np.ptp(np.log10(values["value"].to_numpy())) > DECADES_FOR_LOG_AXIS:
+    drawn = pd.concat([values["value"], summary["low"], summary["high"]]).dropna()
+    if on_log and np.ptp(np.log10(drawn.to_numpy(float))) > DECADES_FOR_LOG_AXIS:
         axes.set_yscale("log")
         axes.minorticks_off()
     else:

@@ -47,12 +47,14 @@ def compare(table: pd.DataFrame, measures: Sequence[Measure[Any]], words: Words)
     """
     rows = table[table["group"] != ""]
     labels = compared_labels(rows, measures)
+    for column in (words.replicate, "experiment", "time_point"):
+        if 0 < (rows[column] == "").sum() < len(rows):
+            raise InputError(
+                f"No {column.replace('_', ' ')} is named for "
+                f"{listed(rows.loc[rows[column] == '', 'image'])}, but for the others one is. "
+                "Fill in the sheet, or give --sheet."
+            )
     named = rows[words.replicate] != ""
-    if named.any() and not named.all():
-        raise InputError(
-            f"No {words.replicate} is named for {listed(rows.loc[~named, 'image'])}, but for the "
-            "others one is. Fill in the sheet, or give --sheet."
-        )
     identity = ["time_point", "group", "experiment", words.replicate if named.any() else "image"]
     replicates = rows.groupby(identity, sort=False)[list(labels)].mean().reset_index()
     unit, units = words.replicate, words.replicates

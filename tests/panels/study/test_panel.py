@@ -245,3 +245,12 @@ def test_relinking_to_other_pixels_asks_first(panel, folder, monkeypatch):
     press(panel, "Relink…")
     assert "other pixels" in asked[0]
     assert panel.review.editor.specimen.image_paths["image"].name == "a.tif"
+
+
+def test_a_correction_key_after_a_click_in_the_sheet_acts_on_the_image(panel, settle):
+    view = panel.review.sheet.view
+    view.setCurrentIndex(view.model().index(0, list(view.table).index("group")))
+    QTest.keyClick(view, "n")
+    settle()
+    assert "score" in panel.message.text()
+    assert not view.findChildren(QLineEdit) and listed(panel, "group")[0] == "control"

@@ -15,6 +15,7 @@ from punctum.panels.kit.table import TableView
 Cell = tuple[int, str, str]
 """A row, a column's heading, and text."""
 Keys = QKeySequence.StandardKey
+CLEARING = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
 
 
 class SheetView(TableView):
@@ -73,6 +74,11 @@ class SheetView(TableView):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Copy, paste, clear, undo and redo."""
+        is_plain = event.text().isprintable() and event.text() != ""
+        is_plain &= not event.modifiers() & Qt.KeyboardModifier.ControlModifier
+        if (is_plain or event.key() in CLEARING) and not self._is_worked_in():
+            event.ignore()  # It is a correction key, for the image that a click here has opened.
+            return
         if event.matches(Keys.Paste):
             self.paste(QApplication.clipboard().text())
         elif event.matches(Keys.Copy):
@@ -81,11 +87,17 @@ class SheetView(TableView):
             self.undo_asked.emit()
         elif event.matches(Keys.Redo):
             self.redo_asked.emit()
-        elif event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+        elif event.key() in CLEARING:
             self._fill("", self._selected())
         else:
             super().keyPressEvent(event)
         event.accept()  # napari would otherwise take the key too, and act on a layer.
+
+    def _is_worked_in(self) -> bool:
+        """Say whether the user has selected cells to fill in, or is still pointing at one."""
+        rows = {row for row, _ in self._selected()}
+        heading = self.table.columns[self.currentIndex().column()] if rows else ""
+        return heading in self._editable and (len(rows) > 1 or self.underMouse())
 
     def _selected(self) -> list[tuple[int, int]]:
         return [(index.row(), index.column()) for index in self.selectedIndexes()]
