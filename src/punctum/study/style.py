@@ -5,6 +5,7 @@ so a report being written in a worker would otherwise take on the window's dark 
 """
 
 from collections.abc import Callable
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.collections import Collection
@@ -17,6 +18,7 @@ from matplotlib.text import Text
 Drawing = Callable[[Figure], object]
 """Draws one plot on an empty figure."""
 
+EDITABLE_TEXT: dict[Any, Any] = {"svg.fonttype": "none", "pdf.fonttype": 42}
 EXPORT_SIZE_INCHES = (6.4, 4.4)
 
 

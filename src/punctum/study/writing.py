@@ -52,11 +52,13 @@ def written_with(folder: Path, key: str) -> Output | None:
 
 def write_figure(drawing: Drawing, *paths: Path) -> None:
     """Draw a figure on white and save it as PNG, SVG or PDF, according to each ending."""
-    from punctum.study.style import paper_figure
+    from matplotlib import rc_context
+
+    from punctum.study.style import EDITABLE_TEXT, paper_figure
 
     figure = paper_figure(drawing)
     for path in paths:
-        with replacing(path) as scratch:
+        with replacing(path) as scratch, rc_context(EDITABLE_TEXT):
             figure.savefig(scratch, format=path.suffix[1:].lower(), dpi=FIGURE_DPI)
         figure.set_layout_engine(None)  # The first format's layout serves the others.
 
