@@ -189,7 +189,8 @@ def test_going_without_point_files_keeps_the_corrections(tmp_path, out):
 
 
 def test_a_file_and_a_folder_give_the_same_columns_and_values(source, out, tmp_path):
-    run(source / "wt/img1.tif", tmp_path / "one", *SIZE)
+    (source / "wt/img1.csv").write_text("X,Y\n1,1\n")
+    assert "Passed over: img1.csv" in run(source / "wt/img1.tif", tmp_path / "one", *SIZE)
     for name in ("images", "particles", "clusters"):
         one, many = (pd.read_csv(folder / f"{name}.csv") for folder in (tmp_path / "one", out))
         own = many[many["image"] == "wt/img1.tif"].reset_index(drop=True)

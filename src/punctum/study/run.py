@@ -12,10 +12,11 @@ from punctum.base.progress import Progress, no_progress, part_of
 from punctum.base.settings import describe
 from punctum.base.text import count_of
 from punctum.io.images import is_image, split_address
+from punctum.io.points import POINT_SUFFIXES
 from punctum.store.batch import detect_all
 from punctum.store.discover import Found, Look
 from punctum.store.findings import Findings, listed
-from punctum.store.listing import Listing, scenes_of
+from punctum.store.listing import Listing, pair_by_name, scenes_of
 from punctum.store.sheet import named, read_sheet, with_cells
 from punctum.store.specimen import Specimen
 from punctum.store.study import Study
@@ -101,6 +102,10 @@ def _take_one_file(study: Study[Any], kind: Kind[Any], run: Run) -> Findings:
     if is_image(path):
         listing = Listing(scenes_of(file.name, path), [])
         found = kind.find(study.record, file.parent, listing, findings)
+        tables = [p for p in file.parent.iterdir() if p.suffix.lower() in POINT_SUFFIXES]
+        pairs = pair_by_name([file], tables, file.parent)
+        if beside := listed(sorted(table.name for table, owners in pairs.items() if owners)):
+            findings.notes.append(f"Passed over: {beside}. To use such files, give their folder.")
     study.change(
         lambda r: Look(r, study.specimen_type, findings).at_folder(file.parent, found, no_progress)
     )

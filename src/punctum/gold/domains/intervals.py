@@ -25,6 +25,8 @@ COLUMNS = ["parameter", "value", "low", "high", "status", "uncorrected"]
 OPEN = (UPPER_BOUND, LOWER_BOUND, UNDETERMINED)
 LEAST_RATIO = 1.01
 WIDE_RATIO = 10
+VAST_RATIO = 1e4
+"""An interval that spans more than this is open at its far end."""
 WIDE_SHARE = 0.5
 BISECTIONS = 14
 
@@ -127,13 +129,13 @@ def _status(
     if (name in SHARES and high - low > 1 - LEVEL) or not (types_seen or name == "f_s"):
         return UNDETERMINED
     if name in SHARES:
-        if low == 0:
+        if high > VAST_RATIO * low or low == 0:
             return UPPER_BOUND
         return POORLY_DETERMINED if high - low > WIDE_SHARE else DETERMINED
     # A ratio of densities is never below 1, so that bound says nothing.
     least = 0 if name.startswith(("n_d", "p_succ")) else LEAST_RATIO
     at_least = LOWER_BOUND if low > least else UNDETERMINED
-    if high == np.inf:
+    if high == np.inf or (least and high > VAST_RATIO * low):
         return at_least
     if name == GAIN:
         rests_on = [other for other in spans if other.startswith(("alpha", "n_d"))]

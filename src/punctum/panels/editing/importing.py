@@ -26,8 +26,8 @@ def file_filter(name: str, suffixes: Iterable[str]) -> str:
 
 def ask_frame(parent: QWidget) -> tuple[int, int] | None:
     """Ask how large the image was on which points were marked."""
-    question = "Width and height in pixels of the image on which the points were marked:"
-    text = dialogs.ask_text(parent, question, "2650x2650")
+    question = "The size in pixels of the image on which the points were marked (as 800x600):"
+    text = dialogs.ask_text(parent, question)
     return ImportSettings(frame=text).shape() if text else None
 
 
