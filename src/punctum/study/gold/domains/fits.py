@@ -20,7 +20,7 @@ from punctum.gold.domains.fitting import (
     patterns_of,
     stated_area,
 )
-from punctum.gold.domains.intervals import LEVEL, UNDETERMINED
+from punctum.gold.domains.intervals import LEVEL, LOWER_BOUND, UNDETERMINED
 from punctum.gold.domains.measuring import measure_image
 from punctum.gold.domains.sampler import sample_domains
 from punctum.gold.domains.settings import DomainSettings
@@ -206,6 +206,8 @@ def parameter_table(pool: Pool, analysis: DomainAnalysis) -> pd.DataFrame:
     table = analysis.table.assign(chosen=analysis.table["n_types"] == analysis.n_types)
     table["value"] = shown_values(table)
     table["uncorrected"] = shown_values(table, "uncorrected")
+    highest = np.where(table["parameter"].isin(text.PERCENTAGES), 1.0, np.inf)
+    table["high"] = table["high"].mask(table["status"] == LOWER_BOUND, highest)
     ordered = table.sort_values("chosen", ascending=False, kind="stable", ignore_index=True)
     return ordered.assign(**pool.area_cell)
 
