@@ -1,14 +1,16 @@
 """Single-linkage clusters: points no further apart than a length L belong together."""
 
 import numbers
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from punctum.base.errors import InputError
-from punctum.gold.lengths import RULES
-from punctum.spatial.points import Points
+from punctum.gold.lengths import NEIGHBOUR_RULE, RULES
+from punctum.spatial.neighbours import nearest_neighbour_distances
+from punctum.spatial.points import Points, as_yx
 from punctum.spatial.tree import SpanningTree, spanning_tree
 
 # With no two distinct points there is nothing to measure, but a singleton still needs a circle.
@@ -39,7 +41,16 @@ class Clusters:
         joined = self.tree.n_joined(self.length)
         longest = np.zeros(len(self.sizes))
         np.maximum.at(longest, self.labels[self.tree.edges[:joined, 0]], self.tree.lengths[:joined])
-        return longest
+        return np.where(self.sizes > 1, longest, 0)
+
+    def at_least(self, size: int) -> Self:
+        """Return these clusters, with the points of any smaller than ``size`` as singletons."""
+        if not isinstance(size, numbers.Integral) or size < 2:
+            raise InputError(f"The least cluster size must be 2 or more, not {size!r}.")
+        points = np.arange(len(self.labels))
+        first_points = np.unique(self.labels, return_index=True)[1][self.labels]
+        leaders = np.where(self.sizes[self.labels] >= size, first_points, points)
+        return replace(self, labels=np.unique(leaders, return_inverse=True)[1])
 
     def centroids(self, yx: NDArray[np.float64]) -> NDArray[np.float64]:
         """Return the mean ``(y, x)`` of each cluster, given the points that were clustered."""
@@ -58,7 +69,7 @@ class Clusters:
 def cluster(points: Points, length: float | None = None, rule: str = "two-scale") -> Clusters:
     """Group points by ``length`` in pixels or, if that is None, by the length that ``rule`` finds.
 
-    The rules are "two-scale", "inflection" and "curvature".
+    The rules are "two-scale", "inflection", "curvature" and "neighbours".
     """
     if rule not in RULES:
         raise InputError(f"The length rule must be one of {', '.join(RULES)}, not {rule!r}.")
@@ -68,6 +79,8 @@ def cluster(points: Points, length: float | None = None, rule: str = "two-scale"
     distinct = tree.lengths[tree.lengths > 0]
     if length is not None:
         rule = "given"
+    elif len(distinct) and rule == NEIGHBOUR_RULE:
+        length = RULES[rule](nearest_neighbour_distances(np.unique(as_yx(points), axis=0)))
     elif len(distinct):
         length = RULES[rule](distinct)
     else:

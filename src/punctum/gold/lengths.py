@@ -48,12 +48,22 @@ def curvature(lengths: Lengths) -> float:
     return float(grid[np.gradient(density).argmin()])
 
 
+def mean_plus_2_sd(distances: Lengths) -> float:
+    """Return the mean distance to the nearest neighbour, plus twice its standard deviation."""
+    return float(distances.mean() + 2 * distances.std(ddof=1))
+
+
+NEIGHBOUR_RULE = "neighbours"
 RULES: dict[str, Callable[[Lengths], float]] = {
     "two-scale": two_scale,
     "inflection": inflection,
     "curvature": curvature,
+    NEIGHBOUR_RULE: mean_plus_2_sd,
 }
-"""Each takes the positive edge lengths in rising order, of which there is at least one."""
+"""Each takes the positive edge lengths in rising order, of which there is at least one.
+
+The neighbour rule takes the distinct points' distances to their nearest neighbours instead.
+"""
 
 
 def _fit_exponentials(squares: Lengths) -> tuple[Lengths, Lengths]:
