@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from experiments import column, run, skip_slow_parts
 
+from punctum.spatial.window import Window
 from punctum.study import open_study
 
 STORED = Path(__file__).parent / "format_1"
@@ -26,7 +27,7 @@ def test_a_study_without_its_images_opens_whole(stored):
     assert (first.group, first.state, first.pixel_size_nm) == ("control", "reviewed", 2)
     assert (first.experiment, first.lines) == ("007", (((5, 0), (5, 90)),))
     assert first.image_paths == {"image": stored / "images/control/a.tif"}
-    assert first.window().area == 10_000
+    assert Window.from_rings(first.regions).area == 10_000
     assert first.counted(0)["id"].tolist() == [1, 2, 3, 6]
     assert (second.group, second.state, len(second.points)) == ("=drug", "excluded", 0)
 

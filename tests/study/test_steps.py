@@ -11,6 +11,7 @@ from punctum.io.columns import AmbiguousColumnsError
 from punctum.io.marked import FrameError
 from punctum.io.points import UnitError
 from punctum.spatial import corrections
+from punctum.spatial.window import Window
 from punctum.study import configure, new_study, refresh, study_for
 from punctum.study.output import Output
 from punctum.study.writing import write_output
@@ -131,7 +132,7 @@ def test_selections_give_an_image_its_region(source):
     fill(source, "a.tif")
     ImagejRoi.frompoints([[0, 0], [30, 0], [0, 10]]).tofile(source / "a.roi")
     study, _ = refreshed(source)
-    assert study.specimen("a.tif").window().area == 150
+    assert Window.from_rings(study.specimen("a.tif").regions).area == 150
     study.update("a.tif", regions=())
     assert refreshed(source)[0].specimen("a.tif").regions == ()
 

@@ -18,6 +18,7 @@ LENGTH_POWERS = {
     **dict.fromkeys(["y", "x", "detected_y", "detected_x", "diameter_px", "measured_px"], 1),
     **dict.fromkeys(["perimeter", "length", "min_length", "radius", "distance"], 1),
     **dict.fromkeys(["neighbour_distance", "widest_pair", "body_length"], 1),
+    **dict.fromkeys(["edge_distance", "centre_distance"], 1),
     **dict.fromkeys(["area", "region_area", "footprint_area", "hull_area", "mass_area"], 2),
     "density": -2,
 }
@@ -27,6 +28,11 @@ PHYSICAL_SUFFIXES = {1: "nm", 2: "nm2", -2: "per_um2"}
 KEPT_IN_PIXELS = ("y", "x", "detected_y", "detected_x", "diameter_px", "measured_px")
 
 _LENGTH = re.compile(r"(\d+(?:[.,]\d+)?|(?<![\d.])\.\d+)\s*(px|nm|um|µm|mm)?", re.IGNORECASE)
+_NUMBER = r"\d+(?:\.\d+)?"
+_SIZE = re.compile(
+    rf"(?<![a-z\d.])({_NUMBER})(?:\s*(?:-|–|to)\s*({_NUMBER}))?[\s_]*(nm|px)(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,20 @@ def parse_lengths(text: str) -> list[Length]:
             raise InputError(f"A length must be greater than zero, not '{text}'.")
         lengths.insert(0, Length(value, unit.lower().replace("μ", "µ") or lengths[0].unit))
     return lengths
+
+
+def size_in(text: str) -> str | None:
+    """Return "6 nm" for "Results_6nm" or "AMPAR 6.0 nm". A text with several sizes gives None."""
+    sizes = {
+        size_text(float(low), float(high or low), unit.lower())
+        for low, high, unit in _SIZE.findall(text)
+    }
+    return sizes.pop() if len(sizes) == 1 else None
+
+
+def size_text(low: float, high: float, unit: str) -> str:
+    """Return "6 nm", or "10-40 nm" for a range."""
+    return f"{low:g} {unit}" if low == high else f"{low:g}-{high:g} {unit}"
 
 
 def length_unit(pixel_size_nm: float | None) -> tuple[float, str]:

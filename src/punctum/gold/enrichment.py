@@ -67,6 +67,7 @@ def random_enrichment(
     window: Window,
     length: float,
     *,
+    least: int = 2,
     diameters: ArrayLike = 0.0,
     seed: int = 0,
     progress: Progress = no_progress,
@@ -80,4 +81,5 @@ def random_enrichment(
     patterns[:, :, 1] += shifts[:, None]
     windows = [shapely.affinity.translate(window.geometry, shift) for shift in shifts]
     row, together = patterns.reshape(-1, 2), shapely.multipolygons(shapely.get_parts(windows))
-    return enrichment(outlines.footprints(row, cluster(row, length)), Window(together))
+    clusters = cluster(row, length).at_least(least)
+    return enrichment(outlines.footprints(row, clusters), Window(together))

@@ -19,6 +19,11 @@ INDEX_COLUMNS = ["label", "compartment", "observed", "expected", "labelling_inde
 INDEX_COLUMNS += ["p_value", "preferred"]
 
 
+def is_background(compartment: str) -> bool:
+    """Say whether a compartment is the one whose density is subtracted from the others'."""
+    return compartment.casefold() == BACKGROUND
+
+
 def subtract_background(
     table: pd.DataFrame, animal: Sequence[str] = ("group", "animal")
 ) -> pd.DataFrame:
@@ -28,8 +33,8 @@ def subtract_background(
     else of all its animal's. The columns ``animal`` together name one, and the last is empty where
     there is none. With no background, the cells are empty.
     """
-    is_background = table["compartment"].str.casefold() == BACKGROUND
-    counted = table[["particles", "area"]].mul(is_background, axis=0)
+    in_background = table["compartment"].map(is_background).astype(bool)
+    counted = table[["particles", "area"]].mul(in_background, axis=0)
 
     def pooled(keys: Sequence[str]) -> pd.Series:
         by = [table[key] for key in [*keys, "label"]]

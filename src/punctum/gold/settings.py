@@ -6,6 +6,7 @@ from typing import Literal
 from punctum.base.errors import InputError
 from punctum.base.settings import Settings, setting
 from punctum.base.units import parse_lengths
+from punctum.gold.labels import parse_names, parse_rims
 
 DETECTOR_VERSION = 1
 
@@ -28,17 +29,49 @@ class GoldSettings(Settings):
         minimum=-1,
         maximum=1,
     )
-    rule: Literal["two-scale", "inflection", "curvature"] = setting(
+    labels: str = setting(
+        "",
+        "Labels",
+        "A name for each size, such as 'AMPAR 6 nm, NMDAR 12 nm'. For a class from ImageJ, write "
+        "'counter 0 = AMPAR'.",
+    )
+    markers: str = setting(
+        "",
+        "Markers",
+        "Labels that only identify a structure, by size or name, such as 18nm. They are shown, "
+        "and not analysed.",
+    )
+    rim: str = setting(
+        "",
+        "Rim",
+        "Also count this far outside each outline but the background's, such as 30nm, since an "
+        "antibody stands off from its target. For one compartment, write 'synapse = 30nm'.",
+    )
+    rule: Literal["two-scale", "inflection", "curvature", "neighbours"] = setting(
         "two-scale",
         "Length rule",
         "How the cluster length L is chosen. Two-scale separates the short gaps inside clusters "
-        "from the long ones between them; inflection and curvature are the rules of Güven et al.",
+        "from the long ones between them; inflection and curvature are the rules of Güven et al. "
+        "Neighbours is the mean distance to the nearest neighbour plus 2 SD.",
     )
     length: str | None = setting(
         None,
         "Cluster length L",
         "Particles no further apart than this share a cluster, such as 30nm. "
         "Leave it empty to let the rule choose.",
+    )
+    least_cluster: int = setting(
+        2,
+        "Least cluster size",
+        "The particles of a smaller cluster count as singletons.",
+        minimum=2,
+        advanced=True,
+    )
+    pool_labels: bool = setting(
+        False,
+        "Pool the labels",
+        "Count and cluster all labels as one, rather than each by itself.",
+        advanced=True,
     )
     bandwidth: str | None = setting(
         None,
@@ -50,7 +83,7 @@ class GoldSettings(Settings):
         None,
         "Analyse one size",
         "With double labelling, analyse only the gold of this diameter, such as 6nm, in the whole "
-        "region. Leave it empty for all sizes together.",
+        "region. Leave it empty for every size.",
         advanced=True,
     )
     polarity: Literal["auto", "dark", "bright"] = setting(
@@ -77,6 +110,8 @@ class GoldSettings(Settings):
         super().__post_init__()
         if self.diameter:
             parse_lengths(self.diameter)
+        parse_names(self.labels)
+        parse_rims(self.rim)
         for text in (self.length, self.bandwidth, self.only):
             if text and len(parse_lengths(text)) > 1:
                 raise InputError(f"'{text}' has several lengths, where one is needed.")

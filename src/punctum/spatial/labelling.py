@@ -58,7 +58,7 @@ def labelling_test(
 
     Radii below the largest of ``diameters`` are not tested: size alone decides who fits there.
     """
-    name = "Each size in a comparison of two"
+    name = "Each label in a comparison of two"
     a, b = (points_in(window, kind, MIN_OF_EACH, name) for kind in (first, second))
     both = np.vstack([a, b])
     radii, tested = envelope_radii(window, as_diameters(diameters, len(both)))

@@ -10,6 +10,8 @@ from punctum.store.record import Record, load_record
 from punctum.store.results_folder import RECORD_FILE
 from punctum.store.specimen import Copied, S, Specimen
 
+OUTLINE_FIELDS = ("regions", "named_regions", "lines")
+
 
 def with_work_from(
     record: Record[S], specimen_type: type[S], folders: Iterable[Path], findings: Findings
@@ -51,7 +53,14 @@ def with_work_from(
 
 
 def _adopting(ours: S, theirs: S, record: Record[S]) -> S:
-    work = ("regions", "lines", "state", "detected", "reviewed_with", *ours.HAND_WORK)
+    work = (
+        *OUTLINE_FIELDS,
+        "state",
+        "detected",
+        "reviewed_with",
+        "reviewed_blind",
+        *ours.HAND_WORK,
+    )
     copies = ("point_table", "imported_points", "imported_outlines", *ours.FOUND)
     adopted = replace(ours, **{name: getattr(theirs, name) for name in (*work, *copies)})
     adopted = replace(adopted, files=theirs.files | ours.images)
@@ -84,5 +93,5 @@ def _work_key(specimen: Specimen) -> str:
     """Return the key of its hand work, which detecting again leaves as it is."""
     points = specimen.points
     corrected = points.loc[points["source"] != "detected", ["y", "x", "source"]]
-    fields = [getattr(specimen, name) for name in ("regions", "lines", *specimen.HAND_WORK)]
+    fields = [getattr(specimen, name) for name in (*OUTLINE_FIELDS, *specimen.HAND_WORK)]
     return key_of(corrected, fields, specimen.state == "excluded")

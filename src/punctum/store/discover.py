@@ -14,7 +14,7 @@ from punctum.io.images import read_image_info
 from punctum.io.marked import frame_for
 from punctum.io.settings import ImportSettings
 from punctum.store.findings import Findings, listed, problem_of
-from punctum.store.links import MARKED, OUTLINES, Link, absolute
+from punctum.store.links import MARKED, OUTLINES, Link, absolute, in_role
 from punctum.store.listing import unused_name
 from punctum.store.marked import KEEP_MY_WORK, Importer, by_role
 from punctum.store.points import NO_POINTS
@@ -39,7 +39,7 @@ class Found:
     @classmethod
     def of(cls, specimen: Specimen) -> "Found":
         """Return a specimen's own files, for a look that has no folder to go by."""
-        marks = (link.path for role, link in specimen.files.items() if role in (MARKED, OUTLINES))
+        marks = (link.path for link in in_role(specimen.files, MARKED, OUTLINES).values())
         present = tuple(path for path in dict.fromkeys(marks) if path.exists())
         return cls(specimen.name, specimen.image_paths, present, specimen.from_names)
 

@@ -17,6 +17,7 @@ WORDS = {
     "point_table": "points",
     "regions": "outlines",
     "edits": "outlines",
+    "named_regions": "outlines",
     "pixel_size_nm": "pixel size",
 }
 

@@ -2,9 +2,10 @@
 
 import functools
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from punctum.base.errors import InputError
 from punctum.io.images import files_of, split_address
@@ -12,6 +13,7 @@ from punctum.io.images import files_of, split_address
 IMAGE, MARKED, OUTLINES = "image", "marked", "outlines"
 """The roles of an only image, and of files whose points or outlines were copied into the study."""
 CHUNK_BYTES = 1 << 20
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,11 @@ class Link:
             return "is missing"
         except OSError:
             return "cannot be read"
+
+
+def in_role(files: Mapping[str, T], *roles: str) -> dict[str, T]:
+    """Return the files of some roles. A role's further files have a number: ``marked 2``."""
+    return {role: file for role, file in files.items() if role.rstrip(" 0123456789") in roles}
 
 
 def absolute(path: str | Path) -> Path:

@@ -22,7 +22,7 @@ UNREAD_SUFFIXES = (".oib", ".oif", ".oir", ".vsi", ".lsm", ".zvi", ".ims", ".lof
 UNREAD_IMAGE = "Not read, until saved as TIFF or OME-TIFF"
 _STUDYS_OWN = re.compile(r"points/\w*_[0-9a-f]{8}\.csv|images/\w*_[0-9a-f]{8}_\w+\.tif")
 _ADDED_WORDS = re.compile(
-    r"points?|results?|xy|coord(inate)?s?|gold|particles?|dots|marked|rois?|roiset|regions?|of"
+    r"points?|results?|xy|coord(inate)?s?|gold|particles?|dots|marked|rois?|roiset|regions?|of|in"
     r"|px|pixels|\d*nm|[uµ]m|microns?|tiff?|png|jpe?g|bmp|mrc|dm[34]|czi|nd2|lif|zarr|ome"
 )
 _ENDING = re.compile(r"(\.ome)?\.\w+$", re.IGNORECASE)
@@ -112,15 +112,19 @@ def unused_name(name: str, taken: Container[str]) -> str:
 def pair_by_name(images: list[Path], others: list[Path], source: Path) -> dict[Path, list[Path]]:
     """Return the images that each other file may belong to: ``a_points.csv`` to ``a.tif``.
 
-    The same folder comes before any other, and an exact name before one with added words.
+    The same folder comes before any other, and an exact name before one with added words. A name
+    of nothing but such words, like ``Results 6nm.csv``, belongs to its folder's only image.
     """
-    exact, bare = defaultdict(list), defaultdict(list)
+    exact, bare, by_folder = defaultdict(list), defaultdict(list), defaultdict(list)
     for image in images:
         exact[_words(image)].append(image)
         bare[_bare_words(image)].append(image)
+        by_folder[_group_words(image)].append(image)
     pairs, top = {}, _group_words(source / "file")
     for other in others:
         named = exact.get(_words(other), []) + bare.get(_bare_words(other), [])
+        if not _bare_words(other) and len(by_folder[_group_words(other)]) == 1:
+            named += by_folder[_group_words(other)]
         ranks = {
             image: (image.parent != other.parent, _words(image) != _words(other))
             for image in named
@@ -129,6 +133,14 @@ def pair_by_name(images: list[Path], others: list[Path], source: Path) -> dict[P
         }
         pairs[other] = [image for image, rank in ranks.items() if rank == min(ranks.values())]
     return pairs
+
+
+def by_size(paths: list[Path]) -> list[list[Path]]:
+    """Gather the files whose names differ in nothing but the size of gold and added words."""
+    alike = defaultdict(list)
+    for path in paths:
+        alike[(path.parent, _bare_words(path)) if _sizes(path) else path].append(path)
+    return list(alike.values())
 
 
 def _group_words(path: Path) -> tuple[str, ...]:
@@ -143,7 +155,7 @@ def _sizes(path: Path) -> set[str]:
 
 
 def _words(path: Path) -> tuple[str, ...]:
-    return tuple(re.findall(r"[^\s_.\-\[\]]+", folded(path.stem)))
+    return tuple(re.findall(r"[^\s_.\-\[\]]+", re.sub(r"(?<=\d) nm", "nm", folded(path.stem))))
 
 
 def _bare_words(path: Path) -> tuple[str, ...]:

@@ -120,6 +120,6 @@ def _identical(specimens: Iterable[S]) -> list[list[S]]:
     for specimen in specimens:
         marked = specimen.files[MARKED].content if MARKED in specimen.files else None
         if specimen.files:
-            same[key_of(specimen.image_contents, marked, specimen.regions)].append(specimen)
+            same[key_of(specimen.image_contents, marked, specimen.outlines_key())].append(specimen)
     repeated = (twins for twins in same.values() if len(twins) > 1)
     return [twins for twins in repeated if twins[0].images or len(twins[0].points)]

@@ -14,7 +14,7 @@ from punctum.base.errors import InputError
 from punctum.spatial.corrections import counted, is_corrected
 from punctum.spatial.points import Points, as_yx
 from punctum.store.keys import digest, key_of
-from punctum.store.links import MARKED, OUTLINES, Link
+from punctum.store.links import MARKED, OUTLINES, Link, in_role
 from punctum.store.points import NO_POINTS, PointTable
 
 State = Literal["new", "detected", "reviewed", "excluded"]
@@ -22,6 +22,8 @@ Vertices = tuple[tuple[float, float], ...]
 StudySettings = Mapping[str, Any]
 """The settings that were given, under the names of the command's options."""
 SHEET_COLUMNS = ("group", "replicate", "experiment", "time_point")
+REGION = "region"
+"""The name of all a specimen's outlines that were given none."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,14 @@ class Copied:
     """How the file's coordinates were turned to fit the image."""
     notes: tuple[str, ...] = ()
     """What was passed over in the file."""
+
+
+@dataclass(frozen=True)
+class NamedRegion:
+    """An outline of a compartment. A ring inside another of its rings is a hole."""
+
+    name: str
+    rings: tuple[Vertices, ...]
 
 
 @dataclass(frozen=True)
@@ -73,6 +83,8 @@ class Specimen:
     files: dict[str, Link] = field(default_factory=dict)
     state: State = "new"
     regions: tuple[Vertices, ...] = ()
+    """The rings that have no name, which together are one outline."""
+    named_regions: tuple[NamedRegion, ...] = ()
     lines: tuple[Vertices, ...] = ()
     sensitivity: float | None = None
     """Its own, in the place of the study's."""
@@ -81,6 +93,8 @@ class Specimen:
     detected: Detected | None = None
     reviewed_with: Detected | None = None
     """The detection that was reviewed, while another one stands in its place."""
+    reviewed_blind: bool = False
+    """Whether its name and group were hidden when it was last marked as reviewed."""
     imported_points: Copied | None = None
     imported_outlines: Copied | None = None
     adopted: Copied | None = None
@@ -123,7 +137,8 @@ class Specimen:
     @property
     def images(self) -> dict[str, Link]:
         """The files that hold pixels, by role."""
-        return {role: link for role, link in self.files.items() if role not in (MARKED, OUTLINES)}
+        marks = in_role(self.files, MARKED, OUTLINES)
+        return {role: link for role, link in self.files.items() if role not in marks}
 
     def without_file(self, roles: Iterable[str]) -> list[str]:
         """List the roles that no file holds. What follows a comma names a channel of a file."""
@@ -156,8 +171,12 @@ class Specimen:
     def outlines_are_drawn(self) -> bool:
         """Whether its regions and lines are other than what its file of outlines gave."""
         if self.imported_outlines:
-            return key_of(self.regions, self.lines) != self.imported_outlines.result
-        return bool(self.regions or self.lines)
+            return self.outlines_key() != self.imported_outlines.result
+        return bool(self.regions or self.named_regions or self.lines)
+
+    def outlines_key(self) -> str:
+        """Return the key of its regions and lines."""
+        return key_of(self.regions, self.named_regions, self.lines)
 
     @property
     def has_hand_work(self) -> bool:

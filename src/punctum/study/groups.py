@@ -1,7 +1,7 @@
 """The one comparison of groups, for every subject. Its n counts replicates."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -17,6 +17,9 @@ from punctum.study.measures import Measure, compared_labels
 from punctum.study.output import Output
 
 TITLE = "Experimental groups"
+FIGURE = "groups_compared"
+Figures = Mapping[str, Sequence[Measure[Any]]]
+"""The measures that each figure shows, by its name."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,12 @@ def sheet_cells(specimen: Specimen, words: Words) -> dict[str, str]:
     }
 
 
-def compare(table: pd.DataFrame, measures: Sequence[Measure[Any]], words: Words) -> Output:
+def compare(
+    table: pd.DataFrame,
+    measures: Sequence[Measure[Any]],
+    words: Words,
+    figures: Figures | None = None,
+) -> Output:
     """Compare the groups of a table with a row per specimen, within each time point.
 
     The specimens of one replicate are averaged. Where none is named, each specimen is its own.
@@ -75,11 +83,14 @@ def compare(table: pd.DataFrame, measures: Sequence[Measure[Any]], words: Words)
     notes = []
     if ungrouped := list(table.loc[table["group"] == "", "image"]):
         notes.append(f"Left out of the comparison, having no group: {listed(ungrouped)}.")
+    undefined: dict[int, list[str]] = {}
     for name, label in labels.items():
         is_measured = rows[name].notna().groupby(rows["time_point"]).transform("any")
         if missing := int((rows[name].isna() & (is_measured | ~is_measured.any())).sum()):
-            where = count_of(missing, words.specimen, words.specimens)
-            notes.append(f"{label} is undefined in {where}, left out of that comparison.")
+            undefined.setdefault(missing, []).append(label)
+    for missing, names in undefined.items():
+        where = count_of(missing, words.specimen, words.specimens)
+        notes.append(f"Undefined in {where}, left out of that comparison: {listed(names)}.")
     problems, unscaled = [], rows.reindex(columns=["pixel_size_nm"]).iloc[:, 0].isna()
     if unscaled.any() and not unscaled.all() and comparison.pairs["p_value"].notna().any():
         problems.append(
@@ -98,14 +109,16 @@ def compare(table: pd.DataFrame, measures: Sequence[Measure[Any]], words: Words)
         "group_means": comparison.summary,
         "compared_images": rows[[*dict.fromkeys(["image", *identity]), *labels]],
     }
-    drawing = partial(
-        draw_groups, comparison=comparison, specimens=rows if averaged else None, unit=units
-    )
+    drawing = partial(draw_groups, specimens=rows if averaged else None, unit=units)
+    drawings = {
+        name: partial(drawing, comparison=replace(comparison, labels=compared_labels(rows, shown)))
+        for name, shown in (figures or {FIGURE: measures}).items()
+    }
     return Output(
         TITLE,
         f"{comparison.sentence()} n counts {units}.",
         tables,
-        {"groups_compared": drawing},
+        dict(drawings),
         methods=f"{methods}, by Welch's t-test with Holm's adjustment over all measures and pairs. "
         f"{exact}{_scales(comparison.pairs, labels)}Effect sizes carry 95% intervals.",
         notes=tuple(notes),
@@ -114,14 +127,17 @@ def compare(table: pd.DataFrame, measures: Sequence[Measure[Any]], words: Words)
 
 
 def compared_if_grouped(
-    table: pd.DataFrame, measures: Sequence[Measure[Any]], words: Words
+    table: pd.DataFrame,
+    measures: Sequence[Measure[Any]],
+    words: Words,
+    figures: Figures | None = None,
 ) -> Output | None:
     """Like `compare`, for a report. There is nothing to compare with fewer than two groups."""
     grouped = table[table["group"] != ""]
     if not grouped.groupby("time_point")["group"].nunique().gt(1).any():
         return None
     try:
-        return compare(table, measures, words)
+        return compare(table, measures, words, figures)
     except InputError as error:
         return Output(TITLE, "", problems=(f"The groups were not compared. {error}",))
 

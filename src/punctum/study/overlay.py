@@ -1,5 +1,6 @@
 """A micrograph with its particles, footprints and region drawn on it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import cv2
@@ -8,7 +9,8 @@ import shapely
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-PARTICLE_RGB, FOOTPRINT_RGB, REGION_RGB = (0, 229, 255), (255, 196, 0), (255, 80, 200)
+FOOTPRINT_RGB, REGION_RGB = (255, 196, 0), (255, 80, 200)
+POINT_COLOUR = "#00e5ff"
 BLANK_GREY = 60
 SUBPIXEL_BITS = 4
 
@@ -33,7 +35,8 @@ def paint_overlay(
     yx: NDArray[np.float64],
     radii: NDArray[np.float64],
     footprints: Any,
-    region: shapely.Geometry | None,
+    regions: Any,
+    colours: Sequence[str] = (),
 ) -> NDArray[np.uint8]:
     """Draw on a copy of a backdrop that has ``zoom`` of its pixels to one of the image's."""
     picture = picture.copy()
@@ -42,13 +45,14 @@ def paint_overlay(
     def fixed(xy: NDArray[np.float64]) -> NDArray[np.int32]:
         return np.rint(((xy + 0.5) * zoom - 0.5) * 2**SUBPIXEL_BITS).astype(np.int32)
 
-    for geometries, colour in ((footprints, FOOTPRINT_RGB), (region, REGION_RGB)):
+    for geometries, colour in ((footprints, FOOTPRINT_RGB), (regions, REGION_RGB)):
         rings = shapely.get_rings(shapely.get_parts(np.array(geometries)))
         outlines = [fixed(shapely.get_coordinates(ring)) for ring in rings]
         cv2.polylines(picture, outlines, True, colour, **style)
     sizes = np.fmax(radii * zoom + 1, 1.5) * 2**SUBPIXEL_BITS
-    for centre, size in zip(fixed(yx[:, ::-1]).tolist(), sizes, strict=True):
-        cv2.circle(picture, centre, int(size), PARTICLE_RGB, **style)
+    codes = colours or [POINT_COLOUR] * len(yx)
+    for centre, size, code in zip(fixed(yx[:, ::-1]).tolist(), sizes, codes, strict=True):
+        cv2.circle(picture, centre, int(size), tuple(bytes.fromhex(code[1:])), **style)
     return picture
 
 

@@ -110,19 +110,22 @@ def test_signalling_follows_its_settings_without_another_fit(panel, study, settl
 
 
 def test_a_change_during_a_run_leaves_it_out_of_date(panel, study, settle, tmp_path):
-    click(panel, "Compare groups")
+    click(panel, "Fit domains")
     study.update("cell 4", group="c")
     settle()
     with pytest.raises(ValueError, match="out of date"):
         panel.results.export_all(tmp_path / "out")
-    click(panel, "Compare groups")
+    click(panel, "Fit domains")
     settle()
     panel.form.edit(n_groups=3)
     assert not panel.results.out_of_date
     click(panel, "Fit every image")
     click(panel, "Cancel")
     settle()
-    assert panel.results.output.title == "Experimental groups"
+    assert (
+        panel.results.output.tables.keys() >= {"domain_parameters"}
+        and "domain_fits_by_image" not in panel.results.output.tables
+    )
 
 
 def test_the_image_on_view_is_fitted_and_an_edit_outdates_it(panel, study, settle):

@@ -32,7 +32,7 @@ def test_a_real_micrograph_from_opening_to_corrected_tables(
     assert len(before.particles) == pytest.approx(137, rel=0.15)
 
     layer = panel.editor.corrector.points.layer
-    lonely = before.particles.nlargest(2, "neighbour_distance")[["y", "x"]].to_numpy()
+    lonely = before.parts[0].particles.nlargest(2, "neighbour_distance")[["y", "x"]].to_numpy()
     press(panel, "Select")
     look_at(viewer, layer, lonely[0])
     click(viewer, layer, lonely[0])
@@ -75,7 +75,7 @@ def test_the_sample_with_its_slider_plot_table_and_writer(viewer, panel, tmp_pat
     x, y = view.plot.figure.axes[0].transData.transform((15, 100))
     place = QPoint(round(x), view.plot.height() - round(y))
     drag_between(view.plot, place + QPoint(40, 0), place)
-    assert editor.result.clusters.length == pytest.approx(15, abs=1)
+    assert editor.result.parts[0].clusters.length == pytest.approx(15, abs=1)
 
     view.select("clusters", "Table")
     view.table.row_clicked.emit(3)
@@ -125,7 +125,7 @@ def test_imagej_points_in_microns_are_asked_about(viewer, panel, data_dir, monke
     panel.source.open_image(data_dir / "gold" / "mpfi_S4.jpg")
     settle()
     type_into(panel.scale.value, f"{1 / 1.79}")
-    monkeypatch.setattr(dialogs, "ask_choice", lambda *_: "um")
+    monkeypatch.setattr(dialogs, "confirm", lambda _, question: "in µm" in question)
     panel.source.import_points(data_dir / "points" / "S4_6nm_microns.csv")
     settle()
     first = panel.editor.result.particles.iloc[0]

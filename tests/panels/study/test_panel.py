@@ -15,6 +15,7 @@ from punctum.panels.kit import dialogs, open_panel
 from punctum.spatial import corrections
 from punctum.store.selection import select
 from punctum.study import open_study
+from punctum.study.gold.analysis import analyse
 from punctum.study.gold.measures import image_row
 from punctum.study.gold.pipeline import results
 
@@ -107,7 +108,7 @@ def test_trying_settings_on_one_image_leaves_no_wrong_count(
     panel.detect_all()
     settle()
     assert listed(panel, "particles") == [4, 5, 6]
-    rows = [image_row(result) for result in results(panel.workspace.study)]
+    rows = [image_row(analyse(r.specimen, r.settings)) for r in results(panel.workspace.study)]
     assert [row["sensitivity"] for row in rows] == [-0.5, 0, 0]
     assert viewer.layers.save(str(tmp_path_factory.mktemp("layers") / "all"))
 

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from planted_domains import plant
-from scipy import stats
 
 from punctum.gold.domains import DomainSettings, fit_domains
 from punctum.gold.settings import GoldSettings
@@ -12,7 +11,6 @@ from punctum.gold.signalling import SignallingSettings, signalling_dimers
 from punctum.spatial.corrections import from_marked
 from punctum.store.points import PointTable
 from punctum.study.gold.analysis import analyse
-from punctum.study.gold.comparison import compare_images
 from punctum.study.gold.domains.fits import fit_together, pool_of
 from punctum.study.gold.domains.images import domain_statistics
 from punctum.study.gold.domains.sample import simulated_study
@@ -37,7 +35,7 @@ def image_of(points, name, group="", length="10px"):
     specimen = Micrograph(
         name, (2650, 2650), PointTable(from_marked(np.reshape(points, (-1, 2)))), 0.69, group
     )
-    return analyse(specimen, GoldSettings(length=length))
+    return analyse(specimen, GoldSettings(length=length)).parts[0]
 
 
 def fitted(results, settings):
@@ -138,7 +136,9 @@ def test_magnification_does_not_change_a_group_fit(study):
     def magnified(result, factor):
         points = from_marked(result.particles[["y", "x"]] * factor)
         shape, size = (2650 * factor,) * 2, result.pixel_size_nm / factor
-        return analyse(Micrograph("zoomed", shape, PointTable(points), size), GoldSettings())
+        return analyse(Micrograph("zoomed", shape, PointTable(points), size), GoldSettings()).parts[
+            0
+        ]
 
     plain = fitted([study[5], study[0]], QUICK)
     mixed = fitted([study[5], magnified(study[0], 2)], QUICK)
@@ -156,28 +156,3 @@ def test_an_uncalibrated_image_is_not_pooled_with_calibrated_ones(study):
     output = fitted([study[0], changed(study[1], pixel_size_nm=None)], QUICK)
     assert output.tables["domain_counts"]["observed"].sum() == len(study[0].particles)
     assert "simulated 2-1: Its pixel size is unknown" in output.all_problems[0]
-
-
-def test_groups_are_compared_image_by_image(study):
-    pairs = compare_images(study).tables["group_comparison"].set_index("measure")
-    control, treated = (
-        [len(r.particles) / 3.349 for r in study if r.group.endswith(name)]
-        for name in ("control", "treated")
-    )
-    row = pairs.loc["density_per_um2"]
-    assert (row["n_a"], row["n_b"]) == (3, 3)
-    assert row["difference"] == pytest.approx(np.mean(treated) - np.mean(control), rel=1e-3)
-    peer = stats.ttest_ind(np.log(treated), np.log(control), equal_var=False)
-    assert row["p_value"] == pytest.approx(peer.pvalue)
-    assert list(pairs.index[1:]) == ["clustered_share", "mean_cluster_size", "enrichment"]
-
-
-def test_a_wholly_clustered_image_stays_in_the_enrichment_comparison(study):
-    pair = image_of([[50, 50], [50, 55]], "pair", study[0].group)
-    row = compare_images([*study, pair]).tables["group_comparison"].iloc[-1]
-    assert (row["measure"], row["n_a"]) == ("enrichment_over_mean", 4)
-
-
-def test_a_comparison_needs_groups(study):
-    with pytest.raises(ValueError, match="2 groups or more"):
-        compare_images([changed(result, group="") for result in study])

@@ -24,6 +24,9 @@ def clustered():
 
 
 def analyse(table, **options):
+    if isinstance(table, pd.DataFrame) and table.get("diameter_px", pd.Series()).nunique() > 1:
+        (size, table), *others = table.groupby("diameter_px")
+        options |= {"label": f"{size} px", "other_labels": {f"{d} px": t for d, t in others}}
     return analyse_pattern(table, WINDOW, **{"n_simulations": 39} | options)
 
 
@@ -31,7 +34,8 @@ def test_a_double_labelled_image_with_a_line():
     table = particles(clustered(), [2, 4])
     result = pickle.loads(pickle.dumps(analyse(table, pixel_size_nm=2.5, lines=[LINE])))
     output, row = pattern_output(result), pattern_row(result)
-    assert output.summary.startswith("Clustered, p = 0.025. 5 nm and 10 nm particles")
+    assert output.summary.startswith("Clustered, p = 0.025. 2 px and 4 px particles")
+    table = table[table["diameter_px"] == 2]
     assert "counting each cluster once" in output.summary
     expected = 2.5 * abs(table["x"] - 500)
     assert row["line_distance_nm"] == pytest.approx(expected.mean())
@@ -49,7 +53,7 @@ def test_a_double_labelled_image_with_a_line():
     assert curves["radius_nm"].iloc[-1] == 625
     assert curves["K_nm2"].to_numpy() == pytest.approx(np.pi * curves["L_nm"].to_numpy() ** 2)
     drawn = {name: paper_figure(drawing).axes[0] for name, drawing in output.figures.items()}
-    assert {"pair_correlation", "hopkins", "cross_K", "line_distances"} <= set(drawn)
+    assert {"pair_correlation", "hopkins", "cross_2px_4px_K", "line_distances"} <= set(drawn)
     assert "p =" not in drawn["line_distances"].get_title()
     heights = drawn["ripley_L"].lines[0].get_ydata()
     assert heights == pytest.approx((curves["L_nm"] - curves["radius_nm"]).to_numpy())
@@ -61,7 +65,7 @@ def test_a_random_pattern_says_so_and_stays_in_pixels():
     assert pattern_row(result)["line_distance_p"] > 0
     assert not pattern_row(result)["pattern_allows_for_size"]
     assert "first_neighbour_px" in pattern_row(result)
-    assert "cross_p" not in pattern_row(result)
+    assert not [name for name in pattern_row(result) if name.startswith("cross")]
 
 
 @pytest.mark.parametrize("n", [0, 1, 2])
@@ -78,8 +82,8 @@ def test_too_few_particles_leave_empty_cells_and_a_reason(n):
 def test_a_rare_size_does_not_stop_the_rest():
     row = pattern_row(analyse(particles(clustered(), [9] + [2, 4] * 60)))
     assert row["pattern"] == "clustered"
-    assert row["cross_1_2_p"] > 0
-    assert np.isnan(row["cross_1_3_p"])
+    assert row["cross_2px_4px_p"] > 0
+    assert np.isnan(row["cross_2px_9px_p"])
     assert "at least 2 particles, and has 1" in row["pattern_note"]
 
 

@@ -14,6 +14,7 @@ from punctum.gold.signalling.settings import SOURCE, SignallingSettings
 from punctum.panels.kit import Debounced, Panel, SettingsForm, choice, sentence
 from punctum.panels.kit.widgets import fill
 from punctum.panels.workspace import workspace_of
+from punctum.store.record import natural_order
 from punctum.store.study import Study
 from punctum.study.output import Output
 
@@ -37,8 +38,6 @@ FITS = {
 STUDY_JOBS = {
     "Fit every image": "Fit each image and each group, and draw the paper's Figures 3 to 6.",
     "Find k groups": "Sort the images into k groups that share their domains: the paper's Table 1.",
-    "Compare groups": "Compare your experimental groups on density, clustered share, cluster size "
-    "and enrichment. Each image counts once.",
 }
 OVERLAY = "Overlay groups"
 OVERLAY_TIP = "Fit each experimental group, and draw their predicted signalling together."
@@ -66,6 +65,10 @@ class DomainPanel(Panel):
         step = self.step("1. Fit an image, a group or the study")
         self.images = choice([], "The images that are fitted together, with one set of domains.")
         step.field("Images", self.images)
+        self.subjects = choice([], "The label and compartment whose clusters are fitted.")
+        self._subject_line = step.field("Label", self.subjects)
+        self._subject_line.hide()
+        self.subjects.activated.connect(self._on_subject_chosen)
         step.row(*(buttons[job] for job in FITS))
         step = self.step("2. Look across the study")
         step.add(self.form.basic_widget())
@@ -111,10 +114,14 @@ class DomainPanel(Panel):
         chosen = self.images.currentText() if job in FITS else WHOLE_STUDY
         settings, (images, names) = self.form.value(), self._images_of(chosen)
 
+        subjects = [self.subjects.currentText()]
+
         def work(progress: Progress) -> Output:
             from punctum.panels.domains.work import analyse
 
-            return analyse(job, images, names, settings, self._measured, progress)
+            kept = self._measured
+            output, subjects[:] = analyse(job, images, names, subjects[0], settings, kept, progress)
+            return output
 
         def inputs() -> object:
             # The prediction follows its settings at once, so they only have to be readable.
@@ -130,6 +137,9 @@ class DomainPanel(Panel):
 
         def show(output: Output) -> None:
             self._fitted, self._fit_of = output, chosen if job == "Fit domains" else ""
+            fill(self.subjects, sorted(subjects, key=natural_order))
+            self.subjects.setCurrentText(subjects[0])
+            self._subject_line.setVisible(len(subjects) > 1)
             self._predict()
             self.reveal(self.results)
             if then_signalling or job == OVERLAY:
@@ -210,7 +220,7 @@ class DomainPanel(Panel):
         if chosen == ON_VIEW:
             if not self._editor.has_count:
                 raise InputError(NO_IMAGE)
-            return [self._editor.result_now()], {self._editor.specimen.name}
+            return self._editor.result_now().subjects, {self._editor.specimen.name}
         if self._study is None and not self._sample:
             raise InputError(NO_STUDY)
         groups = self._groups()
@@ -223,6 +233,11 @@ class DomainPanel(Panel):
         self._list_images()
         if self._groups():
             self.images.setCurrentText(WHOLE_STUDY)
+
+    def _on_subject_chosen(self) -> None:
+        self.runner.cancel()
+        self._fitted, self._fit_of = None, ""
+        self.results.show_output(None)
 
     def _on_images_changed(self) -> None:
         self._refresh.request()

@@ -71,8 +71,8 @@ class CorrectionControls(Column):
     def _on_class_chosen(self) -> None:
         name = self.classes.currentText()
         self.classes.setCurrentIndex(0)
-        if name in (classes := self._editor.classes()):
-            self._editor.corrector.reclassify(classes[name])
+        if name in self._editor.classes():
+            self._editor.corrector.reclassify(name)
 
 
 class SaveButton(Column):

@@ -28,6 +28,7 @@ class Corrector(QObject):
         self._editor = editor
         self.snap = True
         self._doubtful: int | None = None
+        self._last_class = ""
         self._passed: set[int] = set()
         self._computed: set[str] = set()
         self.points = PointsLayer(self, editor.layers, editor.points_name, self._on_changes)
@@ -71,16 +72,17 @@ class Corrector(QObject):
         ids = self._selected()
         self._editor.edit_points(lambda table: corrections.remove(table, ids))
 
-    def reclassify(self, value: Any = None) -> None:
+    def reclassify(self, name: str | None = None) -> None:
         """Give the selected points a class or, with none named, the class after theirs."""
-        ids, column = self._selected(), self._editor.class_column
-        if value is None:
-            values = list(self._editor.classes().values())
-            if len(values) < 2:
+        ids, classes = self._selected(), self._editor.classes()
+        if name is None:
+            if len(names := list(classes)) < 2:
                 raise InputError("There is only one class. Give several diameters to have more.")
-            present = self._editor.specimen.points.set_index("id").get(column, {}).get(ids[0])
-            value = values[(values.index(present) + 1) % len(values) if present in values else 0]
-        self._editor.edit_points(lambda t: corrections.confirm(t, ids, {column: value}))
+            points = self._editor.specimen.points
+            present = self._editor.class_of(points[points["id"] == ids[0]])
+            name = names[(names.index(present) + 1) % len(names) if present in names else 0]
+        self._last_class, cells = name, classes[name]
+        self._editor.edit_points(lambda table: corrections.confirm(table, ids, cells))
 
     def next_doubtful(self) -> None:
         """Centre the view on the least certain detection or near miss that was not yet seen."""
@@ -151,13 +153,23 @@ class Corrector(QObject):
                 table, changes.moved.index, {n: v.to_numpy() for n, v in measures.items()}
             )
         rows = (self._placed(table, yx, clicked) for yx in changes.added)
-        added = pd.DataFrame([row for row in rows if row])
+        added = pd.DataFrame([self._classified(row) for row in rows if row])
         if len(added):
             table = corrections.add(table, added)
         placed = pd.concat([moved, added]).reindex(columns=["y", "x"])
         return corrections.drop_covered_near_misses(
             table, placed, editor.radius(), self._sensitivity
         )
+
+    def _classified(self, row: dict[str, Any]) -> dict[str, Any]:
+        """Give a new point whose class the image does not tell the one that was last chosen."""
+        if self._editor.has_class(row) or len(classes := self._editor.classes()) < 2:
+            return row
+        name = self._last_class if self._last_class in classes else next(iter(classes))
+        self._editor.said.emit(
+            f"The new point counts as {name}. To change that, select it and press C."
+        )
+        return row | classes[name]
 
     def _placed(
         self, table: pd.DataFrame, yx: NDArray[np.float64], clicked: bool

@@ -52,9 +52,14 @@ class DrawnShapes(QObject):
         self.sync()
 
     def show(
-        self, shapes: Sequence[Vertices], image: Image | None, width: float, always: bool = False
+        self,
+        shapes: Sequence[Vertices],
+        image: Image | None,
+        width: float,
+        always: bool = False,
+        names: Sequence[str] = (),
     ) -> None:
-        """Show shapes. With none, a layer is made only if ``always``."""
+        """Show shapes, under any ``names``. With none, a layer is made only if ``always``."""
         layer = self.layer
         if self._report.is_waiting:  # The user's newest edit is still to come in.
             return
@@ -77,6 +82,9 @@ class DrawnShapes(QObject):
                     shape_type=self._type,
                 )
             self._shown, self._showing = shapes, False
+        if len(names) == len(layer.data) and list(layer.features.get("name", ())) != list(names):
+            layer.features = {"name": list(names)}
+            layer.text = {"string": "{name}", "color": self._colour, "anchor": "upper_left"}
 
     def start_drawing(self, viewer: napari.Viewer, mode: str) -> None:
         """Hand the user one of napari's drawing tools on the layer."""

@@ -55,9 +55,17 @@ class ImageView(Editor[S]):
         """Return the distance within which two points are the same thing, in pixels."""
         return max(self.specimen.shape) / FRAME_PER_DIAMETER / 2
 
-    def classes(self) -> dict[str, Any]:
-        """Return the values that ``class_column`` can take, by their names for the user."""
+    def classes(self) -> dict[str, dict[str, Any]]:
+        """Return the cells that put a point in each class, by the class's name."""
         return {}
+
+    def class_of(self, point: pd.DataFrame) -> str:
+        """Return the name of the class of one row of the point table."""
+        return ""
+
+    def has_class(self, row: dict[str, Any]) -> bool:
+        """Say whether ``measure`` could tell a new point's class."""
+        return True
 
     def measure(self, yx: NDArray[np.float64], snap: bool) -> dict[str, Any]:
         """Return the row for a point that the user placed, moved onto its spot if ``snap``."""

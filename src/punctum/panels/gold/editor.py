@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from qtpy.QtCore import Signal
 
 from punctum.base.errors import InputError
-from punctum.base.units import with_units
+from punctum.base.units import size_in, with_units
+from punctum.gold.compartments import NO_OUTLINE
 from punctum.gold.settings import GoldSettings
+from punctum.io.points import CLASS_COLUMN
 from punctum.panels.editing.drawn import DrawnShapes
 from punctum.panels.editing.editor import OpenImage
 from punctum.panels.editing.point_editor import PointEditor
@@ -19,12 +21,16 @@ from punctum.panels.kit.worker import Runner
 from punctum.panels.workspace import Workspace
 from punctum.spatial.density import Heatmap
 from punctum.store.links import IMAGE
+from punctum.store.regions import rings_and_names, with_rings
+from punctum.store.specimen import Vertices
 from punctum.study.gold import analysis as gold
 from punctum.study.gold.detection import marked_particle
+from punctum.study.gold.labels import Label, given_diameters, labelled
 from punctum.study.gold.micrograph import Micrograph
+from punctum.study.gold.outlines import compartments_of
 from punctum.study.gold.pipeline import KIND
 
-CLASS_COLOURS = ("#00e5ff", "#ff5ce1", "#7dff5c", "#ff8a3d")
+NOT_ANALYSED = "#8c8c8c"
 MARKER_DIAMETERS = 1.7
 
 
@@ -38,18 +44,22 @@ class GoldEditor(PointEditor[Micrograph]):
     overlay_order = ("heatmap", "footprints", "Region", "Lines")
 
     analysed = Signal()
+    outlined = Signal()
+    """The user has finished a new outline."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, KIND)
-        self.result: gold.GoldResult | None = None
+        self.result: gold.ImageResult | None = None
+        self.outline_name = ""
+        """What the next outline is called. With no name, it is part of the one region."""
         self._footprints = Footprints(self.layers)
         self.regions = DrawnShapes(
             self,
             self.layers,
             "Region",
             "polygon",
-            "#ff50c8",
-            lambda shapes: self.safely(lambda: self.edit(lambda now: replace(now, regions=shapes))),
+            "white",
+            lambda rings: self.safely(lambda: self._on_rings_edited(rings)),
         )
         self.lines = DrawnShapes(
             self,
@@ -77,28 +87,42 @@ class GoldEditor(PointEditor[Micrograph]):
         """Return the smallest particle's radius."""
         return min(self._diameters(), default=2 * super().radius()) / 2
 
-    def classes(self) -> dict[str, Any]:
-        """Return the diameters."""
-        size = self.specimen.pixel_size_nm
-        return {gold.size_name(diameter, size): diameter for diameter in self._diameters()}
+    def labels(self) -> tuple[Label, ...]:
+        """Return the labels of the micrograph on view."""
+        return labelled(self.specimen.points, self.specimen, replace(self.settings, only=None))[1]
+
+    def classes(self) -> dict[str, dict[str, Any]]:
+        """Return the cells that give a point each label."""
+        return {label.name: _cells_of(label) for label in self.labels()}
+
+    def class_of(self, point: pd.DataFrame) -> str:
+        """Return a point's label."""
+        table = labelled(self.specimen.points, self.specimen, self.settings)[0]
+        return str(table.loc[point.index[0], "label"])
 
     def measure(self, yx: NDArray[np.float64], snap: bool) -> dict[str, Any]:
         """Measure the particle under a point."""
         image = self.current.images.get(IMAGE)
         return marked_particle(image, yx, self._diameters(), self.settings, snap)
 
+    def has_class(self, row: dict[str, Any]) -> bool:
+        """Say whether a new point took its label from the image."""
+        return bool(row["diameter_px"] > 0) and all(size_in(x.key) for x in self.labels())
+
     def looks(self, points: pd.DataFrame) -> tuple[pd.DataFrame, NDArray[np.float64], list[str]]:
-        """Colour points by size, and grey those that the analysis leaves out."""
-        table = gold.with_sizes(points, self.specimen, self.settings)
+        """Colour points by label, and grey those that the analysis leaves out."""
+        table, labels = gold.as_particles(points, self.specimen, replace(self.settings, only=None))
         if self.result is None:
             table["analysed"] = True
         else:
-            analysed = self.result.particles.set_index("id")[gold.CLUSTER_COLUMNS]
-            table[gold.CLUSTER_COLUMNS] = analysed.reindex(table["id"]).to_numpy()
-            table["analysed"] = table["id"].isin(analysed.index)
+            analysed = self.result.particles.set_index("id").reindex(table["id"])
+            for column in (*gold.PLACE_COLUMNS, *gold.CLUSTER_COLUMNS):
+                table[column] = analysed[column].to_numpy()
+            table["analysed"] = table["id"].isin(self.result.particles["id"])
         diameters = table["diameter_px"].fillna(2 * self.radius()).to_numpy(float)
-        order = np.searchsorted(self._diameters(), diameters * 0.999) % len(CLASS_COLOURS)
-        colours = np.where(table["analysed"], np.array(CLASS_COLOURS)[order], "#8c8c8c")
+        own = table["label"].map({label.name: label.colour for label in labels})
+        is_marker = table["label"].isin([label.name for label in labels if not label.analysed])
+        colours = own.where(table["analysed"] | is_marker, NOT_ANALYSED)
         return (
             with_units(table, self.specimen.pixel_size_nm),
             MARKER_DIAMETERS * diameters,
@@ -106,8 +130,9 @@ class GoldEditor(PointEditor[Micrograph]):
         )
 
     def in_region(self, points: pd.DataFrame) -> NDArray[np.bool_]:
-        """Tell which points are in the drawn region."""
-        return self.specimen.contains(points)
+        """Tell which points are in an outline."""
+        compartments = compartments_of(self.specimen, self.settings)
+        return np.asarray(compartments.owners(self.specimen.onto_frame(points)) != NO_OUTLINE)
 
     def sync(self) -> None:
         """Take in edits of the points, the region and the lines."""
@@ -136,7 +161,7 @@ class GoldEditor(PointEditor[Micrograph]):
         if self.has_count or self.corrector.points.layer is not None:
             self.corrector.show()
 
-    def result_now(self) -> gold.GoldResult:
+    def result_now(self) -> gold.ImageResult:
         """Return the analysis of the points as they are, without waiting for the worker."""
         self.workspace.sync()
         if reason := self.out_of_date():
@@ -144,15 +169,21 @@ class GoldEditor(PointEditor[Micrograph]):
         return self.result or gold.analyse(self.specimen, self.settings)
 
     def _diameters(self) -> list[float]:
-        if given := gold.given_diameters(self.specimen, self.settings):
+        if given := given_diameters(self.specimen, self.settings):
             return given
-        stored = self.specimen.points.get("diameter_px", pd.Series()).dropna().unique()
-        return sorted(stored[: len(CLASS_COLOURS)])
+        return sorted(label.diameter_px for label in self.labels() if label.diameter_px > 0)
 
     def _show_drawn(self, always: DrawnShapes | None = None) -> None:
         specimen, image = self.specimen, self.current.layer
-        for drawn, shapes in ((self.regions, specimen.regions), (self.lines, specimen.lines)):
-            drawn.show(shapes, image, max(specimen.shape) / 400, drawn is always)
+        (rings, names), width = rings_and_names(specimen), max(specimen.shape) / 400
+        self.regions.show(rings, image, width, self.regions is always, names)
+        self.lines.show(specimen.lines, image, width, self.lines is always)
+
+    def _on_rings_edited(self, rings: tuple[Vertices, ...]) -> None:
+        is_new = len(rings) > len(rings_and_names(self.specimen)[0])
+        self.edit(lambda now: with_rings(now, rings, self.outline_name))
+        if is_new:
+            self.outlined.emit()
 
     def _analyse_again(self) -> None:
         earlier, self.result = self.result, None
@@ -163,7 +194,7 @@ class GoldEditor(PointEditor[Micrograph]):
         if self.has_count or self.layers.get("footprints") is not None:
             self._analysis.start(lambda _: _analyse(specimen, settings, earlier), self._on_analysed)
 
-    def _on_analysed(self, analysis: tuple[gold.GoldResult, Heatmap]) -> None:
+    def _on_analysed(self, analysis: tuple[gold.ImageResult, Heatmap]) -> None:
         self.result, heatmap = analysis
         image, first = self.current.layer, self.layers.get("footprints") is None
         show_heatmap(self.layers, heatmap, self.specimen.pixel_size_nm, image)
@@ -180,8 +211,14 @@ class GoldEditor(PointEditor[Micrograph]):
         self.failed.emit(message)
 
 
+def _cells_of(label: Label) -> dict[str, Any]:
+    by_size = size_in(label.key) and label.diameter_px > 0
+    cells = {"diameter_px": label.diameter_px if by_size else np.nan}
+    return cells if by_size else cells | {CLASS_COLUMN: label.key}
+
+
 def _analyse(
-    specimen: Micrograph, settings: GoldSettings, earlier: gold.GoldResult | None
-) -> tuple[gold.GoldResult, Heatmap]:
+    specimen: Micrograph, settings: GoldSettings, earlier: gold.ImageResult | None
+) -> tuple[gold.ImageResult, Heatmap]:
     result = gold.analyse(specimen, settings, earlier)
     return result, result.heatmap()

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from punctum.panels.kit.layers import GLOW, TABLE, OwnLayers, align, placement
 from punctum.spatial.density import Heatmap
-from punctum.study.gold.analysis import GoldResult
+from punctum.study.gold.analysis import ImageResult
 from punctum.study.gold.plots.particles import density_unit
 
 MAX_DRAWN_FOOTPRINTS = 1500
@@ -24,7 +24,7 @@ class Footprints:
         self._layers = layers
         self._drawn: list[bytes] = []
 
-    def show(self, result: GoldResult, image: Image | None) -> None:
+    def show(self, result: ImageResult, image: Image | None) -> None:
         """Show a result's footprints."""
         table = result.tables()["clusters"]
         rows = result.footprints["size"].nlargest(MAX_DRAWN_FOOTPRINTS).index

@@ -19,7 +19,7 @@ from punctum.panels.gold.scale import ScaleControls
 from punctum.panels.gold.source import SourceControls
 from punctum.panels.kit import Panel, SettingsForm, sentence
 from punctum.panels.workspace import workspace_of
-from punctum.study.gold import analysis as gold
+from punctum.study.gold.labels import size_name
 from punctum.study.gold.sample import SAMPLE_NAME
 from punctum.study.gold.single import measured_sizes
 
@@ -195,7 +195,7 @@ class GoldPanel(Panel):
             opened.images["image"], yx, polarity=self.editor.settings.polarity
         )
         self.viewer.mouse_drag_callbacks.remove(self._on_canvas_pressed)
-        text = gold.size_name(diameter, opened.specimen.pixel_size_nm)
+        text = size_name(diameter, opened.specimen.pixel_size_nm)
         self.editor.set_settings(replace(self.editor.settings, diameter=text))
         self.say(f"That particle measures {text}.")
         self.detect()

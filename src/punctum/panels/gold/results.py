@@ -14,11 +14,10 @@ from punctum.base.units import length_unit
 from punctum.panels.gold.editor import GoldEditor
 from punctum.panels.kit import Debounced, Panel, ResultView, Runner
 from punctum.store.keys import key_of
-from punctum.study.gold.analysis import GoldResult
-from punctum.study.gold.pattern.output import pattern_output
+from punctum.study.gold.analysis import ImageResult
 from punctum.study.gold.plots.clusters import LENGTH_LINE
 from punctum.study.gold.single import single_output
-from punctum.study.gold.statistics import pattern_of
+from punctum.study.gold.statistics import tests_of
 from punctum.study.output import Output
 
 SETTLE_MS = 250
@@ -55,7 +54,7 @@ class GoldResults(QObject):
             self._tested = (_pattern_key(result), output)
             self._present()
 
-        self._tester.start(lambda progress: pattern_output(pattern_of(result, progress)), keep)
+        self._tester.start(lambda progress: tests_of(result, progress), keep)
 
     def catch_up(self) -> None:
         """Make the view current now, rather than a moment later."""
@@ -88,7 +87,7 @@ class GoldResults(QObject):
                 runner=self._presenter,
             )
 
-    def _with_test(self, result: GoldResult, output: Output) -> Output:
+    def _with_test(self, result: ImageResult, output: Output) -> Output:
         if self._tested is not None and self._tested[0] == _pattern_key(result):
             test = self._tested[1]
             output = replace(output.joined(test), summary=f"{test.summary} {output.summary}")
@@ -116,10 +115,10 @@ class GoldResults(QObject):
             self.length_dragged.emit(f"{digits}{unit}")
 
 
-def _pattern_key(result: GoldResult) -> str:
+def _pattern_key(result: ImageResult) -> str:
     """Return the key of all that the tests of clustering are made from."""
     specimen, settings = result.specimen, result.settings
-    window = specimen.shape, specimen.regions, specimen.imaged_area, specimen.lines
-    particles = result.particles[["y", "x", "diameter_px"]]
-    lengths = result.pixel_size_nm, result.clusters.length
+    window = specimen.shape, specimen.imaged_area, specimen.outlines_key(), settings.rim
+    particles = result.particles[["y", "x", "diameter_px", "label"]]
+    lengths = result.pixel_size_nm, [(part.subject, part.clusters.length) for part in result.parts]
     return key_of(particles, window, lengths, settings.simulations, settings.seed)

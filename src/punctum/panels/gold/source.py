@@ -9,6 +9,7 @@ from napari.utils.events import Event
 
 from punctum.base.errors import InputError
 from punctum.base.text import count_of
+from punctum.base.units import size_in
 from punctum.io.images import IMAGE_SUFFIXES, Image, read_image, read_image_info
 from punctum.io.points import POINT_SUFFIXES
 from punctum.io.regions import ROI_SUFFIXES, read_rois
@@ -21,8 +22,14 @@ from punctum.panels.kit import Debounced, Panel, SettingsForm, dialogs
 from punctum.panels.kit.layers import pixel_size_of
 from punctum.panels.kit.widgets import Column
 from punctum.store.links import IMAGE
-from punctum.store.marked import with_imported
-from punctum.store.specimen import as_vertices
+from punctum.store.marked import (
+    may_be_outlines,
+    of_other_sizes,
+    size_of_marks,
+    with_imported,
+    with_size,
+)
+from punctum.store.regions import with_outlines_from
 from punctum.study.gold.detection import imaged_area_of
 from punctum.study.gold.micrograph import Micrograph
 
@@ -51,7 +58,11 @@ class SourceControls(Column):
 
     def choose_points(self) -> None:
         """Ask for a file of points or regions, and import it."""
-        if path := dialogs.open_file(self, "Import points", file_filter("Points", POINT_SUFFIXES)):
+        if path := dialogs.open_file(
+            self,
+            "Import points",
+            file_filter("Points or outlines", (*POINT_SUFFIXES, ".png", ".tif")),
+        ):
             self.import_points(path)
 
     def open_image(self, path: Path) -> None:
@@ -78,33 +89,40 @@ class SourceControls(Column):
         """Put a file's points on the image on view or, with none, on a frame of a stated size."""
         editor, settings = self._editor, self._imports.value()
         editor.sync()
-        if (opened := editor.opened) is not None and opened.images:
+        opened = editor.opened
+        is_size = size_of_marks(path, "") is not None
+        joins = (
+            opened and opened.draft and (not _contents(path)[1] or (is_size and _by_size(opened)))
+        )
+        if opened is not None and (opened.images or joins):
             specimen = opened.specimen
         elif (shape := settings.shape() or ask_frame(self)) is not None:
             size = opened.specimen.pixel_size_nm if opened else None
             specimen, opened = Micrograph(path.name, shape, pixel_size_nm=size), None
         else:
             return
-        rois = read_rois(path) if path.suffix.lower() in ROI_SUFFIXES else None
-        regions, lines = (as_vertices(rois.regions), as_vertices(rois.lines)) if rois else ((), ())
+        image = opened.images.get(IMAGE) if opened else None
+        has_outlines, has_points = _contents(path)
         points = None
-        if rois is None or len(rois.points) or not (regions or lines):
-            image = opened.images.get(IMAGE) if opened else None
-            points = read_points_asking(self, path, specimen, settings, image)
+        if has_points:
+            if (points := read_points_asking(self, path, specimen, settings, image)) is None:
+                return
+            points = with_size(
+                points, size_of_marks(path, specimen.name if image is not None else "")
+            )
             question = (
                 f"Replace this image's points by those of {path.name}? Undo brings them back."
             )
-            if points is None or (len(specimen.points) and not dialogs.confirm(self, question)):
+            replaced = len(specimen.points) - len(of_other_sizes(specimen, points))
+            if replaced and not dialogs.confirm(self, question):
                 return
         editor.show(opened or editor.start(specimen, {}))
-        pixels, study = editor.current.images.get(IMAGE), editor.current.study
+        study = editor.current.study
 
         def imported(now: Micrograph) -> Micrograph:
             now = now if points is None else with_imported(now, points, study.settings)
-            area = None if pixels is None else imaged_area_of(pixels)
-            return replace(
-                now, regions=now.regions + regions, lines=now.lines + lines, imaged_area=area
-            )
+            now = with_outlines_from(now, path, settings) if has_outlines else now
+            return replace(now, imaged_area=None if image is None else imaged_area_of(image))
 
         editor.edit(imported)
         what = "the outlines" if points is None else count_of(len(points), "point")
@@ -139,6 +157,21 @@ class SourceControls(Column):
         images = [layer for layer in self._panel.viewer.layers if is_users_image(layer)]
         if images and images[-1] not in taken:
             self.use_layer(images[-1])
+
+
+def _by_size(opened: OpenImage[Micrograph]) -> bool:
+    """Say whether points with no image came from the file of one size."""
+    return size_in(opened.specimen.name) is not None
+
+
+def _contents(path: Path) -> tuple[bool, bool]:
+    """Say whether a file holds outlines, and whether it holds points."""
+    if path.suffix.lower() not in ROI_SUFFIXES:
+        is_outlines = may_be_outlines(path) or path.name.lower().endswith(IMAGE_SUFFIXES)
+        return is_outlines, not is_outlines
+    rois = read_rois(path)
+    has_outlines = bool(rois.outlines or rois.lines)
+    return has_outlines, len(rois.points) > 0 or not has_outlines
 
 
 def _holds_plane(path: Path, shape: tuple[int, ...]) -> bool:

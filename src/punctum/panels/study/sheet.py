@@ -25,6 +25,7 @@ from punctum.study.registry import kind_named
 from punctum.study.steps import set_pixel_sizes
 
 PIXEL_SIZE = "pixel_size_nm"
+OUTLINES = "outlines"
 HEIGHT = 170
 TOOLTIP = (
     "Click an image to open it. To fill in many cells, select them and type, or paste from a "
@@ -143,20 +144,32 @@ class Sheet(QObject):
         self._columns |= {replicate if c == "replicate" else c: c for c in SHEET_COLUMNS}
         self._columns |= {size: PIXEL_SIZE} | {label: label for label in labels}
         counted = list(dict.fromkeys(name for cells in self._counts.values() for name in cells))
+        each = (cells.get(OUTLINES, ()) for cells in self._counts.values())
+        outlined = list(dict.fromkeys(name for names in each for name in names))
         rows = [
             {
                 "image": specimen.name,
                 **dict.fromkeys(counted[:1]),
                 "state": specimen.state,
+                **({OUTLINES: None} if outlined else {}),
                 **{h: getattr(specimen, c) for h, c in self._columns.items() if c in SHEET_COLUMNS},
                 size: specimen.pixel_size_nm and specimen.pixel_size_nm / per_unit,
                 **{label: specimen.labels.get(label, "") for label in labels},
-                **{name: None for name in counted if name != "state"},
-                **self._counts.get(key, {}),
+                **{name: None for name in counted if name not in ("state", OUTLINES)},
+                **_with_lacking(self._counts.get(key, {}), outlined),
             }
             for specimen, key in zip(record.specimens, keys, strict=True)
         ]
         self.view.show_table(pd.DataFrame(rows, dtype=object))
+
+
+def _with_lacking(cells: dict[str, Any], outlined: list[str]) -> dict[str, Any]:
+    """Say which of the study's compartments a specimen has no outline of."""
+    if OUTLINES not in cells or not outlined:
+        return {name: cell for name, cell in cells.items() if name != OUTLINES}
+    own = {name.casefold() for name in cells[OUTLINES]}
+    lacking = [name for name in outlined if name.casefold() not in own]
+    return cells | {OUTLINES: f"no {', '.join(lacking)}" if lacking else "all"}
 
 
 def _count(record: Record[Specimen], due: dict[str, Specimen], progress: Progress) -> Counts:

@@ -5,24 +5,27 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import shapely
 from numpy.typing import NDArray
 
 from punctum.spatial.points import as_yx
-from punctum.study.gold.analysis import GoldResult
-from punctum.study.gold.measures import image_row
+from punctum.study.gold.analysis import ImageResult
+from punctum.study.gold.measures import image_row, part_row
 from punctum.study.overlay import as_jpeg, paint_overlay
 
 
 @dataclass(frozen=True)
 class ImageReport:
-    """An image's row, its rows of the tables of particles and clusters, and its overlay."""
+    """An image's row, a row for each label and compartment, its counts, tables and overlay."""
 
     row: dict[str, Any]
+    parts: list[dict[str, Any]]
+    counts: pd.DataFrame
     tables: dict[str, pd.DataFrame]
     overlay: bytes = b""
 
 
-def report_image(result: GoldResult, backdrop: NDArray[np.uint8] | None = None) -> ImageReport:
+def report_image(result: ImageResult, backdrop: NDArray[np.uint8] | None = None) -> ImageReport:
     """Summarise one image, with an overlay if there is a picture to draw it on."""
     owner = {"image": result.name, "group": result.group}
     tables = {
@@ -30,21 +33,26 @@ def report_image(result: GoldResult, backdrop: NDArray[np.uint8] | None = None) 
         for name, table in result.tables().items()
     }
     picture = b"" if backdrop is None else as_jpeg(overlay(result, backdrop))
-    return ImageReport(image_row(result), tables, picture)
+    parts = list(map(part_row, result.subjects))
+    return ImageReport(image_row(result), parts, result.counts(), tables, picture)
 
 
-def overlay(result: GoldResult, picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """Draw the particles, their clusters' footprints and the region on a backdrop."""
+def overlay(result: ImageResult, picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Draw the particles in their labels' colours, the footprints and the outlines."""
+    colours = {label.name: label.colour for label in result.labels}
+    owned = [window.geometry for window in result.compartments.owned if window]
+    is_divided = len(owned) > 1 or is_limited(result)
     return paint_overlay(
         picture,
         max(picture.shape[:2]) / max(result.specimen.shape),
         as_yx(result.particles),
         result.particles["diameter_px"].to_numpy(float) / 2,
         np.array(result.clustered["geometry"]),
-        result.window.geometry if is_limited(result) else None,
+        shapely.get_parts(owned) if is_divided else None,
+        [colours[label] for label in result.particles["label"]],
     )
 
 
-def is_limited(result: GoldResult) -> bool:
+def is_limited(result: ImageResult) -> bool:
     """Say whether less than the whole frame is analysed."""
     return bool(result.window.area < np.prod(result.specimen.shape))

@@ -1,43 +1,54 @@
-"""The columns of ``images.csv``. A further measure of each image is one more entry here."""
+"""The columns of ``images.csv`` and ``labels.csv``. A further measure is one more entry here."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
 from punctum.spatial.corrections import score_threshold
-from punctum.study.gold.analysis import GoldResult, given_diameters, size_name
+from punctum.study.gold.analysis import GoldResult, ImageResult, Particles
+from punctum.study.gold.labels import as_word, size_name
 from punctum.study.groups import Words, sheet_cells
 from punctum.study.measures import Measure, row_of
 
 WORDS = Words("image", "images", "animal", "animals")
 
 
-def _corrections(source: str) -> Measure[GoldResult]:
+def _corrections(source: str) -> Measure[Particles]:
     meaning = f"How many of the particles were {source} by hand"
     return Measure(
         source, source.title(), meaning, lambda r: (r.particles["source"] == source).sum()
     )
 
 
-def _sensitivity(result: GoldResult) -> float:
+def _sensitivity(result: Particles) -> float:
     return result.specimen.sensitivity_or(result.settings.sensitivity)
 
 
-def _removed(result: GoldResult) -> int:
+def _removed(result: Particles) -> int:
     points = result.specimen.points
     had_counted = points["score"] >= score_threshold(_sensitivity(result))
     return int((had_counted & (points["source"] == "removed")).sum())
 
 
-def _points_from(result: GoldResult) -> str:
+def _points_from(result: Particles) -> str:
     if result.specimen.imported_points:
         return "point file"
     return "Punctum" if result.specimen.detected else "hand"
 
 
-MEASURES: tuple[Measure[GoldResult], ...] = (
+def _clustered_share(result: Particles) -> float:
+    count = len(result.particles)
+    return int(result.clustered["size"].sum()) / count if count else np.nan
+
+
+ORIGIN: tuple[Measure[Particles], ...] = (
     Measure("state", "State", "`detected`, or `reviewed`", lambda r: r.specimen.state),
     Measure("points_from", "Points from", "`Punctum`, `point file` or `hand`", _points_from),
+)
+COUNTS: tuple[Measure[Particles], ...] = (
     Measure(
         "particles",
         "Particles",
@@ -63,7 +74,7 @@ MEASURES: tuple[Measure[GoldResult], ...] = (
         "clustered_share",
         "Clustered share",
         "The share of particles that are in clusters",
-        lambda r: r.enrichment.clustered_share,
+        _clustered_share,
         compared="linear",
     ),
     Measure(
@@ -80,6 +91,11 @@ MEASURES: tuple[Measure[GoldResult], ...] = (
         lambda r: r.footprints["size"].to_numpy().max(initial=0),
     ),
     Measure(
+        "region_area", "Area", "The region, without its holes", lambda r: r.window.area, power=2
+    ),
+)
+CLUSTERING: tuple[Measure[GoldResult], ...] = (
+    Measure(
         "length",
         "Cluster length L",
         "L, up to which particles are joined",
@@ -87,9 +103,6 @@ MEASURES: tuple[Measure[GoldResult], ...] = (
         power=1,
     ),
     Measure("length_rule", "Rule", "The rule that chose L, or `given`", lambda r: r.clusters.rule),
-    Measure(
-        "region_area", "Area", "The region, without its holes", lambda r: r.window.area, power=2
-    ),
     Measure(
         "footprint_area",
         "Footprint area",
@@ -129,6 +142,8 @@ MEASURES: tuple[Measure[GoldResult], ...] = (
         "Their enrichment over the mean",
         lambda r: r.at_random.inside_over_mean,
     ),
+)
+HAND_WORK: tuple[Measure[Particles], ...] = (
     Measure(
         "measured",
         "Measured diameter",
@@ -142,22 +157,64 @@ MEASURES: tuple[Measure[GoldResult], ...] = (
     Measure(
         "not_counted",
         "Not counted",
-        "Points outside the region, or of a size that is not analysed",
+        "Points outside every outline, or of a label that is not analysed",
         lambda r: len(r.specimen.counted(r.settings.sensitivity)) - len(r.particles),
     ),
     Measure("sensitivity", "Sensitivity", "The one in force for this image", _sensitivity),
+    Measure(
+        "reviewed_blind",
+        "Reviewed blind",
+        "Whether it was marked as reviewed while names and groups were hidden",
+        lambda r: r.specimen.state == "reviewed" and r.specimen.reviewed_blind,
+    ),
     Measure("pixel_size_nm", "Pixel size", "Empty if it is unknown", lambda r: r.pixel_size_nm),
+)
+PLACES: tuple[Measure[Particles], ...] = tuple(
+    Measure(f"mean_{column}", label, meaning, lambda r, c=column: r.particles[c].mean(), power=1)  # type: ignore[misc]
+    for column, label, meaning in (
+        ("neighbour_distance", "Neighbour distance", "To the nearest particle of the same label"),
+        ("edge_distance", "Edge distance", "To the outline's edge, and negative in its rim"),
+        ("centre_distance", "Centre distance", "To the centre of the outline's area"),
+    )
+)
+MEASURES: tuple[Measure[Any], ...] = (*ORIGIN, *COUNTS, *CLUSTERING, *HAND_WORK)
+PART_MEASURES: tuple[Measure[Any], ...] = (*COUNTS, *CLUSTERING, *PLACES)
+COMPARED: tuple[Measure[Any], ...] = (
+    *(measure for measure in MEASURES if measure.compared),
+    *(replace(m, compared="log") for m in CLUSTERING if m.name == "enrichment_over_mean"),
+)
+"""Groups are compared on one of the two enrichments."""
+NET_DENSITY: Measure[Any] = Measure(
+    "net_density",
+    "Net density",
+    "The density less that of the background",
+    itemgetter("net_density"),
+    power=-2,
+    compared="linear",
 )
 
 
-def image_row(result: GoldResult) -> dict[str, Any]:
-    """Return an image's row, with units."""
+def image_row(result: ImageResult) -> dict[str, Any]:
+    """Return an image's row, with units. With several labels or compartments, it has their sums."""
     specimen, size = result.specimen, result.pixel_size_nm
-    row = sheet_cells(specimen, WORDS) | row_of(result, MEASURES, size)
-    diameters, counts = given_diameters(specimen, result.settings), result.particles["diameter_px"]
-    if len(diameters) > 1 and not result.settings.only:
-        for diameter in diameters:
-            row[f"particles_{size_name(diameter, size).replace(' ', '')}"] = (
-                counts == diameter
-            ).sum()
+    row = sheet_cells(specimen, WORDS) | row_of(result, (*ORIGIN, *COUNTS), size)
+    if len(result.parts) == 1:
+        row |= row_of(result.parts[0], CLUSTERING, size)
+    else:
+        row |= dict.fromkeys(measure.column(size is not None) for measure in CLUSTERING)
+    row |= row_of(result, HAND_WORK, size)
+    if len(labels := [label for label in result.labels if label.analysed]) > 1:
+        for label in labels:
+            in_pixels = label.key.endswith(" px") and "-" not in label.key
+            key = size_name(label.diameter_px, size) if in_pixels else label.key
+            row[f"particles_{as_word(key)}"] = (result.particles["label"] == label.name).sum()
     return row | {name: text for name, text in specimen.labels.items() if name not in row}
+
+
+def part_row(
+    result: GoldResult, measures: Iterable[Measure[Any]] = PART_MEASURES
+) -> dict[str, Any]:
+    """Return the row of one label in one compartment of an image, with units."""
+    subject = {"compartment": result.compartment, "label": result.label}
+    cells = row_of(result, measures, result.pixel_size_nm)
+    return sheet_cells(result.specimen, WORDS) | subject | cells

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from punctum.gold.settings import GoldSettings
 from punctum.spatial.points import Points, as_yx
-from punctum.spatial.window import Window
 from punctum.store.specimen import Specimen, StudySettings, Vertices
 
 
@@ -28,18 +27,6 @@ class Micrograph(Specimen):
             "diameter in pixels": gold.diameters_px(self.pixel_size_nm),
             "polarity": gold.polarity,
         }
-
-    def window(self) -> Window:
-        """Return the drawn region or, with none, all of the image that shows the specimen."""
-        if self.regions:
-            return Window.from_rings(self.regions).clipped_to(self.shape)
-        if self.imaged_area:
-            return Window.from_vertices(self.imaged_area).clipped_to(self.shape)
-        return Window.from_shape(self.shape)
-
-    def contains(self, points: Points) -> NDArray[np.bool_]:
-        """Tell which points are in the window."""
-        return self.window().contains(self.onto_frame(points))
 
     def onto_frame(self, points: Points) -> NDArray[np.float64]:
         """Return ``(y, x)``, with points on the outer half of the first row or column at 0."""

@@ -38,18 +38,22 @@ def study_output(
 def results(
     study: Study[Micrograph], progress: Progress = no_progress, names: Collection[str] | None = None
 ) -> "list[GoldResult]":
-    """Analyse the images that are not excluded, or those in ``names``. Refuse if one cannot be."""
+    """Return a result for each image, label and compartment, bar the background.
+
+    The images are those that are not excluded, or those in ``names``. If one fails, all do.
+    """
     from punctum.study.gold.analysis import analyse
+    from punctum.study.gold.outlines import spelt_alike
 
     selection = Snapshot(study, KIND).selection
     settings, found = GoldSettings.from_dict(selection.settings), []
     if problems := [p for p in selection.problems if names is None or p.name in names]:
         raise InputError("\n".join(problem_lines(problems)))
-    chosen = [s for s in selection.specimens if names is None or s.name in names]
+    chosen = [s for s in spelt_alike(selection.specimens) if names is None or s.name in names]
     for done, specimen in enumerate(chosen):
         progress(done / len(chosen), f"Clustering {specimen.name}")
         try:
-            found.append(analyse(specimen.in_memory(), settings))
+            found += analyse(specimen.in_memory(), settings).subjects
         except ValueError as error:
             raise InputError(problem_of(specimen.name, error).message) from error
     return found
@@ -69,8 +73,10 @@ def _find(
 
 def _cells(specimen: Micrograph, settings: StudySettings) -> dict[str, Any]:
     from punctum.study.gold.analysis import analysed_points
+    from punctum.study.gold.outlines import compartment_names
 
-    return {"particles": len(analysed_points(specimen, GoldSettings.from_dict(settings)))}
+    points, _ = analysed_points(specimen, GoldSettings.from_dict(settings))
+    return {"particles": len(points), "outlines": compartment_names(specimen)}
 
 
 def _output(selection: Selection[Micrograph], request: Request) -> Output:

@@ -1,6 +1,6 @@
 """Analysing a study's micrographs, each only once for the same inputs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -21,9 +21,12 @@ from punctum.store.links import IMAGE
 from punctum.store.selection import Selection
 from punctum.store.workers import run_tasks
 from punctum.study.gold.analysis import analyse
+from punctum.study.gold.comparison import Row
 from punctum.study.gold.detection import THUMBNAIL_SIDE
 from punctum.study.gold.image_report import ImageReport, report_image
+from punctum.study.gold.measures import COMPARED, part_row
 from punctum.study.gold.micrograph import Micrograph
+from punctum.study.gold.outlines import spelt_alike
 from punctum.study.gold.single import single_output
 from punctum.study.gold.summary import summary_output
 from punctum.study.kind import Request
@@ -36,7 +39,7 @@ if TYPE_CHECKING:
 # Beyond this many images, smaller pictures keep the report light enough to open and to send.
 MANY_IMAGES, SMALL_THUMBNAIL_SIDE = 150, 200
 
-Analysed = tuple[ImageReport, "ImageStatistics | None"]
+Analysed = tuple[ImageReport, "list[ImageStatistics]"]
 
 
 def gold_output(selection: Selection[Micrograph], request: Request) -> Output:
@@ -44,6 +47,7 @@ def gold_output(selection: Selection[Micrograph], request: Request) -> Output:
     settings = GoldSettings.from_dict(selection.settings)
     domains = DomainSettings.from_dict(selection.settings) if request.statistics else None
     cache = ResultCache[Analysed](request.folder, f"gold, statistics {request.statistics}")
+    selection = replace(selection, specimens=spelt_alike(selection.specimens))
     keys = _analyse_new(selection, settings, domains, cache, request)
     reports, slow = [], []
     columns = {name: dict.fromkeys(["image", "group"]) for name in ("particles", "clusters")}
@@ -52,7 +56,7 @@ def gold_output(selection: Selection[Micrograph], request: Request) -> Output:
         for name, table in report.tables.items():
             columns[name] |= dict.fromkeys(table)
         reports.append(replace(report, tables={}))
-        slow += [statistics] if statistics else []
+        slow += statistics
 
     def parts(name: str) -> Iterator[pd.DataFrame]:
         return (cache[key][0].tables[name] for key in keys.values())
@@ -63,8 +67,10 @@ def gold_output(selection: Selection[Micrograph], request: Request) -> Output:
             analyse(specimen, settings), _pixels(specimen), cache[keys[specimen.name]][0]
         )
     else:
+        specimens = {keys[s.name]: s for s in selection.specimens if s.name in keys}
+        again = partial(_at_lengths, specimens, settings, request)
         long = {name: LongTable(list(each), partial(parts, name)) for name, each in columns.items()}
-        output = replace(summary_output(reports, settings), long_tables=long)
+        output = replace(summary_output(reports, settings, again), long_tables=long)
     if domains is None or not slow:
         return output
     from punctum.study.gold.statistics import with_statistics
@@ -107,6 +113,25 @@ def _analyse_new(
     return keys
 
 
+def _at_lengths(
+    specimens: Mapping[str, Micrograph],
+    settings: GoldSettings,
+    request: Request,
+    lengths: Mapping[str, str],
+) -> list[Row]:
+    """Return the rows on which groups are compared, for images that are given by their keys."""
+    cache, rows = ResultCache[list[Row]](request.folder, "gold, at one length"), []
+    keyed = {key_of(key, dict(lengths)): specimen for key, specimen in specimens.items()}
+    for key, specimen in keyed.items():
+        if key not in cache:
+            request.progress(0.6 if request.statistics else 1, f"Clustering {specimen.name}")
+            parts = analyse(specimen, settings, lengths=lengths).subjects
+            cache[key] = [part_row(part, COMPARED) for part in parts]
+        rows += cache[key]
+    cache.keep_only(keyed)
+    return rows
+
+
 def analyse_image(
     specimen: Micrograph,
     settings: GoldSettings,
@@ -119,10 +144,10 @@ def analyse_image(
     small = imagecodecs.jpeg_decode(thumbnail) if thumbnail else _pixels(specimen)
     report = report_image(result, backdrop(small, specimen.shape, side))
     if domains is None:
-        return report, None
+        return report, []
     from punctum.study.gold.statistics import image_statistics
 
-    return report, image_statistics(result, domains)
+    return report, [image_statistics(part, domains) for part in result.subjects]
 
 
 def _pixels(specimen: Micrograph) -> NDArray[Any] | None:

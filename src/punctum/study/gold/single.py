@@ -1,27 +1,33 @@
 """A study of one micrograph, which has room for that image's own figures."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from punctum.base.text import count_of
 from punctum.base.units import length_unit, with_units
-from punctum.study.gold.analysis import GoldResult, size_name
+from punctum.study.gold.analysis import GoldResult, ImageResult
 from punctum.study.gold.image_report import ImageReport, is_limited, overlay, report_image
+from punctum.study.gold.labels import UNSIZED, as_word, labelled, size_name
+from punctum.study.gold.outlines import compartment_names
 from punctum.study.gold.plots.clusters import draw_cluster_counts, draw_cluster_sizes
 from punctum.study.gold.plots.particles import draw_heatmap, draw_particle_sizes
 from punctum.study.gold.summary import summary_output
 from punctum.study.output import Output
 from punctum.study.overlay import backdrop, draw_picture
+from punctum.study.style import Drawing
 
 OVERLAY_SIDE = 1000
+T = TypeVar("T")
 
 
 def single_output(
-    result: GoldResult, image: NDArray[Any] | None = None, report: ImageReport | None = None
+    result: ImageResult, image: NDArray[Any] | None = None, report: ImageReport | None = None
 ) -> Output:
     """Present a study of one, with the figures of that one. ``report`` only saves time."""
     size, specimen = result.pixel_size_nm, result.specimen
@@ -29,39 +35,81 @@ def single_output(
     output = summary_output([report], result.settings)
     points, counted = specimen.points, specimen.counted(result.settings.sensitivity)
     kept = points[(points["source"] != "detected") | points["id"].isin(counted["id"])]
+    if len(result.labels) > 1:
+        kept = labelled(kept, specimen, result.settings)[0]
     picture = overlay(result, backdrop(image, specimen.shape, OVERLAY_SIDE))
-    figures = {
-        "clusters_against_length": partial(
-            draw_cluster_counts, clusters=result.clusters, window=result.window, pixel_size_nm=size
-        ),
-        "cluster_sizes": partial(draw_cluster_sizes, clusters=result.clusters),
+    figures: dict[str, Drawing] = {}
+    for part in result.subjects:
+        if len(part.particles) or len(result.subjects) == 1:
+            figures |= _own(_part_figures(part), part, result.subjects)
+    figures |= {name: drawn for name, drawn in output.figures.items() if name == "densities"}
+    figures |= {
         "particle_sizes": partial(
             draw_particle_sizes, particles=result.particles, pixel_size_nm=size
         ),
-        "heatmap": partial(draw_heatmap, heatmap=result.heatmap(), pixel_size_nm=size),
         "overlay": partial(draw_picture, picture=picture),
     }
     return replace(
         output,
         title=f"Gold particles: {result.name}",
-        summary=_sentence(report.row, size),
+        summary=_summary(result, report, output),
         pictures=(),
         tables=report.tables | output.tables | {"all_points": with_units(kept, size)},
-        figures=dict(figures),
+        figures=figures,
         settings=output.settings | {"pixel_size_nm": size},
         notes=(*output.notes, *_area_notes(result)),
     )
 
 
-def measured_sizes(result: GoldResult) -> str:
-    """Say how many particles there are of each size, and how large they measure."""
-    size = result.pixel_size_nm
-    parts = [
-        f"{len(measured):,} of {size_name(given, size)}"
-        + (f" (measured {size_name(measured.median(), size)})" if measured.notna().any() else "")
-        for given, measured in result.particles.groupby("diameter_px")["measured_px"]
-    ]
-    return f"Particles: {', '.join(parts) or len(result.particles)}."
+def measured_sizes(result: ImageResult) -> str:
+    """Say how many particles there are of each label, and how large they measure."""
+    parts = []
+    for name in dict.fromkeys(label.name for label in result.labels):
+        measured = result.particles.loc[result.particles["label"] == name, "measured_px"]
+        if len(measured):
+            parts.append(f"{len(measured):,}" + ("" if name == UNSIZED else f" of {name}"))
+        if measured.notna().any():
+            parts[-1] += f" (measured {size_name(measured.median(), result.pixel_size_nm)})"
+    return f"Particles: {', '.join(parts) or 0}."
+
+
+def told_apart(output: Output, part: GoldResult, among: Sequence[GoldResult]) -> Output:
+    """Put a part's label and compartment into its output's words and names, if it has company."""
+    if len(among) == 1:
+        return output
+    return replace(
+        output,
+        summary=f"{part.subject}: {output.summary}",
+        tables=_own(output.tables, part, among),
+        figures=_own(output.figures, part, among),
+        notes=tuple(f"{part.subject}: {note}" for note in output.notes),
+    )
+
+
+def _own(named: dict[str, T], part: GoldResult, among: Sequence[GoldResult]) -> dict[str, T]:
+    ending = f"_{as_word(part.subject)}" if len(among) > 1 else ""
+    return {f"{name}{ending}": value for name, value in named.items()}
+
+
+def _part_figures(part: GoldResult) -> dict[str, Drawing]:
+    size, kept = part.pixel_size_nm, part.clusters.at_least(part.settings.least_cluster)
+    return {
+        "clusters_against_length": partial(
+            draw_cluster_counts, clusters=part.clusters, window=part.window, pixel_size_nm=size
+        ),
+        "cluster_sizes": partial(draw_cluster_sizes, clusters=kept),
+        "heatmap": partial(_draw_heatmap, part=part),
+    }
+
+
+def _draw_heatmap(figure: Figure, part: GoldResult) -> None:
+    draw_heatmap(figure, part.heatmap(), part.pixel_size_nm)
+
+
+def _summary(result: ImageResult, report: ImageReport, output: Output) -> str:
+    if len(result.parts) == 1 and report.parts:
+        return _sentence(report.parts[0], result.pixel_size_nm)
+    return output.summary.removeprefix("1 image, with ")
 
 
 def _sentence(row: dict[str, Any], pixel_size_nm: float | None) -> str:
@@ -80,8 +128,10 @@ def _sentence(row: dict[str, Any], pixel_size_nm: float | None) -> str:
     return sentence
 
 
-def _area_notes(result: GoldResult) -> list[str]:
-    if result.specimen.regions:
+def _area_notes(result: ImageResult) -> list[str]:
+    if compartment_names(result.specimen):
         return ["Only the drawn region is analysed."]
+    if result.specimen.named_regions:
+        return ["The holes are left out of the area."]
     strip = "The data strip or padding is left out of the area. A drawn region overrides this."
     return [strip] if is_limited(result) else []

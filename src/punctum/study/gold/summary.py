@@ -1,42 +1,67 @@
 """A study's micrographs together: their table, their groups and their overlays."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 
 from punctum.base.text import count_of
 from punctum.gold.settings import GoldSettings
-from punctum.study.gold.comparison import compared_measures
+from punctum.study.gold.comparison import Row, compare_images, shared_lengths
 from punctum.study.gold.image_report import ImageReport
-from punctum.study.gold.measures import MEASURES, WORDS
+from punctum.study.gold.labelling import labelling_of, labelling_output
+from punctum.study.gold.measures import MEASURES
 from punctum.study.gold.plots.images import draw_images
 from punctum.study.gold.text import methods
-from punctum.study.groups import compared_if_grouped
 from punctum.study.measures import compared_labels
 from punctum.study.output import Output, Picture
 
 TITLE = "Gold particles study"
 
 
-def summary_output(reports: Sequence[ImageReport], settings: GoldSettings) -> Output:
-    """Present the images' rows, and compare their groups if there are several."""
+def summary_output(
+    reports: Sequence[ImageReport],
+    settings: GoldSettings,
+    at_lengths: Callable[[Mapping[str, str]], list[Row]] | None = None,
+) -> Output:
+    """Present the images' rows. To compare groups, ``at_lengths`` clusters them all again."""
     if not reports:
         empty = pd.DataFrame(columns=["image", "group", "particles"])
         return Output(TITLE, "No image was analysed.", {"images": empty})
     images = pd.DataFrame([report.row for report in reports])
+    labelling, parts = labelling_of(reports), [part for r in reports for part in r.parts]
+    tables = {"images": images}
+    if (
+        len({(part["label"], part["compartment"]) for part in parts}) > 1
+        or labelling.has_background
+    ):
+        tables["labels"] = pd.DataFrame(parts)
     output = Output(
         TITLE,
         _sentence(images),
-        {"images": images},
+        tables,
         settings=settings.to_dict(),
-        methods=methods(images, settings),
+        methods=methods(images, labelling, settings),
         notes=tuple(_notes(images)),
         pictures=tuple(Picture(_caption(r), r.overlay) for r in reports if r.overlay),
     )
+    output = output.joined(labelling_output(labelling, settings))
+    groups = None
+    if at_lengths is not None and len(set(images["group"]) - {""}) > 1:
+        counted = set(labelling.images["image"])
+        lengths = (
+            {} if settings.length else shared_lengths(p for p in parts if p["image"] in counted)
+        )
+        groups = compare_images(
+            images, labelling, at_lengths(lengths) if lengths else parts, lengths
+        )
+    if groups is not None:
+        return replace(output.joined(groups), figures=groups.figures | output.figures)
+    if "labels" in tables:
+        return output
     each = partial(draw_images, images=images, measures=compared_labels(images, MEASURES))
-    groups = compared_if_grouped(images, compared_measures(images), WORDS)
-    return output.joined(groups or Output("", "", figures={"each_image": each}))
+    return output.joined(Output("", "", figures={"each_image": each}))
 
 
 def _sentence(images: pd.DataFrame) -> str:
@@ -59,7 +84,7 @@ def _notes(images: pd.DataFrame) -> Iterator[str]:
         yield f"The pixel size of {where} is unknown, so lengths and areas there are in pixels."
     if left_out := int(images["not_counted"].sum()):
         points = count_of(left_out, "point")
-        yield f"Not counted: {points} outside the region, or of a size that is not analysed."
+        yield f"Not counted: {points} outside the region, or of a label that is not analysed."
     if marked := int((images["points_from"] == "point file").sum()):
         yield f"The points of {count_of(marked, 'image')} come from point files."
 

@@ -271,7 +271,7 @@ def measure(
             settings.seed,
             diameters=result.particles["diameter_px"].to_numpy(float),
             pixel_area=1.0 if size_nm is None else (size_nm / NM_PER_UNIT["um"]) ** 2,
-            footprints=result.footprints,
+            footprints=result.footprints if result.settings.least_cluster == 2 else None,
             progress=progress,
         )
     except InputError as error:

@@ -20,7 +20,7 @@ from punctum.study.gold.domains import text
 from punctum.study.gold.domains.fits import Pool
 from punctum.study.gold.domains.plots import images as plots
 from punctum.study.gold.domains.signalling import gain_cells
-from punctum.study.gold.measures import image_row
+from punctum.study.gold.measures import part_row
 from punctum.study.output import Output
 from punctum.study.style import Drawing
 
@@ -128,7 +128,7 @@ def _each_image_output(
 ) -> Output:
     results = [pool.results[0] for pool, _ in fitted]
     analyses = [analysis for _, analysis in fitted]
-    images = pd.DataFrame(map(image_row, results))
+    images = pd.DataFrame(map(part_row, results))
     unit = "nm" if "length_nm" in images else "px"
     images["length"] = images[f"length_{unit}"]
     figures: dict[str, Drawing] = {

@@ -33,5 +33,5 @@ def simulated_study(
             specimen = Micrograph(
                 name, SHAPE, PointTable(points), PIXEL_SIZE_NM, f"simulated {condition}"
             )
-            results.append(analyse(specimen, GoldSettings()))
+            results.append(analyse(specimen, GoldSettings()).parts[0])
     return results

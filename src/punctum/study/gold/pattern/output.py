@@ -15,6 +15,7 @@ from punctum.base.units import length_unit, with_units
 from punctum.spatial.distances import DistanceTest
 from punctum.spatial.envelopes import ALPHA, Comparison
 from punctum.spatial.labelling import LabellingTest
+from punctum.study.gold.labels import as_word
 from punctum.study.gold.pattern.tests import PatternResult
 from punctum.study.output import Output
 
@@ -94,13 +95,14 @@ def _reasons(result: PatternResult) -> tuple[str, ...]:
     return (*result.reasons, NOT_INDEPENDENT) if untested else result.reasons
 
 
+def mixing_key(first: str, second: str) -> str:
+    """Return the start of the names of the test between two labels."""
+    return f"cross_{as_word(first)}_{as_word(second)}"
+
+
 def _size_pairs(result: PatternResult) -> Iterator[_SizePair]:
-    factor, unit = length_unit(result.pixel_size_nm)
-    sizes = sorted({size for pair in result.sizes for size in pair})
-    for pair, test in result.sizes.items():
-        ranks = "".join(f"_{sizes.index(size) + 1}" for size in pair) if len(sizes) > 2 else ""
-        small, large = (f"{size * factor:.3g} {unit}" for size in pair)
-        yield _SizePair(f"cross{ranks}", small, large, test)
+    for pair, test in result.mixing.items():
+        yield _SizePair(mixing_key(*pair), *pair, test)
 
 
 def _compared(comparison: Comparison | None) -> dict[str, float | None]:
@@ -300,5 +302,5 @@ def _methods(result: PatternResult) -> str:
         "envelope test). Tests of mean distances and of Hopkins's statistic are two-sided, and "
         "their p-values are not adjusted for one another."
     )
-    shuffles = f" Particle sizes were compared with {result.n_simulations} shuffles of the labels."
-    return text + (shuffles if result.sizes else "")
+    shuffles = f" Pairs of labels were compared with {result.n_simulations} shuffles of them."
+    return text + (shuffles if result.mixing else "")

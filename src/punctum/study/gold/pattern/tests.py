@@ -1,7 +1,7 @@
 """Is it clustered? Every test of one image's particles, with a reason for any that cannot run."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -29,15 +29,12 @@ from punctum.spatial.window import Window
 
 Result = TypeVar("Result")
 
-# More diameters than this are measurements of each particle, and not labels.
-MAX_SIZES = 4
-
 
 @dataclass(frozen=True)
 class PatternResult:
     """The tests of one image. One that could not run is None, and ``reasons`` says why.
 
-    ``particles`` holds those in the region, and ``sizes`` has a test for each pair of diameters.
+    ``particles`` holds those in the region, and ``mixing`` has a test for each pair of labels.
     ``lines_by_cluster`` takes one particle from each cluster, since those of one cluster are not
     independent evidence of a preference for the lines.
     """
@@ -51,7 +48,7 @@ class PatternResult:
     neighbours: NeighbourTests | None
     clark_evans_donnelly: float | None
     centroid_hopkins: Hopkins | None
-    sizes: dict[tuple[float, float], LabellingTest | None]
+    mixing: dict[tuple[str, str], LabellingTest | None]
     has_lines: bool
     lines: DistanceTest | None
     lines_by_cluster: DistanceTest | None
@@ -69,6 +66,8 @@ def analyse_pattern(
     *,
     pixel_size_nm: float | None = None,
     lines: Sequence[Points] = (),
+    label: str = "",
+    other_labels: Mapping[str, Points] = {},
     clusters: Clusters | None = None,
     n_simulations: int = 199,
     seed: int = 0,
@@ -76,7 +75,8 @@ def analyse_pattern(
 ) -> PatternResult:
     """Run every test on the particles that lie in the window.
 
-    A ``diameter_px`` column keeps random particles from overlapping, and tells sizes apart.
+    A ``diameter_px`` column keeps random particles from overlapping. The particles, of this
+    ``label``, are tested for mixing with each of the ``other_labels``.
     ``lines`` are polylines of ``(y, x)``, and ``clusters`` gives the length for the centroids.
     """
     if n_simulations < 1:
@@ -84,11 +84,12 @@ def analyse_pattern(
     given = _as_table(particles)
     table = given[window.contains(given)]
     yx, diameters = as_yx(table), as_diameters(table["diameter_px"], len(table))
-    pairs, has_lines = _pairs_of_sizes(diameters), len(lines) > 0
+    others = {name: _as_table(points) for name, points in other_labels.items()}
+    has_lines = len(lines) > 0
     clusters = cluster(yx, None if clusters is None else clusters.length)
     central = yx[clusters.central_points(yx)]
     reasons: list[str] = []
-    n_steps, steps = 2 + len(pairs) + 2 * has_lines, itertools.count()
+    n_steps, steps = 2 + len(others) + 2 * has_lines, itertools.count()
 
     def attempt(work: Callable[..., Result], *inputs: Any, **options: Any) -> Result | None:
         try:
@@ -116,9 +117,9 @@ def analyse_pattern(
         neighbours=neighbours,
         clark_evans_donnelly=clark_evans(yx, window, donnelly=True) if donnelly else None,
         centroid_hopkins=attempt(_centroid_hopkins, clusters.centroids(yx), window, seed),
-        sizes={
-            (a, b): simulate(labelling_test, yx[diameters == a], yx[diameters == b], cores=b)
-            for a, b in pairs
+        mixing={
+            (label, name): simulate(labelling_test, yx, as_yx(other), cores=_largest(table, other))
+            for name, other in others.items()
         },
         has_lines=has_lines,
         lines=simulate(line_test, yx, lines) if has_lines else None,
@@ -135,9 +136,8 @@ def _as_table(particles: Points) -> pd.DataFrame:
     return pd.DataFrame({"y": y, "x": x} | known).reindex(columns=columns)
 
 
-def _pairs_of_sizes(diameters: NDArray[np.float64]) -> list[tuple[float, float]]:
-    sizes = np.unique(diameters[diameters > 0]).tolist()
-    return list(itertools.combinations(sizes, 2)) if len(sizes) <= MAX_SIZES else []
+def _largest(*tables: pd.DataFrame) -> float:
+    return max(np.nan_to_num(t["diameter_px"].to_numpy(float)).max(initial=0) for t in tables)
 
 
 def _centroid_hopkins(centroids: NDArray[np.float64], window: Window, seed: int) -> Hopkins:
