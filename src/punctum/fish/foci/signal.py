@@ -122,7 +122,7 @@ class Signal:
     @cached_property
     def black(self) -> float:
         """The level of no signal."""
-        return float(np.percentile(self.smooth[::4, ::4], 10))
+        return float(np.percentile(self.smooth[::6, ::6], 10))
 
     @cached_property
     def yolk(self) -> Mask:
@@ -132,7 +132,7 @@ class Signal:
     @cached_property
     def tissue(self) -> float:
         """How far the brighter tissue of the rest of the body glows above black."""
-        rest = self.smooth[::2, ::2][(self.body & ~self.yolk)[::2, ::2]]
+        rest = self.smooth[::3, ::3][self.body[::3, ::3] & ~self.yolk[::3, ::3]]
         return max(float(np.percentile(rest, 85)) - self.black, 0) if rest.size else 0.0
 
     @cached_property
@@ -163,7 +163,7 @@ class Signal:
     @cached_property
     def grain(self) -> float:
         """The pixel noise of the whole box, which tells how the image was recorded."""
-        return max(SD_PER_MAD * float(np.median(self.ripple[::3, ::3])), self.step)
+        return max(SD_PER_MAD * float(np.median(self.ripple[::5, ::5])), self.step)
 
     @cached_property
     def clipped_noise(self) -> float:
@@ -238,7 +238,7 @@ def _without_hot_pixels(pixels: NDArray[Any], sharpness: float) -> Plane:
     if not (known := np.isfinite(plane)).all():
         plane[~known] = np.median(plane[known]) if known.any() else 0
     median, least = cv2.medianBlur(plane, 3), cv2.erode(plane, _SQUARE)
-    sharp = plane - median > sharpness * (median - least)
+    sharp = plane > cv2.addWeighted(median, 1 + sharpness, least, -sharpness, 0)
     _, patches = cv2.connectedComponents(sharp.view(np.uint8))
     y, x = np.unravel_index(np.flatnonzero(sharp), plane.shape)
     small = np.bincount(patches[y, x])[patches[y, x]] <= _LARGEST_HOT_PATCH

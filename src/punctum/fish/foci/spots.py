@@ -1,6 +1,7 @@
 """Round spots that may be faint cells, scored against the noise and glow around each."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
@@ -59,12 +60,12 @@ def find_spots(signal: Signal) -> list[Spot]:
         sigmas.append(sigmas[-1] * _RATIO)
     widths = [sigmas[0] * _RATIO ** (step - 0.5) for step in range(len(sigmas) + 2)]
     blurs = [wide_blur(light, width) for width in widths]
-    responses = [_GAIN * (blurs[i] - blurs[i + 1]) for i in range(len(sigmas) + 1)]
-    grain = _grain(signal, light.shape)
+    responses = [cv2.addWeighted(a, _GAIN, b, -_GAIN, 0) for a, b in pairwise(blurs)]
+    grain = _grain(signal)
     found: list[tuple[Spot, float]] = []
     for level, sigma in enumerate(sigmas):
         response = responses[level]
-        typical = SD_PER_MAD * float(np.median(np.abs(response[::3, ::3])))
+        typical = SD_PER_MAD * float(np.median(np.abs(response[::5, ::5])))
         noise = max(typical, patch.step / 2, signal.clipped_noise)
         tops = allowed & (response > _CHANCE * noise)
         tops &= response == cv2.dilate(response, np.ones((3, 3), dtype=np.uint8))
@@ -73,7 +74,7 @@ def find_spots(signal: Signal) -> list[Spot]:
         if not tops.any():
             continue
         yx = _centres(response, tops)
-        noises = np.maximum(typical * sample(grain, yx[None])[0], noise)
+        noises = np.maximum(typical * sample(grain, (yx[None] + 0.5) * grain.shape / light.shape - 0.5)[0], noise)
         smooth = blurs[max(level - 1, 0)]
         fits, heights, scores = _score(patch, smooth, response, yx, sigma, noises)
         in_image = (yx + 0.5) * pixel - 0.5 + signal.origin
@@ -105,11 +106,10 @@ def wide_blur(plane: Plane, sigma: float) -> Plane:
     return np.asarray(cv2.resize(blurred, plane.shape[::-1], interpolation=cv2.INTER_LINEAR))
 
 
-def _grain(signal: Signal, shape: tuple[int, ...]) -> Plane:
-    """Pixel noise at each place over the usual noise. Photon noise grows with the glow."""
+def _grain(signal: Signal) -> Plane:
+    """A coarse map of pixel noise over the usual noise. Photon noise grows with the glow."""
     local = cv2.medianBlur(shrink(signal.ripple, 1 / max(3, 0.008 * signal.length))[0], 5)
-    ratio = local / max(float(np.median(local)), signal.step)
-    return np.asarray(cv2.resize(ratio, shape[::-1], interpolation=cv2.INTER_LINEAR))
+    return np.asarray(local / max(float(np.median(local)), signal.step))
 
 
 def _centres(response: Plane, tops: Mask) -> Array:

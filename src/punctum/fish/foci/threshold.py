@@ -163,8 +163,8 @@ def _least_threshold(signal: Signal) -> float:
     noise = max(signal.grain, signal.clipped_noise)
     glow = 0.0
     if yolk.any():
-        small, pixel = shrink(signal.smooth, min(1, 200 / signal.length))
-        width = round(_GLOW_WIDTH * signal.length / pixel.mean()) | 1
+        small, pixel = shrink(signal.smooth[::2, ::2], min(1, 400 / signal.length))
+        width = round(_GLOW_WIDTH * signal.length / (2 * pixel.mean())) | 1
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (width, width))
         broad = cv2.resize(cv2.morphologyEx(small, cv2.MORPH_OPEN, disc), yolk.shape[::-1])
         glow = float(np.percentile(broad[yolk], 90)) - signal.black
