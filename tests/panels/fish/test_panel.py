@@ -161,6 +161,21 @@ def test_one_layer_with_both_channels_and_a_cut_tail(viewer, panel, settle, larv
     assert "channels differ in size" in panel.message.text()
 
 
+def test_each_colour_of_a_picture_is_corrected_by_itself(viewer, panel, settle, larva, tmp_path):
+    other = simulate_larva(3, [(85, 200), (100, 300)], bend=10, shape=(300, 640), mass=0)
+    viewer.add_image(larva.brightfield, name="bf")
+    picture = np.dstack([larva.fluorescence, other.fluorescence, 0 * other.fluorescence])
+    image = viewer.add_image(picture, name="fluo", rgb=True)
+    settle()
+    mouse.press(panel, "Detect")
+    assert foci(panel)["colour"].value_counts().to_dict() == {"red": 4, "green": 2}
+    panel.editor.use_colour(panel.threshold.colour.itemData(1))
+    mouse.press(panel, "Remove")
+    mouse.click(viewer, image, other.foci.loc[0, ["y", "x"]].to_numpy(float))
+    kept = pooled(panel.editor.save_as_study(tmp_path / "study")).foci
+    assert kept["colour"].value_counts().to_dict() == {"red": 4, "green": 1}
+
+
 def test_the_sample_study_is_pooled_opened_and_compared(viewer, settle):
     viewer.open_sample("napari-punctum", "larvae")
     settle()

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,10 +13,12 @@ from scipy import stats
 from punctum.fish.comparison.settings import ColumnSettings
 from punctum.fish.foci.edits import Edit
 from punctum.fish.larvae import simulate_larva
+from punctum.fish.settings import FishSettings
 from punctum.spatial import corrections
 from punctum.store.batch import detect_all
 from punctum.store.workers import Workers
 from punctum.study import configure, open_study, refresh, study_for
+from punctum.study.fish.colours import read_stacks
 from punctum.study.fish.compare.inputs import Source
 from punctum.study.fish.larva import Landmarks
 from punctum.study.fish.outlining import outlines_in
@@ -129,6 +132,15 @@ def test_each_colour_has_its_own_objects_and_edits(tmp_path, stored):
     for colour, count in (("green", 0), ("red", 2), ("green", 0)):
         larvae = results(study, fluorescence=colour).tables["larvae"]
         assert larvae[["colour", "foci"]].to_numpy().tolist() == [[colour, count]]
+
+
+@pytest.mark.parametrize("gain", [0.02, 0.2])
+def test_the_tint_of_one_dye_is_no_second_colour(tmp_path, gain):
+    light = gain * discs((YOLK, 14), (TRUNK, 3))
+    picture = np.dstack([0.1 * light, light, 0.3 * light]).clip(0, 255).astype(np.uint8)
+    (tmp_path / "a.jpg").write_bytes(imagecodecs.jpeg_encode(picture, level=90))
+    stacks = read_stacks({"fluorescence": tmp_path / "a.jpg"}, FishSettings())
+    assert [stack.name for stack in stacks.values()] == ["green"]
 
 
 @pytest.mark.parametrize("stored", ["stack", "planes"])

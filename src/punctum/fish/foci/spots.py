@@ -74,7 +74,9 @@ def find_spots(signal: Signal) -> list[Spot]:
         if not tops.any():
             continue
         yx = _centres(response, tops)
-        noises = np.maximum(typical * sample(grain, (yx[None] + 0.5) * grain.shape / light.shape - 0.5)[0], noise)
+        noises = np.maximum(
+            typical * sample(grain, (yx[None] + 0.5) * grain.shape / light.shape - 0.5)[0], noise
+        )
         smooth = blurs[max(level - 1, 0)]
         fits, heights, scores = _score(patch, smooth, response, yx, sigma, noises)
         in_image = (yx + 0.5) * pixel - 0.5 + signal.origin

@@ -6,6 +6,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from napari.layers import Image
 from napari.utils.events import Event
 
@@ -24,7 +25,7 @@ from punctum.panels.kit.layers import pixel_size_of
 from punctum.panels.kit.widgets import Column
 from punctum.study.fish import channels
 from punctum.study.fish.channels import BRIGHTFIELD, FLUORESCENCE, Images
-from punctum.study.fish.colours import read_larva
+from punctum.study.fish.colours import Planes, Stack, colours_in, read_larva
 from punctum.study.fish.larva import Larva
 from punctum.study.fish.pairing import MOST_FILES
 
@@ -183,6 +184,11 @@ def _from_layers(layers: dict[str, Image], settings: FishSettings) -> _Read:
             "and choose Split Stack."
         )
     images = channels.flattened(stacks)
+    if FLUORESCENCE in layers and layers[FLUORESCENCE].rgb and layers[FLUORESCENCE].ndim == 2:
+        hues = colours_in(
+            {"": np.asarray(stacks[FLUORESCENCE])}, FLUORESCENCE, FLUORESCENCE, settings
+        )
+        images = Planes({r: Stack(r, x) for r, x in images.items() if r == BRIGHTFIELD} | hues)
     paths = {role: Path(x.source.path) for role, x in layers.items() if x.source.path}
     size = pixel_size_of(top) or next(filter(None, map(_pixel_size_in, paths.values())), None)
     files = {role: path for role, path in paths.items() if _gives(path, role, images, settings)}
@@ -235,4 +241,4 @@ def _gives(path: Path, role: str, images: Images, settings: FishSettings) -> boo
         plane = read_larva({role: path}, settings)[role]
     except (InputError, KeyError):  # A file of several colours has other roles.
         return False
-    return plane.shape == images[role].shape and bool((plane == images[role]).all())
+    return role in images and np.array_equal(plane, images[role])

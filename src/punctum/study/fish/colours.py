@@ -8,18 +8,23 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from punctum.base.errors import InputError
 from punctum.fish.planes import project
 from punctum.fish.settings import FishSettings
+from punctum.stats.robust import SD_PER_MAD
 from punctum.study.fish import channels
 from punctum.study.fish.channels import BRIGHTFIELD, FLUORESCENCE, RGB, Images
 
 PLANE = " plane "
 """A stack that has a file for each plane has roles such as ``fluorescence plane 2``."""
-_OWN_SIGNAL = 0.1  # A picture's second colour counts if this share of the first's range is its own.
+# A picture's second colour counts if this share of the first's range is its own.
+_OWN_SIGNAL = 0.04
+_OUTSHINES = 1.5
+_OVER_NOISE = 10
 _WORD = re.compile(r"[^\W\d_]+\d*|\d+")
 
 
@@ -81,7 +86,7 @@ def read_stacks(
     body, colours = {}, dict[str, Stack]()
     for role, paths in planes.items():
         if role != BRIGHTFIELD:
-            colours |= _colours_in(read(tuple(paths)), role, words[role], settings)
+            colours |= colours_in(read(tuple(paths)), role, words[role], settings)
         elif brightfield:
             body[role] = Stack(role, _brightfield_in(read(tuple(paths)), paths[0], settings))
     return body | _wanted(colours, settings)
@@ -119,7 +124,7 @@ def _brightfield_in(found: Images, path: Path, settings: FishSettings) -> NDArra
     return roles[BRIGHTFIELD]
 
 
-def _colours_in(found: Images, role: str, word: str, settings: FishSettings) -> dict[str, Stack]:
+def colours_in(found: Images, role: str, word: str, settings: FishSettings) -> dict[str, Stack]:
     """Return a file's colours: itself, some of its channels, or the colours of a picture."""
     if len(found) > 1:
         names, stacks = list(found), list(found.values())
@@ -142,16 +147,17 @@ def _colours_in(found: Images, role: str, word: str, settings: FishSettings) -> 
 
 def _separate_hues(picture: NDArray[Any]) -> list[str]:
     """List the colours of a picture that show something of their own, and not one dye's tint."""
-    hues = [
-        project(picture[..., n], FLUORESCENCE)[::3, ::3].ravel().astype(float) for n in range(3)
-    ]
-    ranges = [np.ptp(np.percentile(hue, [1, 99.98])) for hue in hues]
-    first, *others = np.argsort(ranges)[::-1].tolist()
+    planes = (project(picture[..., n], FLUORESCENCE).astype(np.float32) for n in range(len(RGB)))
+    hues = [cv2.medianBlur(np.nan_to_num(plane), 3)[::2, ::2] for plane in planes]
+    hues = [hue - np.median(hue) for hue in hues]
+    first, *others = np.argsort([-hue.sum() for hue in hues]).tolist()
     kept = [first]
     for other in others:
-        known = np.column_stack([np.ones(len(hues[0])), *(hues[n] for n in kept)])
-        own = hues[other] - known @ np.linalg.lstsq(known, hues[other])[0]
-        if np.percentile(own, 99.98) > max(_OWN_SIGNAL * ranges[first], ranges[other] / 2):
+        # A tint, saturated or smeared by JPEG, is nowhere much brighter than the dye close by.
+        nearby = cv2.dilate(np.max([hues[n] for n in kept], axis=0), np.ones((7, 7), np.uint8))
+        own = hues[other] - _OUTSHINES * nearby.clip(min=0)
+        noise = SD_PER_MAD * np.median(np.abs(hues[other]))
+        if own.max() > max(_OWN_SIGNAL * hues[first].max(), _OVER_NOISE * noise):
             kept.append(other)
     return [RGB[n] for n in sorted(kept)]
 
