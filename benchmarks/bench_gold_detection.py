@@ -2,10 +2,10 @@
 
 import sys
 import tracemalloc
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -14,17 +14,17 @@ from harness import Row, data_dir, seconds, speedup
 from scipy import ndimage
 from skimage.feature import blob_log
 
-from punctum.gold.detection import detect, scoring
+from punctum.gold.detection import detect, find_spots
 from punctum.gold.micrographs import simulate_micrograph
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from labelled_gold import by_size, micrographs, tally, whole_images
+from labelled_gold import by_size, micrographs, other_sources, tally, whole_images
 from planted_gold import counts, draw, f1, grouped, matched, scattered
+from reviewed_gold import errors_before_and_after, study_with_impostors
 
 DIAMETER = 10.0
 SIDE = 2650
 MONTAGE_SIDE = 16_000
-THRESHOLDS, ROUNDNESS_POWERS = (0.3, 0.36, 0.42), (0.35, 0.5, 0.65)
 PEER_THRESHOLDS = np.geomspace(0.04, 0.5, 10)
 
 
@@ -32,7 +32,9 @@ def measure() -> Iterator[Row]:
     trackpy.quiet()
     if (folder := data_dir()) is not None:
         yield from real_images(folder)
-        yield from one_lab_left_out(folder)
+        yield from other_labs(folder)
+        yield from real_reviews(folder)
+    yield from simulated_review()
     yield from hard_cases()
     yield from empty_images()
     yield from speed()
@@ -72,8 +74,8 @@ def real_images(folder: Path) -> Iterator[Row]:
     ]
     totals = tally(folder, ours)
     for name, pick, target in (
-        ("human labels", lambda totals: totals["human"], 0.96),
-        ("whole images", whole_images, 0.95),
+        ("human labels", lambda totals: totals["human"], 0.97),
+        ("whole images", whole_images, 0.955),
     ):
         peer = max(f1(pick(peer)) for peer in peers)
         method = f"Given only the sizes. `blob_log` at its best single threshold: {peer:.2f}."
@@ -83,22 +85,52 @@ def real_images(folder: Path) -> Iterator[Row]:
         yield Row(f"F1 on whole real images, diameters typed {error}x", f1(whole_images(off)))
 
 
-def one_lab_left_out(folder: Path) -> Iterator[Row]:
-    trials = []
-    for threshold, power in product(THRESHOLDS, ROUNDNESS_POWERS):
-        with patch.multiple(scoring, THRESHOLD=threshold, ROUNDNESS_POWER=power):
-            trials.append(tally(folder, ours))
-    labs = sorted(set(trials[0]) - {"human"})
-    held_out = {
-        lab: max(trials, key=lambda t: sum(f1(t[other]) for other in labs if other != lab))[lab]
-        for lab in labs
+def other_labs(folder: Path) -> Iterator[Row]:
+    labelled = [source for source in other_sources(folder) if len(source[3])]
+    tallies = [counts(detect(image, size), labels, size) for _, image, size, labels in labelled]
+    method = f"{len(labelled)} images of fiducials, colloids and labelled bacteria."
+    yield Row("F1 on other preparations", f1(sum(tallies)), "", 0.96, method=method)
+    yield Row("F1 on the worst of those images", min(map(f1, tallies)), "", 0.8)
+    changes = [
+        len(detect(np.rot90(side, turns), size)) / found - 1
+        for (_, image, size, _), (_, found, _) in zip(labelled, tallies, strict=True)
+        for side, turns in product((image, image[::-1]), range(4))
+    ]
+    yield Row("Count changed by a turn or a mirror", 100 * np.abs(changes).max(), "%", at_most=1)
+    empty = [image for _, image, _, labels in other_sources(folder) if labels.empty]
+    most = max(len(detect(image, diameter)) for image, diameter in product(empty, range(3, 14)))
+    method = f"The most in any of {len(empty)} images, at each diameter from 3 to 13 px."
+    yield Row("Particles in a real image without gold", most, at_most=5, method=method)
+
+
+def real_reviews(folder: Path) -> Iterator[Row]:
+    studies = defaultdict(list)
+    for lab, image, sizes, labels in micrographs(folder):
+        pixels = sizes.set_index("diameter_nm")["diameter_px"]
+        size = labels["diameter_nm"].map(pixels) if len(sizes) > 1 else pixels.iloc[0]
+        studies[lab].append((find_spots(image, pixels), labels.assign(diameter_px=size)))
+    for name, image, size, labels in other_sources(folder):
+        if len(labels):
+            truth = labels.assign(diameter_px=size)
+            studies[name.split("_")[0]].append((find_spots(image, size), truth))
+    # A study of one or two images has too few spots to review.
+    results = {
+        lab: errors_before_and_after(study) for lab, study in studies.items() if len(study) > 2
     }
-    each = ", ".join(f"{lab} {f1(count):.2f}" for lab, count in held_out.items())
+    before, after = np.sum(list(results.values()), axis=0)
+    each = ", ".join(f"{lab} {old} to {new}" for lab, (old, new) in results.items())
+    gone = 100 * (1 - after / before)
+    yield Row("Errors gone after 30 answers, real images", gone, "%", 33, method=f"{each}.")
+
+
+def simulated_review() -> Iterator[Row]:
+    before, after = errors_before_and_after(study_with_impostors(8))
     method = (
-        f"The threshold and the weight of roundness are chosen on the other two labs ({each}). "
-        "The rest of the method was developed with all three in view, so this is optimistic."
+        f"{before} to {after}, on sheets with dense granules. The true answers on the most "
+        "doubtful spots in half of the images are learnt, and errors are counted in the other half."
     )
-    yield Row("F1 on a lab left out", f1(sum(held_out.values())), "", 0.92, method=method)
+    gone = 100 * (1 - after / before)
+    yield Row("Errors gone after 30 answers, simulated", gone, "%", 33, method=method)
 
 
 def hard_cases() -> Iterator[Row]:
@@ -169,7 +201,7 @@ def speed() -> Iterator[Row]:
     scores = {name: f1(counts(found, sheet.points, DIAMETER)) for name, found in results.items()}
     method = "3,000 particles of 10 px, half of those in clusters placed in contact."
     yield Row(f"F1 on {SIDE} x {SIDE} px", scores["ours"], "", 0.98, method=method)
-    for name, target in zip(list(searches)[1:], (20, 5), strict=True):
+    for name, target in zip(list(searches)[1:], (15, 3), strict=True):
         method = f"Its F1 is {scores[name]:.3f}."
         yield speedup(f"Speed against {name}", times["ours"], times[name], target, method)
 

@@ -47,3 +47,14 @@ def whole_images(totals):
 
 def by_size(found, diameters):
     return [found[found["diameter_px"] == diameter] for diameter in diameters]
+
+
+@cache
+def other_sources(data_dir):
+    """A list of (name, image, diameter, labels) from other labs. ``none_*`` have no gold."""
+    folder = data_dir / "gold-other"
+    return [
+        (row.name, read_image(folder / row.file).data, row.diameter_px, pd.read_csv(labels))
+        for row in pd.read_csv(folder / "index.csv").itertuples()
+        for labels in [folder / f"{row.name}.csv"]
+    ]

@@ -94,7 +94,7 @@ def test_a_folder_from_first_run_to_corrected_report(tmp_path, monkeypatch):
     study.edit_points(NAMES[0], lambda points: corrections.add(points, [[1, 1]]))
     study.update(NAMES[1], state="excluded")
     (source / "control/broken.tif").unlink()
-    for module in ("pipeline", "report"):  # Nothing is left to do on the pixels.
+    for module in ("micrograph", "report"):  # Nothing is left to do on the pixels.
         monkeypatch.setattr(f"punctum.study.gold.{module}.read_image", None)
     assert f"Excluded: {NAMES[1]}" in run(source, "--out", out)
     planted[NAMES[0]] += 1

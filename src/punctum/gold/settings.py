@@ -7,8 +7,9 @@ from punctum.base.errors import InputError
 from punctum.base.settings import Settings, setting
 from punctum.base.units import parse_lengths
 from punctum.gold.labels import parse_names, parse_rims
+from punctum.gold.sizes import Size, parse_sizes
 
-DETECTOR_VERSION = 1
+DETECTOR_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class GoldSettings(Settings):
         "",
         "Diameter",
         "The size of the gold, such as 10nm or 12px. For double labelling give every size that "
-        "is present: '6nm, 12nm'.",
+        "is present: '6nm, 12nm'. For silver-enhanced gold give a range: 10-40nm.",
     )
     sensitivity: float = setting(
         0.0,
@@ -109,20 +110,33 @@ class GoldSettings(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.diameter:
-            parse_lengths(self.diameter)
+            parse_sizes(self.diameter)
         parse_names(self.labels)
         parse_rims(self.rim)
-        for text in (self.length, self.bandwidth, self.only):
-            if text and len(parse_lengths(text)) > 1:
+        readers = (
+            (self.length, parse_lengths),
+            (self.bandwidth, parse_lengths),
+            (self.only, parse_sizes),
+        )
+        for text, read in readers:
+            if text and len(read(text)) > 1:
                 raise InputError(f"'{text}' has several lengths, where one is needed.")
 
     def diameters_px(self, pixel_size_nm: float | None) -> list[float]:
-        """Return the given diameters in pixels, smallest first."""
+        """Return the diameter in pixels that stands for each given size, smallest first."""
+        return [size.nominal for size in self.sizes_px(pixel_size_nm)]
+
+    def sizes_px(self, pixel_size_nm: float | None) -> list[Size]:
+        """Return the given sizes in pixels, smallest first."""
         if not self.diameter:
             raise InputError("Give the particles' diameter, such as 10nm or 12px.")
-        return sorted({size.in_pixels(pixel_size_nm) for size in parse_lengths(self.diameter)})
+        sizes = {
+            Size(low.in_pixels(pixel_size_nm), high.in_pixels(pixel_size_nm))
+            for low, high in parse_sizes(self.diameter)
+        }
+        return sorted(sizes)
 
 
 def in_pixels(text: str | None, pixel_size_nm: float | None) -> float | None:
-    """Convert one of the optional lengths."""
-    return parse_lengths(text)[0].in_pixels(pixel_size_nm) if text else None
+    """Convert one of the optional lengths. A range gives the diameter that stands for it."""
+    return GoldSettings(text).diameters_px(pixel_size_nm)[0] if text else None

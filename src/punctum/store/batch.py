@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from punctum.base.progress import Progress, no_progress
 from punctum.spatial.corrections import merge_detection
-from punctum.store.cache import keep_thumbnail
+from punctum.store.cache import keep_files, keep_thumbnail
 from punctum.store.findings import Problem, problem_of
 from punctum.store.selection import changed_inputs, file_problem, is_detectable
 from punctum.store.specimen import Detected, S, StudySettings
@@ -35,13 +35,15 @@ class Detection:
 
     A candidate within ``radius`` of a corrected point is that point, and ``candidates`` is None
     where no points were sought. ``fields`` are the specimen's other fields that were found, and
-    ``thumbnail`` is a JPEG that is kept for the report.
+    ``thumbnail`` is a JPEG that is kept for the report. ``kept`` are other files for the
+    study's cache, by name.
     """
 
     candidates: pd.DataFrame | None
     radius: float
     fields: dict[str, Any] = field(default_factory=dict)
     thumbnail: bytes = b""
+    kept: dict[str, bytes] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -138,6 +140,7 @@ def detect_all(
                 problems.append(problem_of(searched.name, outcome.error))
                 continue
             keep_thumbnail(study.folder, searched, outcome.value.thumbnail)
+            keep_files(study.folder, outcome.value.kept)
             unsaved[searched.id] = partial(apply, outcome.value, searched)
             if time.monotonic() - saved_at > SAVE_INTERVAL_S:
                 save()

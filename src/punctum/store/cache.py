@@ -1,9 +1,9 @@
-"""What is kept only to save time: thumbnails in the study, and results in the user's cache."""
+"""What is kept only to save time: small files in the study, and results in the user's cache."""
 
 import pickle
 import shutil
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -15,27 +15,46 @@ from punctum.store.keys import digest
 from punctum.store.specimen import Specimen
 
 R = TypeVar("R")
-THUMBNAIL_FOLDER = ".cache"
+CACHE_FOLDER = ".cache"
 KEPT_FOR_S = 30 * 24 * 3600
 
 
 def keep_thumbnail(study_folder: Path, specimen: Specimen, jpeg: bytes) -> None:
     """Keep a specimen's picture if there is room. It can always be made again."""
     if jpeg:
-        with suppress(OSError):
-            (study_folder / THUMBNAIL_FOLDER).mkdir(exist_ok=True)
-            with replacing(_thumbnail_path(study_folder, specimen)) as scratch:
-                scratch.write_bytes(jpeg)
+        keep_files(study_folder, {_thumbnail_name(specimen): jpeg})
 
 
 def kept_thumbnail(study_folder: Path, specimen: Specimen) -> bytes:
     """Return the picture that was kept of a specimen's present files, or no bytes."""
-    path = _thumbnail_path(study_folder, specimen)
+    return kept_file(study_folder, _thumbnail_name(specimen))
+
+
+def keep_files(study_folder: Path, contents: Mapping[str, bytes]) -> None:
+    """Keep files, by name, that can be made again, if there is room."""
+    with suppress(OSError):
+        for name, content in contents.items():
+            (study_folder / CACHE_FOLDER).mkdir(exist_ok=True)
+            with replacing(study_folder / CACHE_FOLDER / name) as scratch:
+                scratch.write_bytes(content)
+
+
+def kept_file(study_folder: Path, name: str) -> bytes:
+    """Return the content of such a file, or no bytes."""
+    path = study_folder / CACHE_FOLDER / name
     return path.read_bytes() if path.exists() else b""
 
 
-def _thumbnail_path(study_folder: Path, specimen: Specimen) -> Path:
-    return study_folder / THUMBNAIL_FOLDER / f"{digest(repr(specimen.image_contents))}.jpg"
+def keep_only_files(study_folder: Path, suffix: str, names: Collection[str]) -> None:
+    """Forget the other files that end in ``suffix``."""
+    with suppress(OSError):
+        for path in (study_folder / CACHE_FOLDER).glob(f"*{suffix}"):
+            if path.name not in names:
+                path.unlink()
+
+
+def _thumbnail_name(specimen: Specimen) -> str:
+    return f"{digest(repr(specimen.image_contents))}.jpg"
 
 
 class ResultCache(Generic[R]):

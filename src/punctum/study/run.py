@@ -1,7 +1,7 @@
 """From a folder or a file to a written report, for any kind of study."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -47,6 +47,8 @@ class Run:
     sheet: Path | None = None
     exclude: Sequence[str] = ()
     include: Sequence[str] = ()
+    prepare: Callable[[Study[Any], Progress], list[str]] = lambda *_: []
+    """The subject's own step before detection, which returns what there is to tell."""
 
 
 def run_study(kind: Kind[Any], run: Run, progress: Progress = no_progress) -> Output:
@@ -78,6 +80,7 @@ def _finish(
 ) -> Output:
     split = 0.2 if run.statistics else 0.7
     detecting, rest = part_of(progress, 0.05, split), part_of(progress, split, 1)
+    findings.news.extend(run.prepare(study, part_of(detecting, 0, 0)))
     batch = detect_all(study, kind.detector, detecting, workers=run.workers, again=run.detect_again)
     findings.problems.extend(batch.problems)
     snapshot = Snapshot(study, kind, findings)
@@ -144,7 +147,7 @@ def _remembered(study: Study[Any], kind: Kind[Any], run: Run) -> list[str]:
     options = [
         f"--{name.replace('_', '-')} {value}"
         for name, value in study.settings.items()
-        if name not in run.settings and value not in (defaults.get(name), None)
+        if name in defaults.keys() - run.settings.keys() and value not in (defaults[name], None)
     ]
     lines = [f"Remembered from earlier: {', '.join(options)}."] if options else []
     if study.folder not in (run.out.resolve(), run.source.resolve()):

@@ -6,7 +6,6 @@ import pytest
 from planted_gold import counts, draw, grouped
 
 from punctum.gold.detection import detect
-from punctum.gold.detection.ink import scale_bar_ink
 
 SIDE = 300
 PLACES = grouped("single", SIDE)[:10]
@@ -25,7 +24,8 @@ def test_a_scale_bar_drawn_on_the_specimen_is_not_gold(ink, thickness, depth):
 
 def test_a_level_chain_of_black_gold_is_no_scale_bar():
     chain = np.column_stack([np.full(10, 150), np.arange(100, 200, 10)])
-    assert not len(scale_bar_ink(draw(chain, SIDE, depth=0.999, blur=0.5, noise=0)))
+    found = detect(draw(chain, SIDE, depth=0.999, blur=0.5, noise=0), 10)
+    assert counts(found, chain, 10).tolist() == [10] * 3
 
 
 def test_dead_pixels_far_below_the_specimen_hide_nothing():
@@ -40,10 +40,3 @@ def test_large_discs_are_not_carved_into_rafts_of_small_ones():
     image = draw(small, 600, 7, noise=0, depth=0.6) * draw(large, 600, 21, depth=0.6, noise=0) / 180
     found = detect(image + np.random.default_rng(0).normal(0, 8, image.shape), [7, 21])
     assert found["diameter_px"].value_counts().to_dict() == {7: len(small), 21: len(large)}
-
-
-def test_plain_grain_is_not_searched_for_rafts():
-    stages = []
-    detect(draw(PLACES, SIDE, depth=0), 6, progress=lambda _, text: stages.append(text))
-    assert stages
-    assert not any(text.startswith("Finding particles") for text in stages)

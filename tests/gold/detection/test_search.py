@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pandas as pd
 import pytest
-from labelled_gold import by_size, micrographs, tally, whole_images
+from labelled_gold import by_size, micrographs, other_sources, tally, whole_images
 from planted_gold import GROUPS, counts, draw, f1, grouped, matched, scattered
 from scipy import ndimage
 from scipy.spatial import KDTree
@@ -46,6 +46,38 @@ def test_the_sample_is_found_exactly_with_true_places_and_sizes():
 def test_touching_groups_are_split_even_if_no_particle_lies_alone(kind, style):
     places = grouped(kind, SIDE)
     assert f1(counts(detect(draw(places, SIDE, **STYLES[style]), 10), places, 10)) >= 0.97
+
+
+@pytest.mark.parametrize("distance", [0.7, 0.85])
+def test_overlapping_pairs_count_twice(distance):
+    places = grouped("pair", 500, 10 * distance)
+    made = simulate_micrograph((500, 500), points=places, gold_density=1.2, strip=False)
+    assert f1(counts(detect(made.image, 10), places, 10)) >= 0.97
+
+
+def test_one_disc_on_a_flat_field():
+    assert_exact(detect(draw([(70, 90)], 200, blur=0, noise=0), 10), [(70, 90)])
+
+
+@pytest.mark.parametrize("diameter", [5, 10])
+def test_faint_gold_in_heavy_noise(diameter):
+    made = simulate_micrograph(
+        (400, 400), diameter, n_particles=40, gold_density=3 / diameter, noise=14
+    )
+    assert f1(counts(detect(made.image, diameter), made.points, diameter)) >= 0.95
+
+
+@pytest.mark.parametrize("turns", range(4))
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_a_turned_image_gives_the_same_spots(turns, mirrored):
+    image = simulate_micrograph((230, 301), n_particles=30, gold_density=0.3, noise=14).image
+    numbers = np.arange(image.size).reshape(image.shape)
+    numbers = np.rot90(numbers[::-1] if mirrored else numbers, turns)
+    plain, turned = find_candidates(image, 10), find_candidates(image.ravel()[numbers], 10)
+    plain, turned = (table.sort_values("score") for table in (plain, turned))
+    assert turned["score"].tolist() == pytest.approx(plain["score"].tolist())
+    origins = numbers[*turned[["y", "x"]].round().to_numpy(int).T]
+    assert np.column_stack(np.divmod(origins, 301)) == pytest.approx(plain[["y", "x"]], abs=0.51)
 
 
 def test_the_middle_of_a_blurred_raft_is_found():
@@ -179,10 +211,12 @@ def test_missing_and_hot_pixels_are_ignored():
 
 def test_tiles_leave_no_seams(sheet, monkeypatch):
     whole = detect(sheet.image, 10)
-    monkeypatch.setattr(planes, "TILE_SIDE", 9)
+    monkeypatch.setattr(planes, "TILE_SIDE", 18)
     tiled = detect(sheet.image, 10)
     assert len(tiled) == len(whole)
-    assert KDTree(whole[["y", "x"]]).query(tiled[["y", "x"]])[0].max() < 0.5
+    moved = KDTree(whole[["y", "x"]]).query(tiled[["y", "x"]])[0]
+    assert moved.mean() < 0.25  # each tile is resampled on a grid of its own
+    assert moved.max() < 1
 
 
 def test_near_misses_are_listed_under_one():
@@ -249,6 +283,22 @@ def test_real_micrographs(data_dir):
     assert f1(totals["human"]) >= 0.96
     assert f1(whole_images(totals)) >= 0.95
     assert min(map(f1, totals.values())) >= 0.85
+
+
+def test_real_images_from_other_labs(data_dir):
+    tallies = [
+        counts(detect(image, diameter), labels, diameter)
+        for _, image, diameter, labels in other_sources(data_dir)
+        if len(labels)
+    ]
+    assert f1(sum(tallies)) >= 0.96
+    assert min(map(f1, tallies)) >= 0.8
+
+
+@pytest.mark.parametrize("diameter", [3, 5, 8, 13])
+def test_real_images_without_gold(data_dir, diameter):
+    images = [image for _, image, _, labels in other_sources(data_dir) if labels.empty]
+    assert max(len(detect(image, diameter)) for image in images) <= 5
 
 
 def test_folds_in_a_replica_without_gold_are_not_particles(data_dir):

@@ -64,6 +64,8 @@ def test_the_sample_with_its_slider_plot_table_and_writer(viewer, panel, tmp_pat
     view, editor = panel.results.view, panel.editor
     assert view.summary.text().startswith("Clustered, p = 0.005.")
     usual = len(editor.result.particles)
+    # The detector is sure of every particle in the sample.
+    editor.edit_points(lambda table: table.assign(score=table["score"].mask(table["id"] < 6, 1.5)))
     panel.form.edit(sensitivity=-1.0)
     settle()
     assert len(editor.result.particles) == (editor.specimen.points["score"] >= 2).sum() < usual

@@ -1,13 +1,10 @@
 """Finding gold particles in a micrograph from their diameter alone.
 
-A search shrinks the image (`planes`), maps its grey levels and lettering (`levels`), finds dark
-places (`peaks`) and measures them (`rays`). The surest of them show what a particle looks like in
-this image (`survey`, `reference`). Every place is then compared with that (`scoring`), with its
-neighbours painted out where particles touch (`crowds`).
+A small trained network (`network`) finds and measures spots in an image (`spots`). The surest show
+what each size looks like (`looks`), and every spot is scored against that (`scoring`). A user's
+corrections can refit this last step (`learning`).
 """
 
-from .area import imaged_area
-from .pointer import measure_particle, snap_to_particle
-from .search import detect, find_candidates
+import lazy_loader
 
-__all__ = ["detect", "find_candidates", "imaged_area", "measure_particle", "snap_to_particle"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

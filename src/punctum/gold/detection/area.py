@@ -5,8 +5,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike, NDArray
 
-from .inputs import as_picture
-from .planes import to_grey
+from .inputs import as_picture, to_grey
 
 SAMPLES = 400  # along a side
 MIN_SIDE = 32

@@ -1,18 +1,21 @@
 """Checks on what the detector is given."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from punctum.base.errors import InputError
-
-Diameters = float | Sequence[float] | NDArray
-Polarity = Literal["auto", "dark", "bright"]
+from punctum.gold.sizes import Size
 
 MIN_DIAMETER_PX = 2.5
 MIN_IMAGE_SIDE = 1.5  # in diameters: a particle is known by its surroundings
+
+
+Diameters = float | Size | Sequence[float | Size] | NDArray
+Polarity = Literal["auto", "dark", "bright"]
 
 
 def as_picture(image: ArrayLike) -> NDArray:
@@ -32,31 +35,47 @@ def as_picture(image: ArrayLike) -> NDArray:
     return picture
 
 
-def as_diameters(diameter_px: Diameters, picture: NDArray) -> NDArray[np.float64]:
-    """Return the distinct diameters, smallest first, if such particles can show in the picture."""
+def to_grey(picture: NDArray) -> NDArray:
+    """Return a piece of a picture as floats, with its colours averaged."""
+    grey = picture.astype(np.float32, order="C")
+    return grey if grey.ndim == 2 else (grey[..., 0] + grey[..., 1] + grey[..., 2]) / 3
+
+
+def as_sizes(diameter_px: Diameters) -> list[Size]:
+    """Return the distinct sizes, smallest first."""
+    given = np.ravel(np.asarray(diameter_px, dtype=object))
     try:
-        diameters = np.unique(np.asarray(diameter_px, dtype=float))
+        sizes = {one if isinstance(one, Size) else Size(float(one), float(one)) for one in given}
+    except InputError:
+        raise
     except (TypeError, ValueError) as error:
         raise InputError(f"A diameter must be a number of pixels, not {diameter_px!r}.") from error
-    if not (diameters.size and np.isfinite(diameters).all()):
+    if not sizes:
         raise InputError("Give the particles' diameter, as a number of pixels.")
-    if diameters[0] < MIN_DIAMETER_PX:
-        raise InputError(
-            f"A diameter of {diameters[0]:.3g} px is too small: a particle must span at least "
-            f"{MIN_DIAMETER_PX} px to be told from noise. Check the diameter and the pixel size."
-        )
-    height, width = picture.shape[:2]
-    if MIN_IMAGE_SIDE * diameters[-1] > min(height, width):
-        raise InputError(
-            f"A diameter of {diameters[-1]:.4g} px is too large for an image of {width} x {height} "
-            "px. Check the diameter and the pixel size."
-        )
-    return diameters
+    ordered = sorted(sizes)
+    if any(smaller.high >= larger.low for smaller, larger in pairwise(ordered)):
+        raise InputError("Two of the sizes overlap, so their particles could not be told apart.")
+    return ordered
 
 
-def brightness_choices(polarity: str) -> tuple[bool, ...]:
-    """Return the answers to "is gold bright?" that a polarity leaves open."""
-    choices = {"auto": (False, True), "dark": (False,), "bright": (True,)}
+def signs(polarity: str) -> tuple[int, ...]:
+    """Return the factors that may make gold dark."""
+    choices = {"auto": (1, -1), "dark": (1,), "bright": (-1,)}
     if polarity not in choices:
         raise InputError(f"The polarity must be 'auto', 'dark' or 'bright', not {polarity!r}.")
     return choices[polarity]
+
+
+def check_search(picture: NDArray, sizes: Sequence[Size]) -> None:
+    """Refuse a search for particles that cannot show in the picture."""
+    if sizes[0].low < MIN_DIAMETER_PX:
+        raise InputError(
+            f"A diameter of {sizes[0].low:.3g} px is too small: a particle must span at least "
+            f"{MIN_DIAMETER_PX} px to be told from noise. Check the diameter and the pixel size."
+        )
+    height, width = picture.shape[:2]
+    if MIN_IMAGE_SIDE * sizes[-1].high > min(height, width):
+        raise InputError(
+            f"A diameter of {sizes[-1].high:.4g} px is too large for an image of {width} x "
+            f"{height} px. Check the diameter and the pixel size."
+        )

@@ -1,81 +1,108 @@
-"""Scores that say how much each spot is like the image's typical particle."""
+"""The last step: each spot is held against its size's look, and against the image's background."""
+
+from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from .reference import ASYMMETRY_FLOOR, MIN_CROWD, MIN_CROWD_SIGNAL, Reference, log_ratio, quality
+from .looks import KIN, size_misfits
+from .network import SURE
+from .spots import Spots
+from .standards import MIN_SIZE_SPREAD, Lesson, Look
 
-THRESHOLD = 0.36  # the share of a typical particle's merit that a spot needs
-MAX_STRENGTH = 1.2  # a fold is darker than gold, and no more like it for that
-USUAL_ASYMMETRY = 0.055
-ROUNDNESS_POWER = 0.5
-FREEDOM_POWER, MIN_FREEDOM = 0.3, 0.2
-LARGER_TOLERANCE, SMALLER_TOLERANCE = 0.29, 0.38  # in logs; a smaller spot has also lost strength
-CLEAR_SIGNAL = 12.0
-
-VALLEY_RANGE = (0.5, 1.25)
-VALLEY_WIDTH = 0.12  # in logs
-VALLEY_PRICE = 6.0  # spots saved from doubt, for each e-fold that the threshold moves
-
-CLEAR_SCORE, FAINT_SCORE = 1.3, 0.45
-LONE_QUALITY, ENOUGH_WITNESSES = 65.0, 8
-PANEL_STRENGTH, PANEL_LIKENESS, PANEL_ASYMMETRY = 0.35, 1.5, 0.1
+SIZE_LEEWAY, CONTRAST_LEEWAY = 0.2, 0.15  # in logs
+DEPTH_LEEWAY, DEPTH_SPREAD = 1.0, 0.2  # in logs too: gold on a dark patch is less deep
+BAND = 2.0  # the width, in log odds, of the two bands under zero that show the background
+MIN_DECAY = 0.35
+BARS = np.arange(-1.5, 7.01, 0.25)  # under zero, since matching the look is evidence too
+LONE_BAR, BAR_DROP = 3.5, 1.5  # for a lone particle; less this for each e-fold of sure ones
+FALSE_COUNT, FALSE_SHARE = 0.5, 0.1  # what the background may add to an image's particles
+MIN_SCORE, MIN_EVIDENCE = 0.25, -5.0
+MIN_NEAR_MISSES = 200  # or as many as there are particles
 
 
-def likeness(spots: NDArray, reference: Reference) -> NDArray:
-    """Return how like the reference each spot is: about 2.5 for a twin, and 1 for just enough."""
-    strength = np.clip(spots["pinch"] / reference.pinch, 0, MAX_STRENGTH)
-    clarity = np.minimum(spots["signal"] / min(reference.signal, CLEAR_SIGNAL), 1)
-    usual = max(reference.asymmetry, USUAL_ASYMMETRY)
-    roundness = (usual + ASYMMETRY_FLOOR) / (spots["asymmetry"] + ASYMMETRY_FLOOR)
-    freedom = np.clip(spots["freedom"], MIN_FREEDOM, 1)
-    misfit = log_ratio(spots["size"], reference.size)
-    fit = np.exp(-((misfit / np.where(misfit > 0, LARGER_TOLERANCE, SMALLER_TOLERANCE)) ** 2))
-    shape = roundness**ROUNDNESS_POWER * freedom**FREEDOM_POWER
-    return strength * clarity * shape * fit / THRESHOLD
+def judge(spots: Spots, looks: Sequence[Look], lesson: Lesson | None = None) -> pd.DataFrame:
+    """Return an image's particles and near misses, as `find_candidates` describes them."""
+    table = assess(spots, looks, lesson.size_shifts if lesson else None)
+    margin = table["margin"].to_numpy()
+    if lesson:
+        margin = margin + traits(table, len(looks)) @ lesson.weights
+    # However high the bar, the near misses reach down to the same weak evidence.
+    under = MIN_SCORE ** (np.minimum(margin, 0) / (MIN_EVIDENCE - table["bar"]))
+    # So does a spot with the shape of a particle, however faint it is.
+    faintest = MIN_SCORE * (1 + np.exp(np.minimum(table["darker"], 0)))
+    under = np.maximum(under, faintest.where(table["shaped"] > SURE, 0))
+    table["score"] = under + 2 * np.tanh(np.maximum(margin, 0) / 7)
+    table["diameter_px"] = np.array([size.nominal for size in spots.sizes])[table["size"]]
+    count = int((margin >= 0).sum())
+    table = table[table["score"] >= MIN_SCORE]
+    table = table.nlargest(count + max(count, MIN_NEAR_MISSES), "score")
+    columns = ["y", "x", "score", "measured_px", "diameter_px"]
+    return table.sort_index()[columns].reset_index(drop=True)
 
 
-def is_lettering(spots: NDArray, panels: NDArray, reference: Reference) -> NDArray[np.bool_]:
-    """Tell which spots lie in a drawn panel, unless most of its spots are plainly particles.
+def assess(
+    spots: Spots, looks: Sequence[Look], size_shifts: Sequence[float] | None = None
+) -> pd.DataFrame:
+    """Add each spot's ``size``, its differences from that look, and its ``margin`` over the bar."""
+    table = spots.table
+    misfits = size_misfits(table["measured_px"], spots.sizes, [look.scale for look in looks])
+    size = (past_boundaries(misfits, looks) > np.array(size_shifts or 0)).sum(axis=1)
+    look = pd.DataFrame(looks).iloc[size].set_axis(table.index)
+    larger = misfits[np.arange(len(size)), size]
+    darker = np.log(table["contrast"] / look["contrast"])
+    clearer = np.log(table["signal"] / look["signal"])
+    # Another gain changes the depth, and another dose the signal. Only dust is low in both.
+    deeper = np.maximum(np.log(table["depth"] / look["depth"]), clearer)
+    wrong_size = np.maximum(np.abs(larger) - SIZE_LEEWAY, 0) / look["size_spread"]
+    too_faint = np.maximum(
+        (-darker - CONTRAST_LEEWAY) / look["contrast_spread"],
+        (-deeper - DEPTH_LEEWAY) / DEPTH_SPREAD,
+    ).clip(lower=0)
+    shaped = table["log_odds"] - wrong_size**2 / 2
+    evidence = (shaped - too_faint**2 / 2).to_numpy()
+    sure = max(sum(one.count for one in looks), 1)
+    bar = max(_bar(evidence), LONE_BAR - BAR_DROP * np.log(sure))
+    table = table.assign(size=size, larger=larger, darker=darker, clearer=clearer)
+    return table.assign(shaped=shaped, bar=bar, margin=evidence - bar)
 
-    The exception is for gold on a background that is burnt out to white.
+
+def past_boundaries(misfits: NDArray, looks: Sequence[Look]) -> NDArray:
+    """Return how far each spot lies above the boundary between each size and the next, in logs.
+
+    That is the midpoint, moved towards the scarcer size as Bayes' rule has it for two bells.
     """
-    plain = (spots["likeness"] > PANEL_LIKENESS) & (spots["asymmetry"] < PANEL_ASYMMETRY)
-    marks = spots["response"] > PANEL_STRENGTH * reference.response
-    lettered = np.bincount(panels, plain) <= np.bincount(panels, marks) / 2
-    return (panels > 0) & lettered[panels]
+    over, under = misfits[:, :-1], misfits[:, 1:]
+    commoner = np.diff(np.log1p([look.count for look in looks]))
+    return (over + under) / 2 + MIN_SIZE_SPREAD**2 * commoner / np.maximum(over - under, KIN)
 
 
-def final_scores(spots: NDArray, reference: Reference) -> NDArray:
-    """Return scores that are 1 or more for particles, and all under 1 if the image has no gold."""
-    scores = spots["likeness"] / _valley(spots["likeness"])
-    crowd = _crowd_proof(spots, scores)
-    if crowd >= 1:
-        return scores
-    # A reference of few spots may be dirt, so what it lets in must be good in its own right.
-    needed = LONE_QUALITY * (1 - (reference.count - 1) / ENOUGH_WITNESSES)
-    if needed > 0:
-        scores = np.minimum(scores, quality(spots) / needed)
-    proof = max(reference.proof, crowd)
-    return scores if proof >= 1 else scores * proof**2 / scores.max(initial=1)
+def traits(assessed: pd.DataFrame, sizes: int) -> NDArray[np.float64]:
+    """Return what a lesson can weigh, each in units of about its spread among particles."""
+    columns = [
+        np.ones(len(assessed)),
+        assessed["log_odds"] / 4,
+        assessed["centred"],
+        assessed["larger"] / 0.12,
+        assessed["larger"].abs() / 0.12,
+        assessed["darker"] / 0.2,
+        assessed["clearer"] / 0.4,
+        (assessed["unevenness"] - 0.15) / 0.1,
+        *(assessed["size"] == size for size in range(sizes)),
+    ]
+    return np.column_stack(columns).astype(float).clip(-4, 4)
 
 
-def _valley(likenesses: NDArray) -> float:
-    """Return a threshold near 1 that leaves few spots in doubt.
+def _bar(evidence: NDArray) -> float:
+    """Return the least evidence that this image's background seldom reaches.
 
-    In a clean image this lets in a whole group of weaker particles, such as those on dark patches.
+    The background's spots get rarer by a steady factor as their evidence rises, and gold does not.
     """
-    thresholds = np.log(np.geomspace(*VALLEY_RANGE, 25))
-    logs = np.log(likenesses[likenesses > VALLEY_RANGE[0] / 2])
-    in_doubt = [np.exp(-(((logs - t) / VALLEY_WIDTH) ** 2) / 2).sum() for t in thresholds]
-    return float(np.exp(thresholds[np.argmin(in_doubt + VALLEY_PRICE * np.abs(thresholds))]))
-
-
-def _crowd_proof(spots: NDArray, scores: NDArray) -> float:
-    """Return 1 or more if the clear spots are a population apart from the rest.
-
-    The best spots of any texture are outnumbered by those that are half as good. Gold is not.
-    """
-    clear = np.count_nonzero((scores > CLEAR_SCORE) & (spots["signal"] > MIN_CROWD_SIGNAL))
-    rest = np.count_nonzero((scores > FAINT_SCORE) & (scores < 1))
-    return max(int(clear - rest), 0) / MIN_CROWD
+    weaker, stronger = np.histogram(evidence, [-2 * BAND, -BAND, 0])[0]
+    # With few spots, expect the decay of well calibrated odds, which is 1.
+    decay = max(np.log((weaker + 2 * np.exp(BAND)) / (stronger + 2)) / BAND, MIN_DECAY)
+    stronger = min(stronger, weaker * np.exp(-MIN_DECAY * BAND))  # any more are faint gold
+    expected = stronger * np.exp(-decay * BARS) / np.expm1(decay * BAND)
+    found = len(evidence) - np.searchsorted(np.sort(evidence), BARS)
+    return float(BARS[expected <= FALSE_COUNT + FALSE_SHARE * found].min(initial=BARS[-1]))

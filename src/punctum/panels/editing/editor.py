@@ -18,7 +18,7 @@ from punctum.base.text import error_text
 from punctum.panels.kit.worker import Runner, explain
 from punctum.panels.workspace import Workspace, may_leave, offer_to_save
 from punctum.store.batch import EARLIER_DETECTOR, Detection, Images
-from punctum.store.cache import keep_thumbnail
+from punctum.store.cache import keep_files, keep_thumbnail
 from punctum.store.history import History
 from punctum.store.keys import key_of
 from punctum.store.marked import open_to_detection
@@ -274,6 +274,7 @@ class Editor(QObject, Generic[S]):
             self._key_announced = ""  # Even the same points bring back their deleted layers.
             self._save(opened, lambda: opened.study.edit_all({searched.id: applied}))
             keep_thumbnail(opened.study.folder, searched, found.thumbnail)
+            keep_files(opened.study.folder, found.kept)
             then()
 
         (runner or self._detector).start(

@@ -103,7 +103,7 @@ class GoldEditor(PointEditor[Micrograph]):
     def measure(self, yx: NDArray[np.float64], snap: bool) -> dict[str, Any]:
         """Measure the particle under a point."""
         image = self.current.images.get(IMAGE)
-        return marked_particle(image, yx, self._diameters(), self.settings, snap)
+        return marked_particle(image, yx, self._diameters(), self.specimen, self.settings, snap)
 
     def has_class(self, row: dict[str, Any]) -> bool:
         """Say whether a new point took its label from the image."""
@@ -160,6 +160,11 @@ class GoldEditor(PointEditor[Micrograph]):
         self._show_drawn()
         if self.has_count or self.corrector.points.layer is not None:
             self.corrector.show()
+
+    def take_in_changes(self) -> None:
+        """Show what a worker has done to the study."""
+        self.follow()
+        self.workspace.follow()
 
     def result_now(self) -> gold.ImageResult:
         """Return the analysis of the points as they are, without waiting for the worker."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import napari
 from napari.utils.events import Event
@@ -13,6 +14,7 @@ from punctum.io.settings import ImportSettings
 from punctum.panels.editing.controls import CorrectionControls
 from punctum.panels.editing.recovery import Recovery
 from punctum.panels.gold.editor import GoldEditor
+from punctum.panels.gold.learning import LearningControls
 from punctum.panels.gold.results import GoldResults
 from punctum.panels.gold.sample import simulated_micrograph
 from punctum.panels.gold.scale import ScaleControls
@@ -20,7 +22,9 @@ from punctum.panels.gold.source import SourceControls
 from punctum.panels.kit import Panel, SettingsForm, sentence
 from punctum.panels.workspace import workspace_of
 from punctum.study.gold.labels import size_name
+from punctum.study.gold.proposal import NO_SIZES, sizes_in_image
 from punctum.study.gold.sample import SAMPLE_NAME
+from punctum.study.gold.settling import settle
 from punctum.study.gold.single import measured_sizes
 
 AUTOMATIC_TEST_UP_TO = 3000
@@ -41,7 +45,9 @@ class GoldPanel(Panel):
         self._add_image_step()
         self._add_detection_step()
         self.corrections = CorrectionControls(self, self.editor)
-        self.step("3. Correct").add(self.corrections)
+        correct = self.step("3. Correct")
+        correct.add(self.corrections)
+        self.learning = correct.add(LearningControls(self, self.editor))
         self._add_cluster_step()
         advanced = self.step("Advanced", folded=True)
         advanced.add(self.form.widget())
@@ -66,12 +72,32 @@ class GoldPanel(Panel):
         opened = self.editor.current
         self._on_form_changed()
 
-        def test_soon() -> None:
+        def test_soon(_: object = None) -> None:
+            self.editor.take_in_changes()
             self.editor.corrector.forget_review()
             self._test_when_analysed = opened is self.editor.opened
             self._on_analysed()
 
-        self.editor.detect(self.runner, test_soon)
+        def hold_to_the_study() -> None:
+            self.run(partial(settle, opened.study), test_soon)
+
+        self.editor.detect(self.runner, test_soon if opened.draft else hold_to_the_study)
+
+    def propose_sizes(self) -> None:
+        """Take the diameters from the image on view."""
+        opened = self.editor.current
+        if not opened.images:
+            raise InputError("These points have no image in which to measure particles.")
+
+        def use(text: str) -> None:
+            if not text:
+                raise InputError(NO_SIZES)
+            if opened is self.editor.opened:
+                self._detect_with(text)
+                self.say(f"The gold measures {text}. If you know the true sizes, type those.")
+
+        pixels = opened.images["image"]
+        self.run(partial(sizes_in_image, pixels, opened.specimen, self.editor.settings), use)
 
     def pick_particle(self) -> None:
         """Take the diameter from the next particle that the user clicks."""
@@ -116,7 +142,8 @@ class GoldPanel(Panel):
         step, editor = self.step("2. Detect"), self.editor
         self.form.controls["diameter"].native.setPlaceholderText("10nm or 12px")
         pick = self.button("Click one", "Measure a particle that you click.", self.pick_particle)
-        step.row(self.form.widget("diameter"), pick)
+        propose = self.button("Propose", "Measure the sizes in this image.", self.propose_sizes)
+        step.row(self.form.widget("diameter"), propose, pick)
         step.row(
             self.button("Detect", "Find the particles. Your corrections are kept.", self.detect),
             self.button(
@@ -196,6 +223,9 @@ class GoldPanel(Panel):
         )
         self.viewer.mouse_drag_callbacks.remove(self._on_canvas_pressed)
         text = size_name(diameter, opened.specimen.pixel_size_nm)
-        self.editor.set_settings(replace(self.editor.settings, diameter=text))
+        self._detect_with(text)
         self.say(f"That particle measures {text}.")
+
+    def _detect_with(self, diameter: str) -> None:
+        self.editor.set_settings(replace(self.editor.settings, diameter=diameter))
         self.detect()

@@ -6,12 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from punctum.base.progress import Progress
-from punctum.gold.detection import find_candidates, imaged_area, snap_to_particle
-from punctum.gold.settings import GoldSettings
+from punctum.gold.detection import find_spots, imaged_area, judge, learn_looks, snap_to_particle
+from punctum.gold.settings import DETECTOR_VERSION, GoldSettings
+from punctum.gold.sizes import Size
 from punctum.store.batch import Detection, Images
+from punctum.store.keys import key_of
 from punctum.store.links import IMAGE
-from punctum.store.specimen import StudySettings, Vertices, as_vertices
+from punctum.store.selection import detection_problem
+from punctum.store.specimen import Detected, StudySettings, Vertices, as_vertices
 from punctum.study.gold.micrograph import Micrograph
+from punctum.study.gold.settling import as_bytes, spots_file
+from punctum.study.gold.standard import Standard, lesson_in_force
 from punctum.study.overlay import as_jpeg, backdrop
 
 THUMBNAIL_SIDE = 400
@@ -22,13 +27,21 @@ def find_particles(
 ) -> Detection:
     """Find the imaged area and, unless points were imported, the particles and near misses."""
     pixels, gold = images[IMAGE], GoldSettings.from_dict(settings)
-    fields = {"imaged_area": imaged_area_of(pixels)}
+    fields: dict[str, Any] = {"imaged_area": imaged_area_of(pixels)}
     thumbnail = as_jpeg(backdrop(pixels, specimen.shape, THUMBNAIL_SIDE))
     if specimen.imported_points:
         return Detection(None, 0, fields, thumbnail)
-    diameters = gold.diameters_px(specimen.pixel_size_nm)
-    candidates = find_candidates(pixels, diameters, polarity=gold.polarity, progress=progress)
-    return Detection(candidates, diameters[0] / 2, fields, thumbnail)
+    sizes = gold.sizes_px(specimen.pixel_size_nm)
+    spots = find_spots(pixels, sizes, polarity=gold.polarity, progress=progress)
+    detected = Detected(DETECTOR_VERSION, specimen.input_keys(settings))
+    # The same search is scored as it was before, so that a review of it holds. A new one has only
+    # its own looks to go by, until the study is settled.
+    standard = specimen.standards.get(key_of(detected))
+    standard = standard or Standard(learn_looks([spots]), lesson_in_force(settings))
+    fields["standards"] = specimen.standards | {key_of(detected): standard}
+    candidates = judge(spots, standard.looks, standard.lesson)
+    kept = {spots_file(detected): as_bytes(spots)}
+    return Detection(candidates, sizes[0].low / 2, fields, thumbnail, kept)
 
 
 def imaged_area_of(pixels: NDArray[Any]) -> Vertices | None:
@@ -41,6 +54,7 @@ def marked_particle(
     image: NDArray[Any] | None,
     yx: NDArray[np.float64],
     diameters: list[float],
+    specimen: Micrograph,
     settings: GoldSettings,
     snap: bool,
 ) -> dict[str, float]:
@@ -49,7 +63,15 @@ def marked_particle(
     row = {"y": yx[0], "x": yx[1], "measured_px": np.nan, "diameter_px": only_size}
     if image is None or not diameters:
         return row
-    if (found := snap_to_particle(image, yx, diameters, polarity=settings.polarity)) is not None:
+    sizes, looks = [Size(diameter, diameter) for diameter in diameters], None
+    if (
+        specimen.standard
+        and not specimen.imported_points
+        and not detection_problem(specimen, settings.to_dict())
+    ):
+        sizes, looks = settings.sizes_px(specimen.pixel_size_nm), specimen.standard.looks
+    found = snap_to_particle(image, yx, sizes, polarity=settings.polarity, looks=looks)
+    if found is not None:
         y, x, row["measured_px"], row["diameter_px"] = found
         row |= {"y": y, "x": x} if snap else {}
     return row

@@ -9,9 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from punctum.base.errors import InputError
-from punctum.base.units import length_unit, parse_lengths, size_in, size_text
+from punctum.base.units import length_unit, size_in, size_text
 from punctum.gold.labels import items_of, key_of_label, parse_names
 from punctum.gold.settings import GoldSettings, in_pixels
+from punctum.gold.sizes import parse_sizes
 from punctum.io.columns import split_unit
 from punctum.io.points import CLASS_COLUMN
 from punctum.store.record import natural_order
@@ -83,8 +84,8 @@ def labelled(
 
 def given_sizes(settings: GoldSettings, pixel_size_nm: float | None) -> dict[str, float]:
     """Return each given size's diameter in pixels, which is NaN if it cannot be converted."""
-    lengths = parse_lengths(settings.diameter) if settings.diameter else []
-    keys = [size_text(length.value, length.value, length.unit) for length in lengths]
+    sizes = parse_sizes(settings.diameter) if settings.diameter else []
+    keys = [size_text(low.value, high.value, low.unit) for low, high in sizes]
     return {key: _pixels(key, pixel_size_nm) for key in sorted(keys, key=natural_order)}
 
 

@@ -9,7 +9,6 @@ from punctum.base.progress import Progress, no_progress
 from punctum.gold.domains.settings import DomainSettings
 from punctum.gold.settings import DETECTOR_VERSION, GoldSettings
 from punctum.gold.signalling.settings import SignallingSettings
-from punctum.io.images import read_image
 from punctum.io.settings import ImportSettings
 from punctum.store.batch import Detection, Detector, Images
 from punctum.store.findings import problem_lines, problem_of
@@ -17,7 +16,8 @@ from punctum.store.selection import Selection
 from punctum.store.specimen import StudySettings
 from punctum.store.study import Study
 from punctum.study.gold.files import find_micrographs
-from punctum.study.gold.micrograph import Micrograph
+from punctum.study.gold.micrograph import Micrograph, read_pixels
+from punctum.study.gold.settling import settle
 from punctum.study.kind import Kind, Request
 from punctum.study.output import Output
 from punctum.study.results import Snapshot
@@ -59,10 +59,6 @@ def results(
     return found
 
 
-def _read(specimen: Micrograph, settings: StudySettings) -> Images:
-    return {role: read_image(path).plane_as_shown() for role, path in specimen.image_paths.items()}
-
-
 def _find(
     specimen: Micrograph, images: Images, settings: StudySettings, progress: Progress
 ) -> Detection:
@@ -91,7 +87,7 @@ def _write_sample(folder: Path) -> dict[str, Any]:
     return write_sample(folder)
 
 
-DETECTOR = Detector(DETECTOR_VERSION, _read, _find)
+DETECTOR = Detector(DETECTOR_VERSION, read_pixels, _find, settle)
 KIND = Kind(
     name="gold",
     specimen_type=Micrograph,

@@ -23,6 +23,7 @@ from punctum.store.workers import run_tasks
 from punctum.study.gold.analysis import analyse
 from punctum.study.gold.comparison import Row
 from punctum.study.gold.detection import THUMBNAIL_SIDE
+from punctum.study.gold.detector_text import with_detector_methods
 from punctum.study.gold.image_report import ImageReport, report_image
 from punctum.study.gold.measures import COMPARED, part_row
 from punctum.study.gold.micrograph import Micrograph
@@ -71,6 +72,7 @@ def gold_output(selection: Selection[Micrograph], request: Request) -> Output:
         again = partial(_at_lengths, specimens, settings, request)
         long = {name: LongTable(list(each), partial(parts, name)) for name, each in columns.items()}
         output = replace(summary_output(reports, settings, again), long_tables=long)
+        output = with_detector_methods(output, specimens.values())
     if domains is None or not slow:
         return output
     from punctum.study.gold.statistics import with_statistics

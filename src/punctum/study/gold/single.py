@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from punctum.base.text import count_of
 from punctum.base.units import length_unit, with_units
 from punctum.study.gold.analysis import GoldResult, ImageResult
+from punctum.study.gold.detector_text import with_detector_methods
 from punctum.study.gold.image_report import ImageReport, is_limited, overlay, report_image
 from punctum.study.gold.labels import UNSIZED, as_word, labelled, size_name
 from punctum.study.gold.outlines import compartment_names
@@ -32,7 +33,7 @@ def single_output(
     """Present a study of one, with the figures of that one. ``report`` only saves time."""
     size, specimen = result.pixel_size_nm, result.specimen
     report = report or report_image(result)
-    output = summary_output([report], result.settings)
+    output = with_detector_methods(summary_output([report], result.settings), [specimen])
     points, counted = specimen.points, specimen.counted(result.settings.sensitivity)
     kept = points[(points["source"] != "detected") | points["id"].isin(counted["id"])]
     if len(result.labels) > 1:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from punctum.base.text import count_of
-from punctum.base.units import parse_lengths
 from punctum.gold.settings import GoldSettings
+from punctum.gold.sizes import sizes_text
 from punctum.study.gold.labelling import Labelling
 
 GOLD_PAPER = (
@@ -34,9 +34,7 @@ def methods(images: pd.DataFrame, labelling: Labelling, settings: GoldSettings) 
     else:
         if marked:
             sentences.append(f"In {marked:,} of them the particles had been marked beforehand.")
-        given = ", ".join(
-            f"{size.value:g} {size.unit}" for size in parse_lengths(settings.diameter)
-        )
+        given = sizes_text(settings.diameter)
         sentences.append(
             f"Gold particles ({given}) were detected with Punctum from their diameter alone; each "
             "image's sensitivity and corrections by hand are given in the tables."

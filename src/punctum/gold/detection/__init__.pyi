@@ -1,0 +1,13 @@
+from .area import imaged_area as imaged_area
+from .learning import learn_lesson as learn_lesson
+from .looks import learn_looks as learn_looks
+from .pointer import measure_particle as measure_particle
+from .pointer import snap_to_particle as snap_to_particle
+from .proposal import propose_sizes as propose_sizes
+from .scoring import judge as judge
+from .search import detect as detect
+from .search import find_candidates as find_candidates
+from .spots import Spots as Spots
+from .spots import find_spots as find_spots
+from .standards import Lesson as Lesson
+from .standards import Look as Look
