@@ -24,6 +24,7 @@ nav:
       - methods/gold-detection.md
       - methods/gold-patterns.md
       - methods/gold-domains.md
+      - methods/finding-larvae.md
       - methods/fish-images.md
       - methods/fish-comparison.md
       - methods/receptors.md

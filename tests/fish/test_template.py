@@ -45,6 +45,12 @@ def test_a_users_mask_keeps_its_pixels_and_gets_the_usual_regions():
     assert list(template.region_of([(238, 96), (274, 270)])) == ["eye", "yolk"]
 
 
+@pytest.mark.parametrize(("body", "water"), [(False, True), (0, 255), (40, 200), (1, 2)])
+def test_a_mask_may_have_any_two_values(body, water):
+    mask = default_template().mask
+    assert (Template.from_mask(np.where(mask, body, water)).mask == mask).all()
+
+
 def test_regions_may_be_masks_or_polygons_and_survive_json():
     mask = default_template().mask
     rear = mask & (np.arange(500) > 300)
@@ -62,6 +68,8 @@ def test_regions_may_be_masks_or_polygons_and_survive_json():
     [
         (np.zeros((50, 200)), None, "empty"),
         (default_template().mask.T, None, "horizontally"),
+        (default_template().mask[:, ::-1], None, "snout on the left"),
+        (np.ones((50, 200)), None, "empty"),
         (np.ones((3, 50, 200)), None, "one plane"),
         (default_template().mask, {"fin": [(0, 0), (1, 1)]}, "fin"),
     ],

@@ -1,3 +1,4 @@
+from .bodies.dish import simulate_dish as simulate_dish
 from .comparison.analysis import CohortAnalysis as CohortAnalysis
 from .comparison.analysis import analyse as analyse
 from .comparison.cohort import Cohort as Cohort
@@ -17,6 +18,8 @@ from .patterns import Pattern as Pattern
 from .patterns import PatternSettings as PatternSettings
 from .placement import align as align
 from .registration import Registration as Registration
+from .registration import find_larvae as find_larvae
+from .registration import larva_at as larva_at
 from .registration import register as register
 from .template import Template as Template
 from .template import default_template as default_template

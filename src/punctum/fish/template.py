@@ -61,15 +61,17 @@ class Template:
     def from_mask(cls, mask: ArrayLike, regions: Mapping[str, ArrayLike] | None = None) -> Self:
         """Make a template from a mask of the body, with the snout left and the belly down.
 
-        A region is a polygon of ``(y, x)`` or a mask. With no regions, those of the default
-        template are fitted to the body.
+        The background is whatever value fills most of the border. A region is a polygon of
+        ``(y, x)`` or a mask. With no regions, those of the default template are fitted to the body.
         """
-        body = np.asarray(mask)
+        body = _foreground(np.asarray(mask))
         outline = _trace(body, "The template's mask")
         height, width = np.ptp(outline, axis=0)
-        if width < 1.5 * height or body.all():
+        # A larva's bulk is in its front half.
+        bulk = (_geometry(outline).centroid.x - outline[:, 1].min()) / width
+        if width < 1.5 * height or bulk > 0.53:
             raise InputError(
-                "The template's mask must show one larva on a background of zeros, lying "
+                "The template's mask must show one larva on an even background, lying "
                 "horizontally with its snout on the left and its belly down."
             )
         shape = (body.shape[0], body.shape[1])
@@ -231,6 +233,15 @@ def _corners(geometry: shapely.Polygon) -> Array:
 
 def _oversampled(polygon: Array) -> NDArray[np.int32]:
     return np.round((polygon[:, ::-1] + 0.5) * _OVERSAMPLING - 0.5).astype(np.int32)
+
+
+def _foreground(mask: NDArray[Any]) -> NDArray[Any]:
+    if mask.ndim != 2 or mask.size == 0:
+        return mask
+    values, counts = np.unique(
+        np.r_[mask[0], mask[-1], mask[:, 0], mask[:, -1]], return_counts=True
+    )
+    return np.asarray(mask != values[counts.argmax()])
 
 
 def _trace(mask: NDArray[Any], what: str) -> Array:

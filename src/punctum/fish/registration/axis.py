@@ -58,6 +58,10 @@ class Axis:
             arc = arc + (away * tangent).sum(-1) / np.maximum(stretch, 0.5)
         return arc, offset
 
+    def distance(self, yx: Array) -> Array:
+        """Return how far points are from the line between its ends."""
+        return np.asarray(np.linalg.norm(yx[:, None] - self._points[::4], axis=-1).min(1))
+
 
 def fit_axis(points: Array, knots: ArrayLike, weights: Array | None = None) -> Axis:
     """Smooth a run of points into an axis with the same ends, and knots at shares of its length."""
