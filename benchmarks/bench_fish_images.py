@@ -1,4 +1,4 @@
-"""Registration of real larvae, foci planted on them, and the speed of both."""
+"""Tumours in real larvae, foci planted on them, and speed."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,18 +12,14 @@ from scipy.optimize import linear_sum_assignment
 from skimage.feature import blob_log
 from skimage.io import imread
 
-from punctum.base.errors import InputError
 from punctum.fish.foci import detect, find_objects
 from punctum.fish.foci.segmentation import segment
 from punctum.fish.foci.signal import Signal
 from punctum.fish.foci.threshold import choose_threshold, survey
 from punctum.fish.larvae import simulate_larva
-from punctum.fish.planes import project
 from punctum.fish.registration import Registration, register
 from punctum.fish.sites import at_its_age
 
-WRONG_END = 0.08  # An end further off than this share of the length makes a registration wrong.
-PROBES = np.array([(104, 33), (80, 60), (120, 120), (85, 180), (110, 270), (105, 350), (100, 440)])
 NOISE = 10.0
 BY_EYE = 8500  # The threshold that follows the real tumours.
 CELLS = Path(__file__).parents[1] / "tests" / "fish" / "foci" / "xenograft_cells.csv"
@@ -37,12 +33,6 @@ def measure() -> Iterator[Row]:
     labels = pd.read_csv(folder / "fish" / "landmarks.csv", index_col="file")
     images = {name: imread(folder / "fish" / name) for name in labels.index}
     found = {name: register(image) for name, image in images.items()}
-    yield from accuracy(found, labels)
-    yield from refusals(folder / "fish")
-    whole = labels.dropna().index
-    yield from invariance(
-        [(images[name], found[name]) for name in whole if not found[name].doubtful]
-    )
     yield from planted_foci(found, labels)
     yield from xenografts(folder / "xenografts")
 
@@ -57,63 +47,6 @@ def speed() -> Iterator[Row]:
 
 def point(label: pd.Series, name: str) -> np.ndarray:
     return label[[f"{name}_y", f"{name}_x"]].to_numpy(dtype=float)
-
-
-def accuracy(found: dict[str, Registration], labels: pd.DataFrame) -> Iterator[Row]:
-    rows = []
-    for name, larva in found.items():
-        label = labels.loc[name]
-        row = {
-            part: np.hypot(*(point(label, part) - larva.landmarks[part])) / larva.length
-            for part in ("snout", "tail", "eye", "yolk")
-        }
-        back, belly = larva.to_image([(80, 150), (120, 150)])
-        belly_is_right = (belly - back) @ (label["belly_dy"], label["belly_dx"]) > 0
-        right = belly_is_right and np.nanmax([row["snout"], row["tail"]]) < WRONG_END
-        rows.append(row | {"right": right, "doubtful": larva.doubtful})
-    table = pd.DataFrame(rows)
-    whole = table["tail"].notna()
-    method = "Model-labelled landmarks on the 18 side views with which the method was developed."
-    yield Row(
-        "Larvae with head, tail and belly right", table["right"].sum(), "of 18", 17, method=method
-    )
-    for part, most in (("snout", 2), ("tail", 2), ("eye", None), ("yolk", None)):
-        yield Row(f"Median {part} error", 100 * table[part].median(), "% of length", at_most=most)
-    yield Row("Wrong larvae not flagged", (~table["right"] & ~table["doubtful"]).sum(), at_most=0)
-    yield Row("Cut tails not flagged", (~whole & ~table["doubtful"]).sum(), "of 3", at_most=0)
-    needless = (whole & table["right"] & table["doubtful"]).sum()
-    yield Row("Right, whole larvae flagged", needless, "of 15", at_most=2)
-
-
-def refusals(folder: Path) -> Iterator[Row]:
-    trusted = 0
-    for name in ("dorsal_view_bf.png", "fluo_only_38.tif", "fluo_only_59.tif"):
-        try:
-            trusted += not register(imread(folder / name)).doubtful
-        except InputError:
-            continue
-    yield Row("Dorsal views and fluorescence images trusted", trusted, "of 3", at_most=0)
-
-
-def invariance(larvae: list[tuple[np.ndarray, Registration]]) -> Iterator[Row]:
-    rng = np.random.default_rng(0)
-    shifts = []
-    for image, larva in larvae * 2:
-        plane = project(image, "brightfield").astype(np.float32)
-        scale = rng.uniform(0.6, 1.4) if larva.length > 300 else rng.uniform(1, 2)
-        turn = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), scale)[:, :2]
-        turn *= (1, rng.choice([-1, 1]))
-        corners = np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * plane.shape[::-1] @ turn.T
-        size = np.ceil(np.ptp(corners, axis=0)).astype(int).tolist()
-        moved = register(cv2.warpAffine(plane, np.c_[turn, -corners.min(0)], size))
-        xy = larva.to_image(PROBES)[:, ::-1] @ turn.T - corners.min(0)
-        shifts.append(np.hypot(*(moved.to_template(xy[:, ::-1]) - PROBES).T))
-    percent = 100 * np.array(shifts) / larvae[0][1].template.length
-    method = f"{len(PROBES)} points in each of {len(shifts)} turned, mirrored and rescaled copies."
-    what = "Shift of template points in a transformed larva"
-    yield Row(f"{what}, median", np.median(percent), "% of length", at_most=1, method=method)
-    yield Row(f"{what}, 95th percentile", np.percentile(percent, 95), "% of length", at_most=1)
-    yield Row(f"{what}, greatest", percent.max(), "% of length")
 
 
 def plant(

@@ -114,15 +114,16 @@ def test_what_cannot_be_mapped_is_named_and_never_pooled(tmp_path, larva):
     images = larva.brightfield, larva.fluorescence
     save(source / "good", *images)
     save(source / "cut", *(image[:, :470] for image in images))
-    save(source / "two", *(np.vstack([image, image[:, ::-1]]) for image in images))
-    save(source / "water", np.random.default_rng(0).poisson(3000, SHAPE).astype("u2"), images[1])
+    save(source / "headless", *(image[:, 85:] for image in images))
+    cells = simulate_larva(0, shape=SHAPE, glow=0).fluorescence
+    save(source / "water", np.random.default_rng(0).poisson(3000, SHAPE).astype("u2"), cells)
     save(source / "sizes", images[0], images[1][::2, ::2])
     save(source / "lit", brightfield=images[0])
-    save(source / "dark", fluorescence=images[1])
+    save(source / "dark", fluorescence=cells)
     lines = run(source, "--out", out, status=1).splitlines()
     causes = {
         "cut": "Partly out of frame",
-        "two": "more than one larva",
+        "headless": "head is cut",
         "water": "No larva was found",
         "sizes": "channels differ in size",
         "lit_bf": "no fluorescence",
@@ -133,7 +134,7 @@ def test_what_cannot_be_mapped_is_named_and_never_pooled(tmp_path, larva):
     larvae = table(out, "larvae")
     assert set(table(out, "foci").index) == set(larvae.index[larvae["included"]]) == {"cut", "good"}
     assert larvae.loc[["lit_bf", "dark_gfp"], "foci"].isna().all()
-    assert "two" in table(out, "foci_left_out").index
+    assert "headless" in table(out, "foci_left_out").index
     assert larvae.loc["cut", ["foci", "foci in head"]].tolist() == [
         (larva.foci["x"] < 470).sum(),
         1,
@@ -141,10 +142,10 @@ def test_what_cannot_be_mapped_is_named_and_never_pooled(tmp_path, larva):
     assert np.isnan(larvae.loc["cut", "foci in tail"])
 
     study = open_study(out)
-    study.update("two", state="reviewed")
-    assert list(pooled(study).larvae["image"]) == ["cut", "good", "two"]
+    study.update("headless", state="reviewed")
+    assert list(pooled(study).larvae["image"]) == ["cut", "good", "headless"]
     run(out, "--out", out, "--injection-region", "none", status=1)
-    assert list(pooled(open_study(out)).larvae["image"]) == ["cut", "good", "two"]
+    assert list(pooled(open_study(out)).larvae["image"]) == ["cut", "good", "headless"]
 
 
 def test_corrections_survive_detecting_again(tmp_path, larva):
@@ -177,7 +178,7 @@ def test_the_real_larvae(tmp_path, data_dir):
     larvae = table(tmp_path / "out", "larvae")
     assert larvae["registration"].to_dict() == {
         "dorsal_view_bf": "doubtful",
-        "fluo_only_38": "no landmarks",
+        "fluo_only_38": "doubtful",
         "zftool_14_0h": "ok",
         "zftool_14_72h": "ok",
     }

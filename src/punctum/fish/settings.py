@@ -44,7 +44,8 @@ class FishSettings(Settings):
     brightfield: str | None = setting(
         None,
         "Brightfield channel",
-        "The channel's name or number (from 1), or the word that marks its files. "
+        "The channel that shows the body, which may be a vessel reporter or a stain: its name or "
+        "number (from 1), or the word that marks its files. "
         "Leave it empty to tell it by its name or its looks.",
         advanced=True,
     )

@@ -1,5 +1,6 @@
 """Taking over hand work that another study holds on the same images."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,9 @@ from punctum.store.findings import Findings, listed
 from punctum.store.keys import key_of
 from punctum.store.record import Record, load_record
 from punctum.store.results_folder import RECORD_FILE
+from punctum.store.sharing import another_in
 from punctum.store.specimen import Copied, S, Specimen
+from punctum.store.study import with_added
 
 OUTLINE_FIELDS = ("regions", "named_regions", "lines")
 
@@ -23,18 +26,22 @@ def with_work_from(
     for folder in dict.fromkeys(folders):
         try:
             other = load_record(folder, lambda _: specimen_type)
+            alike = [s for s in other.specimens if other.kind == record.kind and s.images]
+            worked_in = {s.image_name for s in alike if _is_worked_on(s)}
             worked_on = {
-                key_of(s.image_contents): _with_own_sensitivity(s.in_memory(), other)
-                for s in other.specimens
-                if other.kind == record.kind and s.images and _is_worked_on(s)
+                key_of(s.image_contents, s.number): _with_own_sensitivity(s.in_memory(), other)
+                for s in alike
+                if s.image_name in worked_in
             }
         except ValueError as error:
             findings.notes.append(f"The study in {folder} is passed over. {error}")
             continue
+        if not (folder / RECORD_FILE).exists():
+            record = _split_alike(record, worked_on.values())
         specimens, taken, left = [], [], []
         for ours in record.specimens:
-            theirs = worked_on.get(key_of(ours.image_contents))
-            if theirs is None or _work_key(theirs) in (_work_key(ours), _source_key(ours)):
+            theirs = worked_on.get(key_of(ours.image_contents, ours.number))
+            if theirs is None or _is_taken_in(theirs, ours):
                 specimens.append(ours)
             elif (folder / RECORD_FILE).exists() or _has_own_work(ours):
                 specimens.append(ours)
@@ -50,6 +57,29 @@ def with_work_from(
                 f"The study in {folder} has other hand work, which is not used: {listed(left)}."
             )
     return record
+
+
+def _split_alike(record: Record[S], theirs: Iterable[S]) -> Record[S]:
+    """Give each image in which no work was done here the specimens that it has there."""
+    numbers, own = defaultdict(list), defaultdict(list)
+    for specimen in theirs:
+        numbers[key_of(specimen.image_contents)].append(specimen.number)
+    for specimen in record.specimens:
+        own[specimen.image_name].append(specimen)
+    kept, new = [], []
+    for ours in own.values():
+        wanted = numbers.get(key_of(ours[0].image_contents))
+        if wanted in (None, [s.number for s in ours]) or any(map(_has_own_work, ours)):
+            kept += ours
+        else:
+            new += [another_in(ours[0], number) for number in wanted or ()]
+    return with_added(record.with_specimens(kept), new)
+
+
+def _is_taken_in(theirs: Specimen, ours: Specimen) -> bool:
+    if ours.number and ours.detected is None and not ours.adopted:
+        return False  # Even where it lies is yet to come from there.
+    return _work_key(theirs) in (_work_key(ours), _source_key(ours))
 
 
 def _adopting(ours: S, theirs: S, record: Record[S]) -> S:

@@ -14,6 +14,7 @@ from punctum.spatial.corrections import merge_detection
 from punctum.store.cache import keep_files, keep_thumbnail
 from punctum.store.findings import Problem, problem_of
 from punctum.store.selection import changed_inputs, file_problem, is_detectable
+from punctum.store.sharing import another_in, numbered
 from punctum.store.specimen import Detected, S, StudySettings
 from punctum.store.study import Study
 from punctum.store.workers import ALL_CORES, Workers, run_tasks
@@ -44,6 +45,10 @@ class Detection:
     fields: dict[str, Any] = field(default_factory=dict)
     thumbnail: bytes = b""
     kept: dict[str, bytes] = field(default_factory=dict)
+    number: int = 0
+    """If the image turns out to hold several specimens, which of them this is."""
+    others: tuple["Detection", ...] = ()
+    """What was found in the rest of those."""
 
 
 @dataclass(frozen=True)
@@ -70,8 +75,19 @@ class Detector(Generic[S]):
         )
         return specimen.state != "excluded" and version not in (0, self.version)
 
-    def applied(self, found: Detection, searched: S, settings: StudySettings, now: S) -> S:
-        """Put what was found in ``searched`` into that specimen as it now is, with later edits."""
+    def applied(self, found: Detection, searched: S, settings: StudySettings, now: S) -> list[S]:
+        """Put what was found in ``searched`` into that specimen as it now is, with later edits.
+
+        Any further specimens that were found in its image follow it.
+        """
+        first = self._filled(found, searched, settings, now)
+        if now.number or not found.number:
+            return [first]
+        new = ((other, another_in(now, other.number)) for other in found.others)
+        rest = [self._filled(other, blank, settings, blank) for other, blank in new]
+        return [numbered(first, found.number), *rest]
+
+    def _filled(self, found: Detection, searched: S, settings: StudySettings, now: S) -> S:
         version = 0 if found.candidates is None else self.version
         detected = Detected(version, replace(searched, **found.fields).input_keys(settings))
         unedited = (name for name in found.fields if getattr(now, name) == getattr(searched, name))
@@ -108,21 +124,21 @@ def detect_all(
     due, problems = _plan(specimens, detector, settings, again)
     unfinished = due.keys() | {problem.name for problem in problems}
     done: list[str] = []
-    unsaved: dict[str, Callable[[S], S]] = {}
+    unsaved: dict[str, Callable[[S], list[S]]] = {}
 
-    def apply(found: Detection, searched: S, now: S) -> S:
+    def apply(found: Detection, searched: S, now: S) -> list[S]:
         try:
-            now = detector.applied(found, searched, settings, now)
+            filled = detector.applied(found, searched, settings, now)
         except ValueError as error:
             problems.append(problem_of(searched.name, error))
-        else:
-            done.append(searched.name)
-        return now
+            return [now]
+        done.append(searched.name)
+        return filled
 
     def save() -> None:
         changes = dict(unsaved)
         unsaved.clear()
-        study.edit_all(changes)
+        study.split_all(changes)
 
     outcomes = run_tasks(
         detector.read_and_find,

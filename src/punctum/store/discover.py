@@ -20,6 +20,7 @@ from punctum.store.marked import KEEP_MY_WORK, Importer, by_role
 from punctum.store.points import NO_POINTS
 from punctum.store.record import Record
 from punctum.store.selection import EXCLUDE
+from punctum.store.sharing import named_after, numbered
 from punctum.store.sheet import with_names
 from punctum.store.specimen import S, Specimen, StudySettings
 from punctum.store.study import with_added
@@ -41,7 +42,7 @@ class Found:
         """Return a specimen's own files, for a look that has no folder to go by."""
         marks = (link.path for link in in_role(specimen.files, MARKED, OUTLINES).values())
         present = tuple(path for path in dict.fromkeys(marks) if path.exists())
-        return cls(specimen.name, specimen.image_paths, present, specimen.from_names)
+        return cls(specimen.image_name, specimen.image_paths, present, specimen.from_names)
 
 
 @dataclass(frozen=True)
@@ -64,18 +65,22 @@ class Look(Generic[S]):
     def at_folder(self, source: Path, found: Sequence[Found], progress: Progress) -> Record[S]:
         """Return the record with a specimen for each thing found. Hand work follows its pixels."""
         seen = self._seen(found, progress)
-        earlier = _matches(seen, self.record.specimens)
+        in_image = defaultdict(list)
+        for held in self.record.specimens:
+            in_image[held.image_name].append(held)
+        earlier = _matches(seen, [_most_worked_on(each) for each in in_image.values()])
         self._refuse_other_experiment(source, seen, earlier)
         has_images = any(item.images for item in found)
         known, new, ruled_out = [], [], _excluded_contents(self.record.specimens)
         for done, item in enumerate(seen):
             progress(0.7 + 0.3 * done / len(seen), f"Reading {item.found.name}")
             if (old := earlier.get(item.found.name)) is not None:
-                known.append(self._followed(old, item))
+                known += self._all_followed(in_image[old.image_name], item)
             elif (specimen := self._started(item, has_images)) is not None:
                 new.append(specimen.excluded() if _contents(item.own) in ruled_out else specimen)
-        names, matched = {s.name for s in (*known, *new)}, {s.id for s in earlier.values()}
-        for specimen in self._left_over(s for s in self.record.specimens if s.id not in matched):
+        names, matched = {s.name for s in (*known, *new)}, {s.image_name for s in earlier.values()}
+        unmatched = (s for s in self.record.specimens if s.image_name not in matched)
+        for specimen in self._left_over(unmatched):
             known.append(replace(specimen, name=unused_name(specimen.name, names)))
             names.add(known[-1].name)
         return with_added(replace(self.record, source=source).with_specimens(known), new)
@@ -140,9 +145,18 @@ class Look(Generic[S]):
                 self.findings.problems.append(problem_of(found.name, error))
             return None
 
+    def _all_followed(self, olds: list[S], item: _Seen) -> list[S]:
+        """A changed image in which nobody has worked may hold other specimens than it did."""
+        is_changed = not set(olds[0].image_contents) <= {
+            (r, *k.content) for r, k in item.own.items()
+        }
+        if olds[0].number and is_changed and not any(map(_holds_work, olds)):
+            olds = [numbered(olds[0].excluded(False), 0)]
+        return [self._followed(old, item) for old in olds]
+
     def _followed(self, old: S, item: _Seen) -> S:
         found = item.found
-        specimen = with_names(replace(old, name=found.name, trouble=""), found.sheet)
+        specimen = named_after(replace(old, trouble=""), found.name, found.sheet)
         if specimen.point_table.is_lost:
             self.findings.news.append(f"The study's points of {found.name} had been deleted.")
             specimen = _afresh(specimen)
@@ -198,11 +212,16 @@ class Look(Generic[S]):
 
     def _left_over(self, specimens: Iterable[S]) -> list[S]:
         """Of the specimens that are not in the folder, forget those that hold no work."""
-        kept, forgotten = [], []
+        kept, forgotten, specimens = [], [], list(specimens)
+        worked_in = {
+            s.image_name
+            for s in specimens
+            if s.state == "excluded" or s.has_typed_cells or _holds_work(s)
+        }
         for specimen in specimens:
             if all(link.chosen and not link.fault() for link in _own_files(specimen).values()):
                 kept.append(self.on_its_own(specimen))
-            elif specimen.state == "excluded" or specimen.has_typed_cells or _holds_work(specimen):
+            elif specimen.image_name in worked_in:
                 cause = f"It is no longer in the folder. Put it back, press Relink…, or {EXCLUDE}."
                 kept.append(self._troubled(specimen, InputError(cause)))
             else:
@@ -249,14 +268,14 @@ def _matches(seen: Sequence[_Seen], specimens: Sequence[S]) -> dict[str, S]:
     for clue in clues:
         holders = defaultdict(list)
         for specimen in free.values():
-            for sign in clue(specimen.name, _own_files(specimen)):
+            for sign in clue(specimen.image_name, _own_files(specimen)):
                 holders[sign].append(specimen.id)
         for item in (item for item in seen if item.found.name not in matches):
             # A lone file of points hands its work on to its image, once that is there.
             signs = [*clue(item.found.name, item.own), *map(absolute, item.found.marks)]
             held = [free[i] for sign in signs for i in holders[sign] if i in free]
             if held:
-                best = held[0] if len(held) == 1 else max(held, key=_holds_work)
+                best = _most_worked_on(held)
                 matches[item.found.name] = free.pop(best.id)
     return matches
 
@@ -275,6 +294,10 @@ def _excluded_contents(specimens: Sequence[Specimen]) -> set[Hashable]:
     for specimen in specimens:
         states[_contents(specimen.images)].add(specimen.state)
     return {content for content, each in states.items() if content and each == {"excluded"}}
+
+
+def _most_worked_on(specimens: list[S]) -> S:
+    return specimens[0] if len(specimens) == 1 else max(specimens, key=_holds_work)
 
 
 def _holds_work(specimen: Specimen) -> bool:

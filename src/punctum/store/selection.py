@@ -30,6 +30,8 @@ class Selection(Generic[S]):
     problems: list[Problem]
     passed_over: dict[str, str]
     """The reason for each name that is rightly left out."""
+    others: tuple[S, ...] = ()
+    """The specimens that are not analysed, for whatever reason."""
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -46,8 +48,8 @@ def select(record: Record[S], known: Iterable[Problem] = ()) -> Selection[S]:
     passed_over = {s.name: "Excluded" for s in record.specimens if s.state == "excluded"}
     included = [specimen for specimen in record.specimens if specimen.state != "excluded"]
     newest = max((s.detected.version for s in included if s.detected), default=0)
-    ready = []
-    for specimen in spelt_alike(record.specimens):
+    ready, specimens = [], spelt_alike(record.specimens)
+    for specimen in specimens:
         if specimen.state == "excluded":
             problems.pop(specimen.name, None)
         elif specimen.name not in problems:
@@ -66,7 +68,8 @@ def select(record: Record[S], known: Iterable[Problem] = ()) -> Selection[S]:
             problems |= {twin.name: problem_of(twin.name, cause) for twin in twins}
     chosen = [s for s in ready if s.name not in problems and s.name not in passed_over]
     in_order = sorted(problems.values(), key=lambda problem: problem.name)
-    return Selection(chosen, record.settings, in_order, passed_over)
+    others = tuple(s for s in specimens if s.name in problems or s.name in passed_over)
+    return Selection(chosen, record.settings, in_order, passed_over, others)
 
 
 def file_problem(specimen: Specimen) -> Problem | None:
@@ -120,6 +123,7 @@ def _identical(specimens: Iterable[S]) -> list[list[S]]:
     for specimen in specimens:
         marked = specimen.files[MARKED].content if MARKED in specimen.files else None
         if specimen.files:
-            same[key_of(specimen.image_contents, marked, specimen.outlines_key())].append(specimen)
+            shown = specimen.image_contents, specimen.number, marked, specimen.outlines_key()
+            same[key_of(*shown)].append(specimen)
     repeated = (twins for twins in same.values() if len(twins) > 1)
     return [twins for twins in repeated if twins[0].images or len(twins[0].points)]

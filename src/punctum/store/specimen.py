@@ -101,6 +101,8 @@ class Specimen:
     """Hand work that was taken over from another study of the same images."""
     trouble: str = ""
     """Why its files gave no result when they were last looked at."""
+    number: int = 0
+    """Which of several in one image it is, from 1. It is 0 if it has the image to itself."""
 
     def __post_init__(self) -> None:
         if self.state not in get_args(State):
@@ -128,6 +130,11 @@ class Specimen:
         """Return the key of each input that a detection would now have."""
         inputs = {"image": self.image_contents, **self.detection_inputs(settings)}
         return {name: key_of(value) for name, value in inputs.items()}
+
+    @property
+    def image_name(self) -> str:
+        """Its name without its number."""
+        return self.name.removesuffix(f" #{self.number}") if self.number else self.name
 
     @property
     def points(self) -> pd.DataFrame:

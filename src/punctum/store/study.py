@@ -1,7 +1,7 @@
 """A study: many specimens, saved at every edit."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -142,6 +142,16 @@ class Study(Generic[S]):
                 for specimen in record.specimens
             )
         )
+
+    def split_all(self, changes: Mapping[str, Callable[[S], Sequence[S]]]) -> None:
+        """Do as `edit_all` does, where each specimen is followed by any new ones that it gives."""
+
+        def change(record: Record[S]) -> Record[S]:
+            parts = [changes[s.id](s) if s.id in changes else [s] for s in record.specimens]
+            changed = record.with_specimens(first for first, *_ in parts)
+            return with_added(changed, (new for _, *more in parts for new in more))
+
+        self.change(change)
 
     def edit(self, name: str, change: Callable[[S], S]) -> S:
         """Change a specimen by a function of how it now stands, and return it."""

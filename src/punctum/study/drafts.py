@@ -16,6 +16,7 @@ from punctum.store.links import Link
 from punctum.store.listing import unused_name
 from punctum.store.places import Draft, remember
 from punctum.store.points import file_stem
+from punctum.store.sharing import named_after
 from punctum.store.specimen import S, StudySettings
 from punctum.store.study import Study
 from punctum.study.opening import new_study, open_study
@@ -58,7 +59,7 @@ def keep_pixels(study: Study[S], specimen: S, images: Images) -> None:
 
 def save_drafts(drafts: Sequence[Study[S]], folder: Path) -> Study[S]:
     """Gather drafts into a new study, which has the settings of the first. Their ids stay."""
-    settings, specimens = drafts[0].settings, dict[str, S]()
+    settings, specimens = drafts[0].settings, list[S]()
     study = new_study(folder, drafts[0].kind, settings)
 
     def moved(link: Link, draft: Study[S]) -> Link:
@@ -68,15 +69,14 @@ def save_drafts(drafts: Sequence[Study[S]], folder: Path) -> Study[S]:
         return Link.to(shutil.copy2(link.path, study.folder / IMAGE_FOLDER), chosen=True)
 
     for draft in drafts:
-        (specimen,), own = draft.specimens, draft.settings.get("sensitivity")
-        name = unused_name(specimen.name, specimens)
-        specimens[name] = replace(
-            specimen.in_memory(),
-            name=name,
-            files={role: moved(link, draft) for role, link in specimen.files.items()},
-            sensitivity=None if own == settings.get("sensitivity") else own,
-        )
-    study.add(*specimens.values())
+        first, own = draft.specimens[0], draft.settings.get("sensitivity")
+        name = unused_name(first.image_name, {specimen.image_name for specimen in specimens})
+        files = {role: moved(link, draft) for role, link in first.files.items()}
+        sensitivity = None if own == settings.get("sensitivity") else own
+        for specimen in draft.specimens:
+            named = named_after(specimen.in_memory(), name, specimen.from_names)
+            specimens.append(replace(named, files=files, sensitivity=sensitivity))
+    study.add(*specimens)
     links = (link for specimen in study.specimens for link in specimen.files.values())
     remember(study.folder, (link.path.parent for link in links), follows=False)
     return study

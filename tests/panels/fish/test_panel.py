@@ -123,8 +123,9 @@ def test_deleted_images_return_and_all_layers_can_be_saved(viewer, panel, tmp_pa
     assert len(viewer.layers.save(str(tmp_path / "all"))) == len(viewer.layers) == 7
 
 
-def test_with_no_brightfield_the_user_clicks(viewer, panel, settle, larva, tmp_path):
-    tifffile.imwrite(tmp_path / "cells.tif", larva.fluorescence)
+def test_where_no_body_shows_the_user_clicks(viewer, panel, settle, larva, tmp_path):
+    cells = simulate_larva(3, PLANTED, bend=10, shape=(300, 640), glow=0).fluorescence
+    tifffile.imwrite(tmp_path / "cells.tif", cells)
     panel.source.open_files([tmp_path / "cells.tif"])
     settle()
     mouse.press(panel, "Detect")

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from punctum.fish.planes import Plane
 from punctum.fish.registration.axis import Array
@@ -130,14 +129,12 @@ class Build:
         on_body = self.body.half > 0
         return np.c_[back, X][on_body], np.c_[belly, X][on_body]
 
-    def on_skin(self, x: ArrayLike, around: ArrayLike) -> Array:
+    def on_skin(self, x: Array, around: Array) -> Array:
         """Return the (y, x) of places at angles round the body: 0 on the back, pi on the belly."""
         middle, half = np.interp(x, X, self.body.middle), np.interp(x, X, self.body.half)
-        return np.stack(
-            np.broadcast_arrays(middle - half * np.cos(around + np.array(self.roll)), x), -1
-        )
+        return np.stack(np.broadcast_arrays(middle - half * np.cos(around + self.roll), x), -1)
 
-    def inside(self, x: ArrayLike, across: ArrayLike) -> Array:
+    def inside(self, x: Array, across: Array | float) -> Array:
         """Return the (y, x) of places midway between the flanks: -1 the back, and +1 the belly."""
         middle, half = np.interp(x, X, self.body.middle), np.interp(x, X, self.body.half)
         return np.stack(np.broadcast_arrays(middle + half * np.cos(self.roll) * across, x), -1)

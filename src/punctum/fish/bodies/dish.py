@@ -146,7 +146,7 @@ def _recorded(image: Plane, rng: np.random.Generator, length: float, dark: bool)
     image = image + grain * shot * (0.001 + 0.08 * rng.random() ** 3)
     if dark and rng.random() < 0.3:
         image = image - np.median(image[::4, ::4]) * rng.uniform(0.8, 1.2)
-    image = np.maximum(image, 0) ** rng.lognormal(-0.1, 0.25)
+    image = np.asarray(np.maximum(image, 0) ** rng.lognormal(-0.1, 0.25))
     if rng.random() < 0.25:
         ink = clutter.lettering(rng, (image.shape[0], image.shape[1]), length)
         image += ink * (rng.choice([0, 0, 0.5, 1.2]) - image)

@@ -23,8 +23,9 @@ def paint(build: Build, look: Look, rng: np.random.Generator) -> tuple[Plane, Pl
         rng.uniform(1.5, 4) if rng.random() < 0.92 or build.dead else rng.uniform(0.1, 0.8)
     )
     melanin = pigment + pigmented_eyes * eyes * (1 - rng.random() ** 3 * _lens(build))
+    shade = np.asarray(tissue + melanin, dtype=np.float32)
     if look == "brightfield":
-        return tissue + melanin, np.zeros(_SHAPE, np.float32)
+        return shade, np.zeros(_SHAPE, np.float32)
     if look == "dark field":
         glow = (1 - np.exp(-np.abs(tissue))) * 2 + rng.random() ** 3 * eyes
     elif look == "vessels":
@@ -34,7 +35,7 @@ def paint(build: Build, look: Look, rng: np.random.Generator) -> tuple[Plane, Pl
     glow *= np.exp(-rng.uniform(0.1 if look == "vessels" else 0.3, 1.5) * melanin)
     if look != "dark field":
         glow += _bright_cells(build, rng)
-    return tissue + melanin, glow
+    return shade, glow
 
 
 def mottle(rng: np.random.Generator, shape: tuple[int, ...], grain: float) -> Plane:
@@ -57,7 +58,7 @@ def _tissue(build: Build, rng: np.random.Generator) -> Plane:
     shade += between(0, 1) * _rim(whole, between(0.8, 3)) * (1 - between(0, 0.9) * X**2)
     shade += yolk * between(0.05, 1.1) * (1 + between(0, 0.35) * coarse)
     shade += between(0.1, 1.8) * _rim(yolk, between(1.5, 5))
-    chord = np.abs(Y - build.inside(X, between(-0.1, 0.15))[:, 0].astype(np.float32))
+    chord = np.abs(Y - build.inside(X.astype(float), between(-0.1, 0.15))[:, 0].astype(np.float32))
     chord /= np.interp(X, [0.2, 0.7, 1], [0.011, 0.009, 0.003]).astype(np.float32) * between(
         0.7, 1.2
     )
@@ -75,7 +76,7 @@ def _tissue(build: Build, rng: np.random.Generator) -> Plane:
     ear = build.inside(between(0.15, 0.18) + np.array([0, 0.018]), between(-0.2, 0.2))
     shade += between(0, 1) * _dots(ear, 1.3)
     if build.dead:
-        shade = blur(shade * between(0, 0.6) + whole * between(0.5, 2), between(0.7, 4))
+        shade[:] = blur(shade * between(0, 0.6) + whole * between(0.5, 2), between(0.7, 4))
         shade *= np.exp(between(0.1, 0.35) * coarse + between(0, 0.3) * fine)
     return np.asarray(shade * rng.lognormal(0, 0.3), dtype=np.float32)
 

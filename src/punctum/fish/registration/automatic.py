@@ -64,7 +64,7 @@ def trace_all(frame: Frame) -> list[Trace]:
         if len(earlier) >= _MOST_TRIES or any(not doubts(trace, frame) for trace in earlier):
             continue
         trace = settle(frame, Axis(guess.spine))
-        if trace and _is_larva(trace):
+        if trace and is_larva(trace):
             traces.append(trace)
             failures = 0
         elif (failures := failures + 1) == _MOST_FAILURES:
@@ -80,8 +80,8 @@ def trace_all(frame: Frame) -> list[Trace]:
     return [t for t in kept if least < t.body.axis.length < most or not doubts(t, frame)]
 
 
-def _is_larva(trace: Trace) -> bool:
-    """A sick larva may look little like one, and yet have a clear outline."""
+def is_larva(trace: Trace) -> bool:
+    """Say whether a trace is of a larva. A sick one may look little like it but for its outline."""
     least = 0.15 if trace.shape > SURE else 0.5
     return trace.larva > least and trace.body.axis.length > _SHORTEST_PX
 

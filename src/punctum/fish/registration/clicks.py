@@ -5,8 +5,9 @@ from dataclasses import replace
 from numpy.typing import ArrayLike
 
 from punctum.base.errors import InputError
-from punctum.fish.registration.automatic import registered
+from punctum.fish.registration.automatic import is_larva, registered
 from punctum.fish.registration.axis import Array, Axis
+from punctum.fish.registration.doubts import SURE
 from punctum.fish.registration.mapping import KNOTS, Registration
 from punctum.fish.registration.search import find_guesses
 from punctum.fish.registration.tracing import Trace, settle
@@ -17,7 +18,6 @@ from punctum.spatial.points import Points, as_yx
 _BOWS = (0, -0.12, 0.12, -0.25, 0.25, -0.45, 0.45)  # Sideways, over the distance between the ends.
 _MOST_GUESSES = 12
 _NEAR_GUESS, _NEAR_BODY = 0.15, 0.08  # In body lengths.
-_LEAST_BELIEF = 0.1  # The user says that a larva is there, so little more is asked.
 
 
 def larva_at(image: ArrayLike, clicks: Points, template: Template | None = None) -> Registration:
@@ -60,9 +60,9 @@ def _between(frame: Frame, ends: Array) -> Trace | None:
     bow = 4 * KNOTS * (1 - KNOTS) * chord.length
     axes = [Axis(chord.place(KNOTS * chord.length, share * bow)) for share in _BOWS]
     traces = [trace for axis in axes if (trace := settle(frame, axis, ends))]
-    return _best([replace(trace, snout=1, tail=1) for trace in traces])
+    return _best([replace(trace, snout=1, tail=1) for trace in traces if trace.edges > SURE])
 
 
 def _best(traces: list[Trace]) -> Trace | None:
-    believed = [trace for trace in traces if trace.larva > _LEAST_BELIEF]
+    believed = [trace for trace in traces if is_larva(trace)]
     return max(believed, key=lambda trace: trace.quality, default=None)

@@ -14,8 +14,20 @@ HEAD_CUT = "The head is cut off by the frame."
 TAIL_CUT = "The tail is cut off by the frame, so the length is judged from the head and yolk."
 HALF_CUT = "Too little of the larva is in the frame to judge its length."
 CROWDED = "There is more than one larva in the image. Only one is mapped."
+SHORT = {
+    DEAD: "dead",
+    CURLED: "curled",
+    ROLLED: "rolled",
+    HEAD_CUT: "head out of frame",
+    HALF_CUT: "half out of frame",
+    END_UNCLEAR: "end unclear",
+    UNCLEAR: "outline unclear",
+    TAIL_CUT: "tail out of frame",
+}
+"""A word or two for each, the gravest first."""
 
 SURE = 0.9
+_SURE_END = 0.8  # Less, since even a clear tail fades into its fin.
 _UNSETTLED, _UNSETTLED_IF_CUT = 0.02, 0.05
 _STRAIGHT = 0.85  # From snout to tail over the length, in a larva bent through 110 degrees.
 _CUT = 0.015  # An end this far beyond the frame, in body lengths, is cut off.
@@ -28,11 +40,11 @@ def doubts(trace: Trace, frame: Frame) -> tuple[str, ...]:
     seen = frame.holds(body.axis.place(np.linspace(_CUT, 1 - _CUT, 50) * length))
     unsettled = _UNSETTLED if seen[-1] else _UNSETTLED_IF_CUT
     causes = {
-        UNCLEAR: min(trace.larva, trace.edges) < SURE or trace.drift > unsettled,
+        UNCLEAR: trace.larva * trace.edges < SURE or trace.drift > unsettled,
         DEAD: trace.dead > 0.5,
         CURLED: np.hypot(*(body.tail - body.snout)) < _STRAIGHT * length,
         ROLLED: trace.rolled > 0.5 or trace.belly < SURE,
-        END_UNCLEAR: (seen[0] and trace.snout < SURE) or (seen[-1] and trace.tail < SURE),
+        END_UNCLEAR: (seen[0] and trace.snout < _SURE_END) or (seen[-1] and trace.tail < _SURE_END),
         HEAD_CUT: not seen[0],
         TAIL_CUT: not seen[-1],
         HALF_CUT: seen.mean() < _LEAST_SEEN,

@@ -4,7 +4,7 @@ from typing import Self
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from punctum.fish.planes import Plane, blur, project, repair, sample, shrink
 from punctum.fish.registration.axis import Array, Axis
@@ -39,7 +39,7 @@ class Frame:
         plane = repair(project(image, "brightfield"), sharpness=3)
         return cls(cv2.normalize(plane, None, 0, 1, cv2.NORM_MINMAX))
 
-    def holds(self, yx: Array) -> Array:
+    def holds(self, yx: Array) -> NDArray[np.bool_]:
         """Whether each place lies in the frame."""
         return np.asarray(((yx >= -0.5) & (yx <= np.subtract(self.shape, 0.5))).all(-1))
 

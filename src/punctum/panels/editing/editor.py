@@ -50,7 +50,7 @@ class OpenImage(Generic[S]):
     @property
     def unsaved(self) -> bool:
         """Whether it holds hand work that is only in a draft."""
-        return self.draft is not None and self.specimen.has_hand_work
+        return self.draft is not None and any(s.has_hand_work for s in self.study.specimens)
 
 
 class Editor(QObject, Generic[S]):
@@ -267,12 +267,12 @@ class Editor(QObject, Generic[S]):
         searched.input_keys(settings)  # Settings that cannot work are refused at once.
 
         def keep(found: Detection) -> None:
-            def applied(now: S) -> S:
+            def applied(now: S) -> list[S]:
                 return detector.applied(found, searched, settings, open_to_detection(now))
 
             self.sync()
             self._key_announced = ""  # Even the same points bring back their deleted layers.
-            self._save(opened, lambda: opened.study.edit_all({searched.id: applied}))
+            self._save(opened, lambda: opened.study.split_all({searched.id: applied}))
             keep_thumbnail(opened.study.folder, searched, found.thumbnail)
             keep_files(opened.study.folder, found.kept)
             then()

@@ -11,16 +11,17 @@ from qtpy.QtCore import Signal
 from punctum.base.settings import Settings
 from punctum.panels.editing.editor import OpenImage
 from punctum.panels.editing.view import Keys
+from punctum.panels.fish.dish import DishLayers
 from punctum.panels.fish.landmarks import LandmarkLayers
 from punctum.panels.fish.objects import ObjectLayers, Tool
 from punctum.panels.fish.pooled import PooledLayers
 from punctum.panels.fish.scenes import LARVA
 from punctum.panels.fish.view import LarvaView
 from punctum.panels.kit import Debounced, Runner
-from punctum.panels.kit.layers import align, placement
+from punctum.panels.kit.layers import align, centre_view, placement
 from punctum.panels.workspace import Workspace
 from punctum.store.workers import Workers
-from punctum.study.fish.channels import BRIGHTFIELD
+from punctum.study.fish.finding import body_image
 from punctum.study.fish.larva import Larva
 from punctum.study.fish.outlining import outline_all
 from punctum.study.fish.plots.larvae import STRAIGHTENED_WIDTH, straightened_picture
@@ -41,6 +42,8 @@ class FishEditor(LarvaView):
         self.straightened: NDArray[np.uint8] | None = None
         self.objects_layer = ObjectLayers(self)
         self.landmarks = LandmarkLayers(self)
+        self.dish = DishLayers(self)
+        self._shown_before = ("", "")
         self.pooled = PooledLayers(self)
         self._frame_soon = Debounced(self, self._frame)
         self._painter, self._outliner = Runner(self), Runner(self)
@@ -59,7 +62,12 @@ class FishEditor(LarvaView):
         self.sync()
         if self.landmarks.clicking:
             self.landmarks.stop_clicking()
-        if opened is not self.opened or self.scenes.current != LARVA:
+        self.dish.stop_adding()
+        if (
+            opened is not self.opened
+            or (opened and opened.specimen.number)
+            or self.scenes.current != LARVA
+        ):
             self._frame_soon.request()
         self.scenes.show(LARVA)
         self._forget_picture()
@@ -85,13 +93,15 @@ class FishEditor(LarvaView):
     def detect(
         self, runner: Runner | None = None, then: Callable[[], object] = lambda: None
     ) -> None:
-        """Find the larva on view and its foci. With no brightfield, the user places it first."""
-        self.sync()
-        images = self.current.images
-        if images and BRIGHTFIELD not in images and self.larva.registration is None:
-            self.landmarks.start_clicking()
-        else:
-            super().detect(runner, then)
+        """Find the larva on view and its foci. If no channel shows a body, the user places it."""
+        opened = self.current
+
+        def go_on() -> None:
+            if opened is self.opened and self.specimen.placed is None:
+                self.landmarks.start_clicking()
+            then()
+
+        super().detect(runner, go_on)
 
     def redraw(self) -> None:
         """Show the landmarks and the foci now, and the straightened larva when it is ready."""
@@ -100,7 +110,7 @@ class FishEditor(LarvaView):
         larva, images = self.larva, self.opened.images
         if self.scenes.current == LARVA and self._show_layers():
             return
-        image, registration = next(iter(images.values()), None), larva.registration
+        image, registration = body_image(larva.specimen, images), larva.registration
         if image is None or registration is None:
             self.drawn.emit()
         elif self.straightened is None:
@@ -111,7 +121,10 @@ class FishEditor(LarvaView):
 
     def _show_layers(self) -> bool:
         """Update the layers. A new one takes a while, so stop after it, go on soon, and say so."""
-        before, steps = set(self.layers.keys()), [self.landmarks.show, self._show_straightened]
+        before, steps = (
+            set(self.layers.keys()),
+            [self.landmarks.show, self.dish.show, self._show_straightened],
+        )
         if self.larva.registration is not None and "outline" not in before:
             steps.insert(0, partial(self.landmarks.draw_outline, self.larva.registration))
         if self.larva.registration is not None or "points" in before:
@@ -129,15 +142,27 @@ class FishEditor(LarvaView):
     def _frame(self) -> None:
         """Fit the view, and hand the user the objects unless they are at work on another layer."""
         self.scenes.frame()
+        if self.opened is not None and self.scenes.current == LARVA:
+            self._zoom_in_on_a_neighbour()
         selection, foci = self.viewer.layers.selection, self.objects_layer.layer
         idle = selection.active is None or not selection.active.visible
         if foci is not None and foci.visible and (idle or isinstance(selection.active, Image)):
             selection.active = foci
 
+    def _zoom_in_on_a_neighbour(self) -> None:
+        """A dish is first shown whole, and its other larvae close up."""
+        larva, fit, before = self.specimen, self.larva.registration, self._shown_before
+        self._shown_before = larva.image_name, larva.id
+        if fit and before[0] == larva.image_name and before[1] != larva.id:
+            centre_view(
+                self.viewer, self.current.layer, fit.landmarks["midline 2"], 1.5 * fit.length
+            )
+
     def _keys(self, key: str) -> Keys:
         objects = self.objects_layer
         keys = super()._keys(key) | {k: partial(objects.use, tool) for tool, k in TOOL_KEYS.items()}
         return keys | {
+            **({"Escape": self.dish.stop_adding} if key == "new larva" else {}),
             "N": objects.next_doubtful,
             "Y": partial(objects.decide, True),
             "X": partial(objects.decide, False),

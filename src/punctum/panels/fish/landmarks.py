@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 from napari.layers import Points
@@ -12,14 +11,14 @@ from qtpy.QtCore import QObject, Qt
 from qtpy.QtWidgets import QApplication
 
 from punctum.base.errors import InputError
-from punctum.fish.registration import Registration
+from punctum.fish.registration import Registration, larva_at
 from punctum.panels.fish.scenes import LARVA
 from punctum.panels.fish.view import LarvaView
 from punctum.panels.kit.layers import align, placement
 from punctum.panels.kit.worker import Debounced
 from punctum.study.fish.analysis import DOUBTFUL
 from punctum.study.fish.channels import BRIGHTFIELD
-from punctum.study.fish.larva import Landmarks
+from punctum.study.fish.finding import body_image
 
 CLICKS = {
     "snout": "Click the front of the head.",
@@ -55,14 +54,16 @@ class LandmarkLayers(QObject):
         """The layer, or None if it is not in the viewer."""
         return self._editor.layers.get("landmarks")
 
-    def set(self, registration: Registration | None) -> None:
-        """Make a registration the user's own, or with None go back to the one that was found."""
-        landmarks, self.clicking = Landmarks.of(registration) if registration else None, False
-        self._showing = (
-            True  # Until it is redrawn, the layer still holds the drag that is taken in.
-        )
+    def set(self, registration: Registration | None, accepted: bool = False) -> None:
+        """Make a registration the user's own, or with None go back to the one that was found.
+
+        A doubtful larva stays so until it is ``accepted``: no drag mends a dead or rolled one.
+        """
+        checked, self.clicking = accepted or self._editor.larva.verdict != DOUBTFUL, False
+        # Until it is redrawn, the layer still holds the drag that is taken in.
+        self._showing = True
         try:
-            self._editor.edit(lambda larva: replace(larva, landmarks=landmarks))
+            self._editor.edit(lambda larva: larva.with_landmarks(registration, checked))
         finally:
             self._showing = False
             self.show()
@@ -75,7 +76,7 @@ class LandmarkLayers(QObject):
 
     def accept(self) -> None:
         """Say that the registration is right as it is."""
-        self.set(self._present())
+        self.set(self._present(), accepted=True)
 
     def flip_head_tail(self) -> None:
         """Swap the snout and the tail."""
@@ -172,17 +173,18 @@ class LandmarkLayers(QObject):
             self._editor.said.emit(list(CLICKS.values())[len(clicks)])
             return
         try:
-            shape = self._editor.current.specimen.shape
-            registration = Registration.from_landmarks(*clicks[:3], image_shape=shape)
+            larva = self._editor.specimen
+            registration = Registration.from_landmarks(*clicks[:3], image_shape=larva.shape)
+            if (image := body_image(larva, self._editor.current.images)) is not None:
+                registration = larva_at(image, clicks[:3])
         except InputError:
             self._draw({}, None)
             self._editor.said.emit(CLICKS["snout"])
             raise
-        self.set(registration)
+        self.set(registration, accepted=True)
         self.layer.mode = "select"
-        self._editor.said.emit("Drag the landmarks until the outline fits the larva.")
-        larva = self._editor.larva
-        if self._editor.current.images.keys() - {BRIGHTFIELD} and not larva.is_counted:
+        self._editor.said.emit("If the outline does not fit the larva, drag the landmarks.")
+        if self._editor.current.images.keys() - {BRIGHTFIELD} and not self._editor.larva.is_counted:
             self._editor.detect()
 
     def _use_tool(self, mode: str) -> None:
@@ -221,12 +223,10 @@ class LandmarkLayers(QObject):
         self._drawn = None
         corners = np.empty((0, 2)) if registration is None else registration.outline
         colour = UNSURE if editor.larva.verdict == DOUBTFUL else SURE
-        # Dots, since shapes are slow to draw and one Vectors layer stops napari saving all layers.
-        dots = np.linspace(corners, np.roll(corners, -1, axis=0), DOTS_A_SIDE, endpoint=False)
         layer = editor.layers.show(
             "outline",
             "points",
-            dots.reshape(-1, 2),
+            dotted(corners),
             OUTLINE_LOOK | placement(opened.layer),
             face_color=colour,
             border_color=colour,
@@ -243,6 +243,12 @@ class LandmarkLayers(QObject):
     def _on_redrawn(self, _: object) -> None:
         if not self._showing and not self.clicking:
             self._sync_soon.request()
+
+
+def dotted(corners: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return an outline as dots. Shapes are slow, and a Vectors layer stops napari saving all."""
+    dots = np.linspace(corners, np.roll(corners, -1, axis=0), DOTS_A_SIDE, endpoint=False)
+    return dots.reshape(-1, 2)
 
 
 def _places(landmarks: Mapping[str, ArrayLike]) -> NDArray[np.float64]:

@@ -24,7 +24,8 @@ from punctum.store.selection import select
 from punctum.study.fish import outlining
 from punctum.study.fish.analysis import LarvaResult, results_of
 from punctum.study.fish.channels import BRIGHTFIELD, FLUORESCENCE, word_pattern
-from punctum.study.fish.colours import stacks_of
+from punctum.study.fish.colours import OTHER_HUES, stacks_of
+from punctum.study.fish.dishes import with_neighbours
 from punctum.study.fish.larva import Larva
 from punctum.study.fish.pipeline import KIND
 from punctum.study.fish.template import template_of
@@ -33,6 +34,7 @@ from punctum.study.fish.thresholds import Imaging, imagings_of
 T = TypeVar("T")
 # Never white, so that the fluorescence shows on it.
 DIMMED = Colormap(["black", "#b4b4b4"], name="Punctum dimmed")
+BODY_LOOK = {"name": "body", "colormap": DIMMED}
 DYES = {
     "green": "e?gfp|green|fitc|dio",
     "red": "m?rfp|m?cherry|dsred|(?:td)?tomato|(?:cm-?)?dii|tritc|cy3|red",
@@ -61,7 +63,7 @@ class LarvaView(ImageView[Larva]):
             "gamma": 0.5,
         },
     }
-    overlay_order = ("straightened", "outline", "landmarks", "objects")
+    overlay_order = ("straightened", "larvae", "outline", "landmarks", "objects")
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, KIND)
@@ -98,6 +100,7 @@ class LarvaView(ImageView[Larva]):
             images,
             larva.landmarks,
             larva.found_landmarks,
+            larva.neighbours,
             larva.colours,
             template_of(self.settings),
         )
@@ -132,6 +135,11 @@ class LarvaView(ImageView[Larva]):
         role = self.larva.role
         if edits:
             self.edit(lambda larva: larva.with_edits(role, edits))
+
+    def change_study(self, change: Callable[[], object]) -> None:
+        """Make a change to the study of the larva on view that is no step of its history."""
+        self.sync()
+        self._save(self.current, change)
 
     def use_colour(self, role: str) -> None:
         """Show and correct the objects of another colour."""
@@ -194,7 +202,12 @@ class LarvaView(ImageView[Larva]):
 
     def _save(self, opened: OpenImage[Larva], change: Callable[[], object]) -> None:
         """Store the objects that a change leads to. They are no step of the history."""
-        super()._save(opened, change)
+
+        def change_with_neighbours() -> None:
+            change()
+            opened.study.change(with_neighbours)
+
+        super()._save(opened, change_with_neighbours)
         if (
             opened is self.opened
             and (new := self.larva.specimen).outlined != self.specimen.outlined
@@ -207,6 +220,7 @@ class LarvaView(ImageView[Larva]):
         stacks = stacks_of(self.current.images)
         earlier = [key for key in self.layers.keys() if key.startswith(FLUORESCENCE)]  # noqa: SIM118
         looks = self.image_looks | dict.fromkeys(earlier, self.image_looks[FLUORESCENCE])
+        looks[OTHER_HUES] = self.image_looks[FLUORESCENCE] | BODY_LOOK
         for place, (role, stack) in enumerate(stacks.items()):
             dyes = (dye for dye, words in DYES.items() if word_pattern(words).search(stack.name))
             own = {"name": stack.name, "colormap": next(dyes, OTHER_DYES[place % len(OTHER_DYES)])}

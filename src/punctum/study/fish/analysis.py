@@ -75,7 +75,8 @@ class LarvaResult:
         """The state of the registration. A cut tail is no doubt, since what was seen is known."""
         if self.registration is None:
             return NO_LANDMARKS
-        if self.specimen.state == "reviewed" or self.specimen.landmarks:
+        larva = self.specimen
+        if larva.state == "reviewed" or (larva.landmarks and not larva.unchecked):
             return CHECKED
         allowed = {TAIL_CUT} if self.specimen.colours else set()
         return DOUBTFUL if set(self.registration.reasons) - allowed else FINE

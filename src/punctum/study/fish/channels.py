@@ -21,7 +21,7 @@ ROLES = (BRIGHTFIELD, FLUORESCENCE)
 
 ROLE_WORDS = {
     BRIGHTFIELD: "bright[ _-]?field|bright|bf|dic|phase|ph|trans(?:mitted|mission)?"
-    "|tl|t-?pmt|white",
+    "|tl|t-?pmt|white|dark[ _-]?field",
     FLUORESCENCE: "fluor?(?:escen(?:ce|t))?|flu|fl|e?[gyc]fp|m?rfp|m?cherry|dsred|(?:td)?tomato"
     "|(?:cm-?)?di[io]|fitc|tritc|cy[357]|dapi|green|red",
 }
@@ -96,6 +96,9 @@ def assign_roles(
             lit, dark = (lightness(pixels(n)) for n in (brightfield or 0, unnamed))
             if dark >= max(LIT, lit / 2):
                 _refuse_several(FLUORESCENCE, sorted([brightfield or 0, unnamed]), names)
+    if brightfield is None and settings.fluorescence:
+        # A colour that is not to be measured, such as a vessel reporter, may show the body.
+        brightfield = next((n for n in range(len(names)) if n not in colours), None)
     roles: dict[str, int] = {} if brightfield is None else {BRIGHTFIELD: brightfield}
     return roles | {colour_role(place): n for place, n in enumerate(dict.fromkeys(colours))}
 

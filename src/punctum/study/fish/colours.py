@@ -25,6 +25,8 @@ PLANE = " plane "
 _OWN_SIGNAL = 0.04
 _OUTSHINES = 1.5
 _OVER_NOISE = 10
+OTHER_HUES = f"{FLUORESCENCE}, other hues"
+"""The role of a picture's colours that are not measured, which may show the body."""
 _WORD = re.compile(r"[^\W\d_]+\d*|\d+")
 
 
@@ -48,7 +50,7 @@ def stacks_of(images: Images) -> dict[str, Stack]:
     """Return the colours among a larva's images, by role."""
     plain = {role: Stack(role, plane) for role, plane in images.items()}
     stacks = images.stacks if isinstance(images, Planes) else plain
-    return {role: stack for role, stack in stacks.items() if role != BRIGHTFIELD}
+    return {role: stack for role, stack in stacks.items() if role not in (BRIGHTFIELD, OTHER_HUES)}
 
 
 def with_planes(roles: Mapping[str, Path], planes: Mapping[Path, list[Path]]) -> dict[str, Path]:
@@ -83,13 +85,19 @@ def read_stacks(
     """
     read, planes = cache(_read_planes), planes_of(files)
     words = _telling_words({role: paths[0] for role, paths in planes.items()})
-    body, colours = {}, dict[str, Stack]()
+    body, colours = dict[str, Stack](), dict[str, Stack]()
     for role, paths in planes.items():
         if role != BRIGHTFIELD:
             colours |= colours_in(read(tuple(paths)), role, words[role], settings)
         elif brightfield:
             body[role] = Stack(role, _brightfield_in(read(tuple(paths)), paths[0], settings))
-    return body | _wanted(colours, settings)
+    measured = _wanted(colours, settings)
+    rest = [n for n, hue in enumerate(RGB) if f"{FLUORESCENCE}, {hue}" not in measured]
+    if brightfield and not body and 0 < len(rest) < len(RGB):
+        picture = read(tuple(planes[FLUORESCENCE]))[""]
+        if {RGB[n] for n in rest} & set(_separate_hues(picture)):
+            body[OTHER_HUES] = Stack(OTHER_HUES, picture[..., rest].max(axis=-1))
+    return body | measured
 
 
 def _read_planes(paths: tuple[Path, ...]) -> Images:

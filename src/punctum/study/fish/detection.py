@@ -1,7 +1,9 @@
-"""The first step of detection: finding a study's larva, and surveying each of its colours."""
+"""The first step of detection: finding an image's larvae, and surveying each of their colours."""
 
+from dataclasses import replace
 from typing import Any
 
+import imagecodecs
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -12,21 +14,21 @@ from punctum.fish.foci.outlines import FOCUS, MASS
 from punctum.fish.foci.pixels import Pixels
 from punctum.fish.foci.signal import Signal
 from punctum.fish.foci.threshold import Survey, choose_threshold, survey
-from punctum.fish.registration import register
 from punctum.fish.settings import FishSettings
 from punctum.fish.sites import at_its_age
 from punctum.io.images import read_image_info
 from punctum.spatial.corrections import empty_table
 from punctum.store.batch import Detection, Images
+from punctum.store.sharing import another_in
 from punctum.store.specimen import StudySettings, as_vertices
 from punctum.study.fish.analysis import is_mass
-from punctum.study.fish.channels import BRIGHTFIELD
-from punctum.study.fish.colours import stacks_of
-from punctum.study.fish.larva import Colour, Landmarks, Larva, whereabouts
+from punctum.study.fish.colours import read_larva, stacks_of
+from punctum.study.fish.finding import body_image, find_bodies, place_among, stays_put
+from punctum.study.fish.larva import Colour, Larva, whereabouts
 from punctum.study.fish.template import injection_region, template_of
 from punctum.study.overlay import as_jpeg, backdrop
 
-THUMBNAIL_SIDE = 480
+THUMBNAIL_SIDE, LARVA_PX = 480, 300
 SAME_OBJECT = 4
 """An object that is this many times larger than a marked focus was is something else."""
 
@@ -34,22 +36,42 @@ SAME_OBJECT = 4
 def survey_larva(
     larva: Larva, images: Images, settings: StudySettings, progress: Progress
 ) -> Detection:
-    """Find the larva, unless a user has placed or reviewed it, and survey its signal."""
-    fish, thumbnail = FishSettings.from_dict(settings), as_jpeg(larva_backdrop(larva, images))
-    fields: dict[str, Any] = {}
+    """Find the larvae, unless a user has placed or reviewed this one, and survey their signal."""
+    fish = FishSettings.from_dict(settings)
     # Detection may take the mark away, but the landmarks have been looked at all the same.
     if larva.landmarks or (larva.state == "reviewed" and larva.found_landmarks):
-        fields["landmarks"] = larva.landmarks or larva.found_landmarks
-        registration = fields["landmarks"].on(template_of(fish))
-    elif BRIGHTFIELD in images:
-        progress(0.1, "Finding the larva")
-        registration = register(images[BRIGHTFIELD], template_of(fish))
-        fields["found_landmarks"] = Landmarks.of(registration)
-    else:
-        return Detection(None, 0, fields, thumbnail)
+        return _surveyed(larva, {"landmarks": larva.placed}, images, fish, pictured=True)
+    if stays_put(larva, settings):
+        return _surveyed(larva, {}, images, fish, pictured=True)
+    progress(0.1, "Finding the larvae")
+    if (bodies := find_bodies(images, fish)) is None:
+        return Detection(None, 0, {}, as_jpeg(larva_backdrop(larva, images)))
     progress(0.6, "Measuring the signal")
+    own = place_among(larva, bodies.larvae)
+    found = [{"found_landmarks": one, "body_channel": bodies.channel} for one in bodies.larvae]
+    first = _surveyed(larva, found[own], images, fish, pictured=True)
+    if larva.number or len(found) == 1:
+        return first
+    others = (
+        replace(_surveyed(another_in(larva, place + 1), fields, images, fish), number=place + 1)
+        for place, fields in enumerate(found)
+        if place != own
+    )
+    return replace(first, number=own + 1, others=tuple(others))
+
+
+def _surveyed(
+    larva: Larva, fields: dict[str, Any], images: Images, fish: FishSettings, pictured: bool = False
+) -> Detection:
+    """Survey each colour of a larva that ``fields`` have placed."""
+    larva = replace(larva, **fields)
+    assert larva.placed is not None
+    registration, body = larva.placed.on(template_of(fish)), larva.body_channel
+    thumbnail = as_jpeg(larva_backdrop(larva, images)) if pictured else b""
     colours = {}
     for role, stack in stacks_of(images).items():
+        if body and body.is_marker and role == body.role and not fish.fluorescence:
+            continue
         signal = Signal.of(images[role], at_its_age(registration))
         is_blank = images[role].min() == images[role].max()
         surveyed = None if is_blank else survey(signal, injection_region(fish))
@@ -67,8 +89,17 @@ def survey_larva(
 
 
 def larva_backdrop(larva: Larva, images: Images) -> NDArray[np.uint8]:
-    """Return a small picture of a larva to draw on."""
-    return backdrop(next(iter(images.values()), None), larva.shape, THUMBNAIL_SIDE)
+    """Return a picture of a larva's whole image to draw on, in which a small larva still shows."""
+    length = larva.placed.on().length if larva.placed else np.inf
+    side = np.clip(LARVA_PX * max(larva.shape) / length, THUMBNAIL_SIDE, 4 * THUMBNAIL_SIDE)
+    return backdrop(body_image(larva, images), larva.shape, int(side))
+
+
+def kept_backdrop(larva: Larva, thumbnail: bytes, settings: FishSettings) -> NDArray[np.uint8]:
+    """Return that picture from the thumbnail that was kept or, with none, from the files."""
+    if thumbnail:
+        return np.asarray(imagecodecs.jpeg_decode(thumbnail))
+    return larva_backdrop(larva, read_larva(larva.image_paths, settings))
 
 
 def _z_step(larva: Larva, role: str) -> float | None:

@@ -33,6 +33,9 @@ class Landmarks:
     reasons: tuple[str, ...] = ()
     image_shape: tuple[int, int] | None = None
 
+    def __hash__(self) -> int:
+        return hash((*self.landmarks.values(), self.belly_side))
+
     @classmethod
     def of(cls, registration: Registration) -> Self:
         """Take what is stored of a registration."""
@@ -54,11 +57,27 @@ class Colour:
 
 
 @dataclass(frozen=True)
+class BodyChannel:
+    """The channel in which a larva was found. A ``marker`` is a colour that is not measured."""
+
+    role: str
+    name: str
+    is_marker: bool = False
+
+
+@dataclass(frozen=True)
 class Larva(Specimen):
     """``landmarks`` are the user's, apart from those found, so that detection cannot touch them."""
 
-    HAND_WORK: ClassVar = (*Specimen.HAND_WORK, "landmarks", "edits")
-    FOUND: ClassVar = ("found_landmarks", "searched_at", "colours", "outlined")
+    HAND_WORK: ClassVar = (*Specimen.HAND_WORK, "landmarks", "edits", "pointed_out", "unchecked")
+    FOUND: ClassVar = (
+        "found_landmarks",
+        "searched_at",
+        "colours",
+        "outlined",
+        "body_channel",
+        "neighbours",
+    )
 
     found_landmarks: Landmarks | None = None
     landmarks: Landmarks | None = None
@@ -71,6 +90,26 @@ class Larva(Specimen):
     outlined: str = ""
     """The key of the thresholds and edits that made the objects in its point table."""
 
+    body_channel: BodyChannel | None = None
+    neighbours: tuple[Landmarks, ...] = ()
+    """The other larvae of its image that lie close to it."""
+    pointed_out: bool | None = None
+    """Whether a user added it, so that detection would not find it again."""
+    unchecked: bool | None = None
+    """Whether the user moved its landmarks while it was doubtful, and has not accepted it."""
+
+    @property
+    def placed(self) -> Landmarks | None:
+        """The user's landmarks, or else those found."""
+        return self.landmarks or self.found_landmarks
+
+    def with_landmarks(self, registration: Registration | None, checked: bool = True) -> Self:
+        """Return it with the user's landmarks or, with None, those that were found."""
+        landmarks = Landmarks.of(registration) if registration else None
+        return replace(
+            self, landmarks=landmarks, unchecked=True if landmarks and not checked else None
+        )
+
     def with_edits(self, role: str, more: Iterable[Edit]) -> Self:
         """Return it with further changes to the objects of a colour."""
         edits = self.edits or {}
@@ -78,8 +117,7 @@ class Larva(Specimen):
 
     def registration(self, template: Template | None = None) -> Registration | None:
         """Return the user's registration, or else the automatic one, or else None."""
-        landmarks = self.landmarks or self.found_landmarks
-        if landmarks is None:
+        if (landmarks := self.placed) is None:
             return None
         # The first detector's foci keep the regions in which they were counted.
         return at_its_age(landmarks.on(template)) if self.colours else landmarks.on(template)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from punctum.study.fish.analysis import LarvaResult, region_names
+from punctum.study.fish.dishes import overlap
 from punctum.study.fish.thresholds import is_control
 from punctum.study.groups import Words, sheet_cells
 from punctum.study.measures import Measure, row_of
@@ -159,6 +160,18 @@ OF_LARVA: tuple[Measure[LarvaResult], ...] = (
         "Seen",
         "How much of the body's length is in the frame",
         lambda r: 100 * r.seen.share if r.registration else np.nan,
+    ),
+    Measure(
+        "overlap_percent",
+        "Overlap",
+        "How much of its area other larvae cover. Signal there is given to neither",
+        lambda r: 100 * overlap(r.specimen) if r.registration else np.nan,
+    ),
+    Measure(
+        "body_channel",
+        "Body channel",
+        "The channel in which it was found",
+        lambda r: r.specimen.body_channel.name if r.specimen.body_channel else "",
     ),
     Measure(
         "body_length",

@@ -25,6 +25,7 @@ from punctum.store.selection import select
 from punctum.store.study import Study
 from punctum.store.workers import Workers, run_tasks
 from punctum.study.fish.colours import Stack, read_stacks
+from punctum.study.fish.dishes import with_neighbours
 from punctum.study.fish.larva import Larva
 from punctum.study.fish.template import injection_region, template_of
 from punctum.study.fish.thresholds import Imaging, imagings_of
@@ -48,8 +49,11 @@ def signals_of(
     surveyed = [role for role, colour in (larva.colours or {}).items() if colour.survey]
     if registration is None:
         return {}
+    near = [neighbour.on() for neighbour in larva.neighbours]
     return {
-        role: Signal.of(stacks[role].pixels, registration) for role in surveyed if role in stacks
+        role: Signal.of(stacks[role].pixels, registration, near)
+        for role in surveyed
+        if role in stacks
     }
 
 
@@ -80,7 +84,7 @@ def outline_key(larva: Larva, imagings: Mapping[str, Imaging], settings: FishSet
     thresholds = {role: imaging.threshold for role, imaging in imagings.items()}
     sensitivity, landmarks = (
         larva.sensitivity_or(settings.sensitivity),
-        larva.landmarks or larva.found_landmarks,
+        (larva.placed, *larva.neighbours),
     )
     return key_of(larva.detected, landmarks, thresholds, repr(larva.edits), sensitivity)
 
@@ -112,6 +116,7 @@ def outlined(
 
 def outline_all(study: Study[Larva], progress: Progress, workers: Workers) -> list[Problem]:
     """Bring the stored objects of a study's larvae up to date."""
+    study.change(with_neighbours)
     settings, larvae = FishSettings.from_dict(study.settings), select(study.record).specimens
     imagings = imagings_of(larvae, settings)
     done, problems = outlined_all(larvae, imagings, settings, progress, workers)

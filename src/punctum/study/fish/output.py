@@ -109,6 +109,18 @@ def methods(tables: Tables) -> str:
         f"Each larva was mapped onto a template {template_of(settings).length:.0f} px long by its "
         "outline, snout, tail, eye and yolk."
     ]
+    if any(result.specimen.body_channel for result in results):
+        sentences.append("These were found by a neural network trained on simulated larvae.")
+    if placed := len(
+        {
+            r.specimen.id
+            for r in results
+            if r.specimen.landmarks not in (None, r.specimen.found_landmarks)
+        }
+    ):
+        sentences.append(f"They were placed by hand in {count_of(placed, 'larva', 'larvae')}.")
+    if any(result.specimen.neighbours for result in results):
+        sentences.append("Signal where two larvae overlapped was given to neither.")
     if is_first_detector:
         sentences.append(
             "Foci were detected as local peaks of fluorescence; a focus's area is the pixels above "
@@ -153,6 +165,9 @@ def _limits(tables: Tables) -> list[str]:
         f"Over {SATURATED_PERCENT}% of the signal is saturated, so intensities are too low "
         "and areas may be too large": larvae["saturated_percent"] > SATURATED_PERCENT,
         "Partly out of frame, and counted for what was seen": larvae["seen_percent"] < 100,
+        "Overlapped by another larva, and counted without the part that they share": (
+            larvae["overlap_percent"] > 0
+        ),
     }
     notes = [
         f"{why}: {listed(dict.fromkeys(larvae.loc[rows, 'image']))}."
@@ -200,7 +215,9 @@ def larva_sentence(larva: LarvaResult) -> str:
 def _study_sentence(tables: Tables) -> str:
     included = tables.larvae[tables.larvae["included"]]
     left_out = tables.larvae["image"].nunique() - included["image"].nunique()
-    rest = f" {count_of(left_out, 'image')} left out." if left_out else ""
+    in_dishes = any(result.specimen.number for result in tables.results)
+    lost = count_of(left_out, "larva", "larvae") if in_dishes else count_of(left_out, "image")
+    rest = f" {lost} left out." if left_out else ""
     if included.empty:
         return f"No larva could be pooled.{rest}"
     larvae, images = len(included.drop_duplicates(ONE_LARVA)), included["image"].nunique()

@@ -71,7 +71,7 @@ def pair_files(
     roles_known = {path: role for roles in known.values() for role, path in reversed(roles.items())}
     sets = pair_names(list(files), settings, whole, lambda n: _is_lit(files[n], roles_known))
     has_wells = any(WELL.search(name) for name in sets)
-    found = [Found.of(larva) for larva in by_hand]
+    found = list({larva.image_name: Found.of(larva) for larva in by_hand}.values())
     names = {item.name for item in found}
     for name, members in sets.items():
         marks = {files[member]: mark for member, mark in members.items()}

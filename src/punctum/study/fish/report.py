@@ -4,8 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-import imagecodecs
-
 from punctum.base.errors import InputError, TooFewError
 from punctum.base.progress import Progress, no_progress, part_of
 from punctum.base.text import count_of
@@ -17,12 +15,14 @@ from punctum.store.selection import Selection
 from punctum.store.workers import ALL_CORES, Workers
 from punctum.study.fish import analysis
 from punctum.study.fish.analysis import LarvaResult, results_of
-from punctum.study.fish.colours import read_larva
-from punctum.study.fish.detection import larva_backdrop
-from punctum.study.fish.larva import Larva
+from punctum.study.fish.channels import BRIGHTFIELD
+from punctum.study.fish.colours import OTHER_HUES
+from punctum.study.fish.detection import kept_backdrop
+from punctum.study.fish.exclusions import exclusions_output
+from punctum.study.fish.larva import BodyChannel, Larva
 from punctum.study.fish.outlining import outlined_all
 from punctum.study.fish.output import pooled_output
-from punctum.study.fish.plots.larvae import registration_picture
+from punctum.study.fish.plots.larvae import facing_left, registration_picture
 from punctum.study.fish.tables import Pooled, Tables
 from punctum.study.fish.template import injection_region, template_links
 from punctum.study.fish.thresholds import imagings_of
@@ -31,7 +31,7 @@ from punctum.study.output import Output, Picture
 from punctum.study.overlay import as_jpeg
 
 LEFT_OUT = {
-    analysis.NO_LANDMARKS: "Left out until someone clicks the landmarks, having no brightfield",
+    analysis.NO_LANDMARKS: "Left out until someone clicks the landmarks, as no body was found",
     analysis.NO_FLUORESCENCE: "Left out, having no fluorescence image",
     analysis.BLANK: "Left out, as the fluorescence image is blank",
     analysis.NO_FOCI_SOUGHT: "Left out, as no foci were sought yet",
@@ -43,8 +43,10 @@ def fish_output(selection: Selection[Larva], request: Request) -> Output:
     tables = _tables(selection, part_of(request.progress, 0, 0.2), request.workers)
     output = pooled_output(tables)
     pictures = _pictures(tables, replace(request, progress=part_of(request.progress, 0.2, 0.6)))
-    notes = (*_left_out(tables.results), *_remarks(tables), *output.notes)
-    problems = (*_repeats(tables), *output.problems)
+    if exclusions := exclusions_output(selection, tables.results):
+        output = output.joined(exclusions)
+    notes = (*_left_out(tables.results), *_remarks(tables), *_markers(tables), *output.notes)
+    problems = (*_repeats(tables), *_mixed_markers(tables), *output.problems)
     output = replace(output, pictures=tuple(pictures), notes=notes, problems=problems)
     if not request.statistics:
         return output
@@ -54,7 +56,7 @@ def fish_output(selection: Selection[Larva], request: Request) -> Output:
 def pool(selection: Selection[Larva]) -> Pooled:
     """Return the foci on the template, without larvae that are doubtful or have no count."""
     tables = _tables(selection, no_progress, ALL_CORES)
-    if repeats := _repeats(tables):
+    if repeats := [*_repeats(tables), *_mixed_markers(tables)]:
         raise InputError(" ".join(repeats))
     if tables.pooled.larvae.empty:
         reasons = [*(p.message for p in selection.problems[:1]), *_left_out(tables.results)]
@@ -93,7 +95,7 @@ def _compared(output: Output, tables: Tables, progress: Progress) -> Output:
 
 def _repeats(tables: Tables) -> list[str]:
     """Name what would count twice: images with one row of the sheet, and files of two larvae."""
-    larvae = {result.specimen.id: result.specimen for result in tables.results}
+    larvae = {result.specimen.image_name: result.specimen for result in tables.results}
     files = ({link.address for link in larva.images.values()} for larva in larvae.values())
     uses = Counter(path for paths in files for path in paths)
     named = {
@@ -123,6 +125,39 @@ def _remarks(tables: Tables) -> list[str]:
     return [remark] if unknown else []
 
 
+def _colours_with_bodies(tables: Tables) -> set[BodyChannel]:
+    """Return the colours in which larvae were found, where there was a choice of colours."""
+    larvae = (result.specimen for result in tables.results)
+    bodies = {(larva.body_channel, len(larva.colours or {})) for larva in larvae}
+    return {
+        body
+        for body, colours in bodies
+        if body and body.role not in (BRIGHTFIELD, OTHER_HUES) and (body.is_marker or colours > 1)
+    }
+
+
+def _markers(tables: Tables) -> list[str]:
+    return sorted(
+        f"The larvae were found in {body.name}, which is not measured. To measure it, name it as "
+        "a fluorescence channel (--fluorescence)."
+        if body.is_marker
+        else f"The larvae were found in {body.name}, which is measured too. If it is a vessel "
+        "reporter, name only the cells' colour as the fluorescence channel (--fluorescence)."
+        for body in _colours_with_bodies(tables)
+    )
+
+
+def _mixed_markers(tables: Tables) -> list[str]:
+    """A colour that is set aside in some larvae must be so in all, or vessels pool with cells."""
+    bodies = _colours_with_bodies(tables)
+    if len(bodies) < 2 or not any(body.is_marker for body in bodies):
+        return []
+    return [
+        "It is unclear which colour shows the cells. Name it as the fluorescence channel "
+        "(--fluorescence)."
+    ]
+
+
 def _pictures(tables: Tables, request: Request) -> list[Picture]:
     larvae, settings = tables.results, tables.settings
     cache = ResultCache[Picture](request.folder, "contact sheet")
@@ -139,13 +174,12 @@ def _pictures(tables: Tables, request: Request) -> list[Picture]:
 def _picture(result: LarvaResult, thumbnail: bytes) -> Picture:
     """Return a larva's place on the contact sheet."""
     larva = result.specimen
-    if thumbnail:
-        picture = imagecodecs.jpeg_decode(thumbnail)
-    else:
-        picture = larva_backdrop(larva, read_larva(larva.image_paths, result.settings))
+    picture = kept_backdrop(larva, thumbnail, result.settings)
     if result.registration is not None:
         zoom = max(picture.shape[:2]) / max(larva.shape)
         picture = registration_picture(picture, zoom, result.registration, result.points)
+        if larva.number:
+            picture = facing_left(picture, zoom, result.registration)
     count = count_of(len(result.foci), "focus", "foci") if result.is_counted else result.left_out
     colour = f", {result.colour.name}" if result.colour and len(larva.colours or {}) > 1 else ""
     doubt = f" DOUBTFUL. {result.doubts}" if result.verdict == analysis.DOUBTFUL else ""

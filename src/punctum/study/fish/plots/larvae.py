@@ -22,6 +22,8 @@ from punctum.study.overlay import backdrop, paint_overlay
 from punctum.study.style import ink, plain
 
 Picture = NDArray[np.uint8]
+CUT_OUT = (360, 120)
+"""The width and height of one larva on a contact sheet."""
 STRAIGHTENED_WIDTH = 750
 # In body lengths.
 FOCUS_RING = 0.007
@@ -54,6 +56,24 @@ def registration_picture(
         points = points[points["kind"] != "mass"]
     yx, radii = points[["y", "x"]].to_numpy(float), ring_radii(points, registration.length, 1)
     return paint_overlay(picture, zoom, yx, radii, organs, _polygon(registration.outline))
+
+
+def facing_left(picture: Picture, zoom: float, registration: Registration) -> Picture:
+    """Cut a larva out of a picture, turned and mirrored to face left with its belly down.
+
+    It is not straightened, so a wrong fit looks wrong.
+    """
+    snout, tail = (np.array(end) * zoom for end in (registration.snout, registration.tail))
+    along = (tail - snout) / np.hypot(*(tail - snout))
+    down = np.array([along[1], -along[0]]) * registration.belly_side
+    middle = (registration.outline * zoom - snout) @ np.column_stack([along, down])
+    centre = snout + np.column_stack([along, down]) @ (middle.min(0) + middle.max(0)) / 2
+    step = 1.2 * max(registration.length * zoom / CUT_OUT[0], np.ptp(middle[:, 1]) / CUT_OUT[1])
+    turn = np.column_stack([along, down])[::-1] * step
+    matrix = np.column_stack([turn, centre[::-1] - turn @ np.divide(CUT_OUT, 2)])
+    return np.asarray(
+        cv2.warpAffine(picture, matrix, CUT_OUT, flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR)
+    )
 
 
 def straightened_picture(
