@@ -88,9 +88,12 @@ class Assay:
         control = self.control.compensated(matrix) if matrix else self.control
         values = control.channel(self.raw.name).values[gate.contains(control)]
         if (n_cells := np.isfinite(values).sum()) < MIN_CELLS:
+            stains = {channel.name for channel in control.stain_channels()}
+            on_stains = any(control.channel(name).name in stains for name in gate.channels)
+            advice = " A control must carry the stains that the gates use." if on_stains else ""
             raise TooFewError(
                 f"The control {control.name} has {n_cells} cells in '{gate.name}', and at least "
-                f"{MIN_CELLS} are needed. A control must carry the stains that the gates use."
+                f"{MIN_CELLS} are needed.{advice}"
             )
         cleaned = Control.cleaned(values, settings)
         return cleaned.bridged(*self._bridge) if self._bridge else cleaned

@@ -84,7 +84,7 @@ def background_of(kept: Floats, cutoff: float, control: Control) -> Background:
 
     positive_above = float(np.quantile(cells, POSITIVE_QUANTILE))
     negative, expected = (np.mean(each <= positive_above) for each in (kept, cells))
-    positive_percent = 100 * max(1 - float(negative / expected), 0)
+    positive_percent = 100 * max(1 - float(negative / expected), 0.0)
     return Background(level, error, least, is_exceeded, positive_above, positive_percent)
 
 

@@ -127,6 +127,12 @@ class Gate:
     name: str
     parts: tuple[Range | Polygon, ...] = ()
 
+    @property
+    def channels(self) -> list[str]:
+        """The channels that its parts are drawn on."""
+        sides = ([part] if isinstance(part, Range) else [part.x, part.y] for part in self.parts)
+        return [side.channel for pair in sides for side in pair]
+
     def contains(self, tube: Tube) -> NDArray[np.bool_]:
         """Return which of a tube's cells belong to the population."""
         inside = np.ones(tube.n_cells, dtype=bool)

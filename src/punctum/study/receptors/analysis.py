@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from punctum.base.errors import InputError
+from punctum.base.errors import InputError, TooFewError
 from punctum.base.progress import Progress, no_progress
 from punctum.receptors.beads import BeadCalibration
 from punctum.receptors.bootstraps import SAMPLE_SIZES, Bootstraps, bootstrap_search
@@ -90,8 +90,16 @@ def analyse(population: Population) -> PopulationAnalysis:
             )
         parts.append(each.gated(stain.gate))
         notes += each.tube.notes
+    fluorescence = np.concatenate([part.fluorescence for part in parts])
+    if len(fluorescence) < MIN_CELLS:  # Said first, since the control's gate is then as empty.
+        holder = f"the gate '{population.gate}'" if first.gate.parts else "it"
+        advice = " Move or widen the gate." if first.gate.parts else ""
+        raise TooFewError(
+            f"Too few cells: {holder} holds {len(fluorescence)}, and at least {MIN_CELLS} are "
+            f"needed.{advice}"
+        )
     count = count_receptors(
-        np.concatenate([part.fluorescence for part in parts]),
+        fluorescence,
         assay.gated_control(first.control.gate, method.search) if first.control else None,
         assay.scale,
         method.search,

@@ -24,7 +24,7 @@ from punctum.study.receptors.plots.gates import draw_gates
 from punctum.study.receptors.populations import Population, as_measured
 from punctum.study.receptors.protocol import Method, Protocol
 from punctum.study.receptors.record import CONTROL, FILE, TubeRecord
-from punctum.study.receptors.results import Cell, Result
+from punctum.study.receptors.results import KINDS, Cell, Result
 from punctum.study.receptors.sheet import sheet_table
 from punctum.study.style import Drawing
 
@@ -138,6 +138,9 @@ def _tables(run: Run, further: dict[str, pd.DataFrame]) -> dict[str, pd.DataFram
 def _summary(run: Run) -> pd.DataFrame:
     tubes = tubes_in(run.record)
     sheet = sheet_table(tubes).set_axis([tube.id for tube in tubes]).to_dict("index")
+    # A column of the user's own may have the name of a result, as "cells" has.
+    taken = {"sample", "population", "problem"}.union(*(r.row for r in run.results.values()))
+    taken.discard("channel")
     rows = []
     for planned in run.plan:
         population, own = planned.population, [sheet[tube.id] for tube in planned.tubes]
@@ -150,12 +153,12 @@ def _summary(run: Run) -> pd.DataFrame:
             row |= result.row
         else:
             row["problem"] = run.problems[population].message
-        rows.append(row | {column: text for column, text in cells.items() if column not in row})
+        cells = {f"sheet_{c}" if c in taken else c: text for c, text in cells.items()}
+        rows.append(row | {c: text for c, text in cells.items() if c not in row})
     columns = dict.fromkeys(c for row in sorted(rows, key=len, reverse=True) for c in row)
     table = pd.DataFrame(rows, columns=list(columns))
-    kinds = {bool: "boolean", int: "Int64"}
-    whole = {c: kinds[type(v)] for row in rows for c, v in row.items() if type(v) in kinds}
-    return table.astype(whole)
+    # A tube with no result would otherwise turn counts into decimals.
+    return table.astype({column: kind for column, kind in KINDS.items() if column in table})
 
 
 def _stacked(tables: dict[Population, pd.DataFrame]) -> pd.DataFrame:

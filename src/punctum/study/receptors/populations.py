@@ -96,6 +96,12 @@ class Stain:
     beads: Beads | None = None
     spillover: Spillover | None = None
 
+    @property
+    def is_own_control(self) -> bool:
+        """Whether the cells that are subtracted are its own."""
+        own, blank = self.source, self.control.source if self.control else None
+        return blank is not None and (blank.path, blank.part) == (own.path, own.part)
+
     def detector(self) -> str:
         """Return the channel's detector, which is all that beads and controls may carry."""
         tube = read_tube(self.source)
@@ -132,6 +138,11 @@ class Population:
     def is_pool(self) -> bool:
         """Whether it joins several tubes."""
         return len(self.stains) > 1
+
+    @property
+    def is_own_control(self) -> bool:
+        """Whether it is one tube, from which that tube itself is subtracted."""
+        return not self.is_pool and self.stains[0].is_own_control
 
     @property
     def label(self) -> str:

@@ -18,6 +18,23 @@ N_OUTLINE_CELLS = 4000
 RESULTS_IN_MEMORY = 1000
 
 Cell = str | float | bool | None
+KINDS = {
+    "above_background": "boolean",
+    "compensated": "boolean",
+    "cells": "Int64",
+    "kept": "Int64",
+    "removed": "Int64",
+    "fenced": "Int64",
+    "at_or_below_zero": "Int64",
+    "saturated": "Int64",
+    "blank_or_text": "Int64",
+    "bins": "Int64",
+    "peaks": "Int64",
+    "files": "Int64",
+    "control_strays": "Int64",
+    "supported_components": "Int64",
+}
+"""The columns of a row that are neither decimals nor text."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,8 +21,21 @@ def calibrations_in(run: Run) -> list[BeadCalibration]:
 
 
 def overview(run: Run) -> str:
-    """Give the result of one population, or the range of several."""
-    results = list(run.results.values())
+    """Give the results, after the number of tubes that lack one."""
+    return f"{failures(run)} {_found(list(run.results.values()))}".strip()
+
+
+def failures(run: Run) -> str:
+    """Count the tubes and pools in which a population has no result, if there are any."""
+    counts = []
+    for noun, is_pool in (("tube", False), ("pool", True)):
+        samples = {p.population.sample for p in run.plan if p.population.is_pool == is_pool}
+        if failed := {p.sample for p in run.problems if p.is_pool == is_pool}:
+            counts.append(f"{len(failed)} of {count_of(len(samples), noun)}")
+    return f"{' and '.join(counts)} failed." if counts else ""
+
+
+def _found(results: list[Result]) -> str:
     if len(results) == 1:
         return results[0].sentence
     by_quantity: dict[str, list[float]] = {}
@@ -54,6 +67,8 @@ def notes(run: Run) -> Iterator[str]:
     """List what the user should know about the files and their calibration."""
     results = list(run.results.values())
     yield from dict.fromkeys(note for result in results for note in result.file_notes)
+    if blanks := [r.population.sample for r in results if r.population.is_own_control]:
+        yield f"Its own control, and so at background: {listed(blanks)}."
     if removed := [tube.name for tube in run.record.specimens if tube.state == "excluded"]:
         yield f"Removed in the panel, and left out: {listed(removed)}."
     labels = (column for planned in run.plan for column in planned.tubes[0].labels)

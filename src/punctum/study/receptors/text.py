@@ -26,8 +26,9 @@ def sentence(analysis: PopulationAnalysis) -> str:
     if count.background is None:
         return f"{analysis.channel}: {found}. {_removal(analysis)}"
     if not count.above_background:
+        why = ", since this tube is its own control" if population.is_own_control else ""
         return (
-            f"{analysis.channel}: not above background. The least that this control lets one "
+            f"{analysis.channel}: not above background{why}. The least that this control lets one "
             f"detect is {amount(count.detection_limit)} {analysis.unit}".strip()
             + "."
         )
