@@ -20,6 +20,8 @@ SOURCES = ("detected", "confirmed", "added", "moved", "removed")
 COLUMNS = ("id", "y", "x", "detected_y", "detected_x", "source", "score")
 GENEROUS_SCORE, STRICT_SCORE = 0.25, 2.0
 """The least scores that count at the slider's two ends."""
+SURE = 2.0
+"""A score that is over this factor above or below the threshold leaves no doubt."""
 
 
 def empty_table() -> pd.DataFrame:
@@ -134,6 +136,12 @@ def by_doubt(table: pd.DataFrame, sensitivity: float = 0.0) -> pd.DataFrame:
     unreviewed = table[_untouched(table)]
     margin = np.abs(np.log(unreviewed["score"].to_numpy() / score_threshold(sensitivity)))
     return unreviewed.iloc[np.argsort(margin, kind="stable")]
+
+
+def doubtful(table: pd.DataFrame, sensitivity: float = 0.0) -> pd.DataFrame:
+    """Like `by_doubt`, without the spots that are surely particles or surely not."""
+    queue = by_doubt(table, sensitivity)
+    return queue[(queue["score"] / score_threshold(sensitivity)).between(1 / SURE, SURE)]
 
 
 def _untouched(table: pd.DataFrame) -> pd.Series:

@@ -138,7 +138,7 @@ def test_the_image_on_view_is_fitted_and_an_edit_outdates_it(panel, study, settl
     click(panel, "Fit domains")
     settle()
     delta = panel.results.output.tables["domain_tests"].at[0, "delta_one_type"]
-    assert delta == pytest.approx(fit_domains(editor.result.clusters.sizes, 1).distance)
+    assert delta == pytest.approx(fit_domains(editor.result.parts[0].clusters.sizes, 1).distance)
     assert not panel.results.out_of_date
     editor.edit_points(lambda table: corrections.remove(table, table["id"][:2]))
     assert panel.results.out_of_date

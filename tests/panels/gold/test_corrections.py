@@ -123,14 +123,16 @@ def test_new_points_snap_unless_that_is_off_and_review_has_its_keys(viewer, pane
         click(viewer, layer, beside)
         assert layer.data[-1] == pytest.approx(expected, abs=0.8)
 
-    unreviewed = table(panel).query("source == 'detected'")
-    first, second = (
-        unreviewed.iloc[np.argsort(np.abs(np.log(unreviewed["score"])))].iloc[:2].itertuples()
-    )
+    first, second = table(panel).query("source == 'detected'").iloc[:2].itertuples()
+    scores = {first.id: 1.1, second.id: 0.7}
+    panel.editor.edit_points(lambda t: t.assign(score=t["id"].map(scores).fillna(2.5)))
     press(panel, "Next doubtful")
     assert viewer.scene.camera.center[-2:] == pytest.approx(layer.data_to_world((first.y, first.x)))
+    heatmap = panel.editor.layers.get("heatmap")
+    assert "1 left" in panel.message.text() and not heatmap.visible
     key(viewer, "Y")
     key(viewer, "X")
+    assert "the rest are sure" in panel.message.text() and heatmap.visible
     sources = table(panel).set_index("id")["source"]
     assert (sources[first.id], sources[second.id]) == ("confirmed", "removed")
 

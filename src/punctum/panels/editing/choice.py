@@ -45,10 +45,13 @@ class ImageChoice(QComboBox):
         layers = [x for x in editor.viewer.layers if is_users_image(x) and x not in taken]
         self._items = [*listed, *(layers if self._on_layer else ())]
         self.clear()
-        self.addItems(
-            [x.specimen.name if isinstance(x, OpenImage) else x.name for x in self._items]
-        )
+        self.addItems([self._title(x) for x in self._items])
         self.setCurrentIndex(listed.index(editor.opened) if editor.opened else -1)
+
+    def _title(self, item: OpenImage[Any] | Image) -> str:
+        if not isinstance(item, OpenImage):
+            return str(item.name)
+        return "Image" if self._editor.blind and not item.draft else item.specimen.name
 
     def _on_chosen(self) -> None:
         item = self._items[self.currentIndex()]

@@ -30,6 +30,7 @@ class Corrector(QObject):
         self._doubtful: int | None = None
         self._last_class = ""
         self._passed: set[int] = set()
+        self._hidden: set[str] = set()
         self._computed: set[str] = set()
         self.points = PointsLayer(self, editor.layers, editor.points_name, self._on_changes)
         self.show_soon = Debounced(self, self.show, delay_ms=100)
@@ -88,21 +89,22 @@ class Corrector(QObject):
         """Centre the view on the least certain detection or near miss that was not yet seen."""
         self.points.sync()
         sensitivity = self._sensitivity
-        queue = corrections.by_doubt(self._editor.specimen.points, sensitivity)
+        queue = corrections.doubtful(self._editor.specimen.points, sensitivity)
         queue = queue[self._editor.in_region(queue) & ~queue["id"].isin(self._passed)]
         if queue.empty:
             self.forget_review()
-            self._editor.said.emit("No doubtful point is left.")
+            self._editor.said.emit("No doubtful point is left: the rest are sure.")
             return
         point = queue.iloc[0]
         self._doubtful = int(point["id"])
         self._passed.add(self._doubtful)
         self.use_tool("pan_zoom" if self.points.layer is None else self.points.layer.mode)
         self._editor.point_out(as_yx(queue)[0])
+        self._uncover()
         counts = point["score"] >= corrections.score_threshold(sensitivity)
         self._editor.said.emit(
             f"{'Counted' if counts else 'A near miss, not counted'} (score {point['score']:.2f}). "
-            "Y accepts it, X rejects it, N moves on."
+            f"Y accepts it, X rejects it, N moves on. {len(queue) - 1:,} left after this one."
         )
 
     def accept(self) -> None:
@@ -117,7 +119,17 @@ class Corrector(QObject):
         """Start the review of doubtful points afresh."""
         self._doubtful = None
         self._passed.clear()
+        for layer in filter(None, map(self._editor.layers.get, self._hidden)):
+            layer.visible = True
+        self._hidden.clear()
         self._editor.stop_pointing()
+
+    def _uncover(self) -> None:
+        """Hide the overlays, which would be drawn over the very spot that is to be judged."""
+        for key in self._editor.covering_layers:
+            if (layer := self._editor.layers.get(key)) is not None and layer.visible:
+                layer.visible = False
+                self._hidden.add(key)
 
     def _decide(self, verdict: Callable[[pd.DataFrame, list[int]], pd.DataFrame]) -> None:
         self.points.sync()

@@ -58,6 +58,8 @@ class Editor(QObject, Generic[S]):
 
     detection_settings: ClassVar[tuple[str, ...]] = ()
     """The settings that the Study panel asks for before it detects."""
+    analysis_settings: ClassVar[tuple[str, ...]] = ()
+    """The settings that it offers under Advanced."""
     reading_settings: ClassVar[tuple[str, ...]] = ()
     """The settings that decide which pixels are read from a specimen's files."""
 
@@ -72,6 +74,8 @@ class Editor(QObject, Generic[S]):
         self.open_images: list[OpenImage[S]] = []
         self.opened: OpenImage[S] | None = None
         self._settings = kind.settings_types[0]()
+        self.blind = False
+        """Whether the name and group of the image on view must stay hidden."""
         self._key_announced = ""
         self._loader, self._detector = Runner(self), Runner(self)
         for runner in (self._loader, self._detector):
@@ -209,8 +213,14 @@ class Editor(QObject, Generic[S]):
 
     def edit(self, change: Callable[[S], S]) -> None:
         """Do some hand work, as one undo step."""
-        opened = self.current
-        self._save(opened, lambda: opened.history.edit(opened.study, {opened.specimen.id: change}))
+        opened, blind = self.current, self.blind
+
+        def by_hand(before: S) -> S:
+            after = change(before)
+            is_unblinded = before.reviewed_blind and not blind and after != before
+            return replace(after, reviewed_blind=False) if is_unblinded else after
+
+        self._save(opened, lambda: opened.history.edit(opened.study, {opened.specimen.id: by_hand}))
 
     def edit_points(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> None:
         """Change the point table, as one undo step."""

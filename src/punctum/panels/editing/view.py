@@ -8,6 +8,7 @@ import pandas as pd
 from napari.layers import Layer
 from napari.utils.events import Event
 from numpy.typing import NDArray
+from qtpy.QtCore import Signal
 
 from punctum.panels.editing.editor import Editor, OpenImage
 from punctum.panels.kit.layers import (
@@ -44,6 +45,12 @@ class ImageView(Editor[S]):
     """How to show the image of each role. Our layers lie on the first that a specimen has."""
     overlay_order: ClassVar[tuple[str, ...]] = ()
     """The keys of the layers between the images and the points, lowest first."""
+    covering_layers: ClassVar[tuple[str, ...]] = ()
+    """The keys of the layers that are hidden while doubtful spots are judged."""
+
+    step_asked = Signal(int)
+    mark_asked = Signal(str)
+    """These two are the keys that move through a study, for its panel to act on."""
 
     def __init__(self, workspace: Workspace, kind: Kind[S]) -> None:
         super().__init__(workspace, kind)
@@ -81,6 +88,9 @@ class ImageView(Editor[S]):
 
     def redraw(self) -> None:
         """Bring the layers up to date."""
+
+    def start_review(self) -> None:
+        """Hand the user the first tool for an image that the Study panel has put on view."""
 
     def point_out(self, yx: NDArray[np.float64]) -> None:
         """Ring a place and centre the view on it."""
@@ -120,7 +130,15 @@ class ImageView(Editor[S]):
 
     def _keys(self, key: str) -> Keys:
         """Return what the keyboard does on one of our layers."""
-        return {"Control-Z": self.undo, "Control-Shift-Z": self.redo, "Control-Y": self.redo}
+        return {
+            "Control-Z": self.undo,
+            "Control-Shift-Z": self.redo,
+            "Control-Y": self.redo,
+            "G": lambda: self.mark_asked.emit("reviewed"),
+            "Shift-X": lambda: self.mark_asked.emit("excluded"),
+            "Left": lambda: self.step_asked.emit(-1),
+            "Right": lambda: self.step_asked.emit(1),
+        }
 
     def _start_binding_keys(self) -> None:
         self.viewer.layers.events.inserted.connect(self._on_layer_inserted)
@@ -170,7 +188,8 @@ class ImageView(Editor[S]):
             if layer is not None and (image is None or layer.rgb != (image.ndim == 3)):
                 self.layers.remove(role)
             if image is not None:
-                name = f"{opened.specimen.name} {look.get('name', '')}".strip()
+                title = "Image" if self.blind else opened.specimen.name
+                name = f"{title} {look.get('name', '')}".strip()
                 name = name.replace("/", " · ")  # napari makes file names of layers' names.
                 limits = {"contrast_limits": _display_range(image)}
                 opened.layer = self.layers.show(role, "image", image, look, name=name, **limits)

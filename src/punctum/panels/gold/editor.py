@@ -16,13 +16,14 @@ from punctum.io.points import CLASS_COLUMN
 from punctum.panels.editing.drawn import DrawnShapes
 from punctum.panels.editing.editor import OpenImage
 from punctum.panels.editing.point_editor import PointEditor
+from punctum.panels.editing.view import Keys
+from punctum.panels.gold.outliner import Outliner
 from punctum.panels.gold.overlays import Footprints, show_heatmap
 from punctum.panels.kit.worker import Runner
 from punctum.panels.workspace import Workspace
 from punctum.spatial.density import Heatmap
 from punctum.store.links import IMAGE
-from punctum.store.regions import rings_and_names, with_rings
-from punctum.store.specimen import Vertices
+from punctum.store.regions import rings_and_names
 from punctum.study.gold import analysis as gold
 from punctum.study.gold.detection import marked_particle
 from punctum.study.gold.labels import Label, given_diameters, labelled
@@ -40,27 +41,19 @@ class GoldEditor(PointEditor[Micrograph]):
     point_noun = "particle"
     points_name = "Particles"
     class_column = "diameter_px"
-    detection_settings = ("diameter",)
+    detection_settings = ("diameter", "labels")
+    analysis_settings = ("markers", "rim", "rule", "length", "least_cluster", "pool_labels")
+    covering_layers = ("heatmap", "footprints")
     overlay_order = ("heatmap", "footprints", "Region", "Lines")
 
     analysed = Signal()
-    outlined = Signal()
-    """The user has finished a new outline."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, KIND)
         self.result: gold.ImageResult | None = None
-        self.outline_name = ""
-        """What the next outline is called. With no name, it is part of the one region."""
         self._footprints = Footprints(self.layers)
-        self.regions = DrawnShapes(
-            self,
-            self.layers,
-            "Region",
-            "polygon",
-            "white",
-            lambda rings: self.safely(lambda: self._on_rings_edited(rings)),
-        )
+        self.outliner = Outliner(self, self.draw)
+        self.regions = self.outliner.shapes
         self.lines = DrawnShapes(
             self,
             self.layers,
@@ -82,6 +75,14 @@ class GoldEditor(PointEditor[Micrograph]):
     def _show(self, before: OpenImage[Micrograph] | None) -> None:
         self.result = None
         super()._show(before)
+
+    def start_review(self) -> None:
+        """Go straight to outlining, if the micrograph lacks a compartment."""
+        if self.specimen.state not in ("reviewed", "excluded") and self.outliner.lacking():
+            self.outliner.go_on()
+
+    def _keys(self, key: str) -> Keys:
+        return super()._keys(key) | {"O": self.outliner.start}
 
     def radius(self) -> float:
         """Return the smallest particle's radius."""
@@ -183,12 +184,6 @@ class GoldEditor(PointEditor[Micrograph]):
         (rings, names), width = rings_and_names(specimen), max(specimen.shape) / 400
         self.regions.show(rings, image, width, self.regions is always, names)
         self.lines.show(specimen.lines, image, width, self.lines is always)
-
-    def _on_rings_edited(self, rings: tuple[Vertices, ...]) -> None:
-        is_new = len(rings) > len(rings_and_names(self.specimen)[0])
-        self.edit(lambda now: with_rings(now, rings, self.outline_name))
-        if is_new:
-            self.outlined.emit()
 
     def _analyse_again(self) -> None:
         earlier, self.result = self.result, None

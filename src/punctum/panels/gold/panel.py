@@ -15,6 +15,7 @@ from punctum.panels.editing.controls import CorrectionControls
 from punctum.panels.editing.recovery import Recovery
 from punctum.panels.gold.editor import GoldEditor
 from punctum.panels.gold.learning import LearningControls
+from punctum.panels.gold.outline_controls import OutlineControls
 from punctum.panels.gold.results import GoldResults
 from punctum.panels.gold.sample import simulated_micrograph
 from punctum.panels.gold.scale import ScaleControls
@@ -144,28 +145,20 @@ class GoldPanel(Panel):
         pick = self.button("Click one", "Measure a particle that you click.", self.pick_particle)
         propose = self.button("Propose", "Measure the sizes in this image.", self.propose_sizes)
         step.row(self.form.widget("diameter"), propose, pick)
+        self.form.controls["labels"].native.setPlaceholderText("AMPAR 6 nm, NMDAR 12 nm")
+        step.add(self.form.widget("labels"))
         step.row(
             self.button("Detect", "Find the particles. Your corrections are kept.", self.detect),
-            self.button(
-                "Draw region",
-                "Count only inside an outline: click its corners, and double-click to finish. "
-                "An outline inside another is a hole.",
-                lambda: editor.draw(editor.regions, "add_polygon"),
-            ),
             self.button(
                 "Draw line",
                 "Trace a membrane or a synapse's edge, and double-click to finish. The clustering "
                 "test then also gives each particle's distance to it.",
                 lambda: editor.draw(editor.lines, "add_polyline"),
             ),
-            self.button(
-                "Edit region",
-                "Then click an outline, and drag its corners or press Delete.",
-                lambda: editor.draw(editor.regions, "direct"),
-            ),
         )
         step.add(self.form.widget("sensitivity"))
         self.sizes = step.add(sentence())
+        self.outlines = step.add(OutlineControls(self, editor))
 
     def _add_cluster_step(self) -> None:
         step = self.step("4. Clusters")

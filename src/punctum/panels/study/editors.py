@@ -21,6 +21,11 @@ def editor_of(workspace: Workspace, kind: str) -> ImageView[Any]:
 
 def review_controls(panel: Panel, workspace: Workspace, kind: str) -> list[QWidget]:
     """Return the controls for reviewing and correcting a specimen of a kind."""
+    if kind == "gold":
+        from punctum.panels.gold.outline_controls import OutlineControls
+
+        gold = workspace.member(_editor_type(kind))
+        return [OutlineControls(panel, gold), CorrectionControls(panel, gold)]
     if kind != "fish":
         return [CorrectionControls(panel, workspace.member(_editor_type(kind)))]
     from punctum.panels.fish.controls import LarvaControls

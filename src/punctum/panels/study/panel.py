@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import napari
+from qtpy.QtWidgets import QWidget
 
 from punctum.base.errors import InputError
 from punctum.base.progress import Progress, part_of
@@ -38,7 +39,7 @@ class StudyPanel(Panel):
         self.workspace = workspace_of(self.viewer)
         self.opener = Opener(self, self.workspace)
         self.imports = SettingsForm(ImportSettings)
-        self.forms: dict[str, tuple[SettingsForm[Any], Column]] = {}
+        self.forms: dict[str, tuple[SettingsForm[Any], QWidget, QWidget]] = {}
         self._settings_shown: dict[str, Any] | None = None
         self._reporter = self.add_runner()
         self.rescue = self.body.add(Rescue(self, self.workspace))
@@ -49,6 +50,7 @@ class StudyPanel(Panel):
         self.review = self._review_step.add(Review(self, self.workspace))
         self._add_report_step()
         self._advanced = self.step("Advanced", folded=True)
+        self._kind_advanced = self._advanced.add(Column())
         self._advanced.add(self.imports.widget())
 
         self.opener.scanned.connect(lambda found: self.guarded(lambda: self._on_scanned(found))())
@@ -112,6 +114,11 @@ class StudyPanel(Panel):
             set_pixel_sizes(study, dict.fromkeys((specimen.id for specimen in own), size))
             self.workspace.follow()
 
+    def on_closed(self) -> None:
+        """Also end a blind review."""
+        self.review.end_blind()
+        super().on_closed()
+
     def catch_up(self) -> None:
         """Notice any last edit, which makes the report out of date."""
         self.workspace.sync()
@@ -156,7 +163,7 @@ class StudyPanel(Panel):
         self.statistics = checkbox(
             "With statistics", "Also run the slower tests and model fits on every image."
         )
-        tooltip = "Gather the tables, group plots and methods of all images that are not excluded."
+        tooltip = "Compare the groups, and gather tables and methods, for all images not excluded."
         step.row(self.button("Make report", tooltip, self.make_report), self.statistics)
         self.results = self.add_results(step, inputs=self._report_inputs)
         self.statistics.toggled.connect(self.results.check)
@@ -184,8 +191,9 @@ class StudyPanel(Panel):
             self.imports.show_in("pixel_size", unit, NM_PER_UNIT[unit])
             if study.kind not in self.forms:
                 self._add_form(study.kind)
-            for kind, (_, widget) in self.forms.items():
-                widget.setVisible(kind == study.kind)
+            for kind, (_, *widgets) in self.forms.items():
+                for widget in widgets:
+                    widget.setVisible(kind == study.kind)
         self._settings_shown = None
         self._show_study()
 
@@ -193,7 +201,9 @@ class StudyPanel(Panel):
         editor = editor_of(self.workspace, kind)
         form = SettingsForm(editor.kind.settings_types[0])
         form.changed.connect(self.guarded(self._on_form_changed))
-        self.forms[kind] = form, self._kind_settings.add(form.widget(*editor.detection_settings))
+        basic = self._kind_settings.add(form.widget(*editor.detection_settings))
+        advanced = form.widget(*editor.analysis_settings) if editor.analysis_settings else Column()
+        self.forms[kind] = form, basic, self._kind_advanced.add(advanced)
 
     def _show_study(self) -> None:
         if (study := self.workspace.study) is None:
@@ -221,7 +231,12 @@ class StudyPanel(Panel):
     def _on_form_changed(self) -> None:
         study = self.review.study
         typed = self.forms[study.kind][0].value().to_dict()
-        settings = {name: typed[name] for name in self.review.editor.detection_settings}
+        editor = self.review.editor
+        names = (*editor.detection_settings, *editor.analysis_settings)
+        now = editor.kind.settings_types[0].from_dict(study.settings).to_dict()
+        settings = {
+            n: typed[n] for n in names if n in editor.detection_settings or typed[n] != now[n]
+        }
         if study.settings | settings != study.settings:
             configure(study, **settings)
             self.workspace.follow()

@@ -3,16 +3,18 @@
 import math
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from qtpy.QtCore import QSignalBlocker
 from qtpy.QtWidgets import QApplication
 
 from punctum.base.errors import InputError
 from punctum.io.images import IMAGE_SUFFIXES
 from punctum.panels.editing.importing import file_filter
 from punctum.panels.editing.view import ImageView
-from punctum.panels.kit import Panel, dialogs, open_panel
+from punctum.panels.kit import Panel, checkbox, dialogs, open_panel
 from punctum.panels.kit.widgets import Column
 from punctum.panels.study.editors import editor_of, review_controls
 from punctum.panels.study.sheet import Sheet
@@ -38,19 +40,23 @@ class Review(Column):
         self.sheet = Sheet(panel, workspace)
         self.sheet.chosen.connect(lambda name: panel.guarded(lambda: self.show_image(name))())
         self.add(self.sheet.view)
+        self.blind = checkbox(
+            "Blind", "Hide names and groups, and shuffle the order. The methods text says so."
+        )
+        self.blind.toggled.connect(panel.guarded(self._on_blind_toggled))
         button = panel.button
         self.row(
-            button("Previous", "Open the image before.", lambda: self.go(-1)),
-            button("Next", "Open the next image.", lambda: self.go(1)),
+            button("Previous", "Open the image before (left arrow).", lambda: self.go(-1)),
+            button("Next", "Open the next image (right arrow).", lambda: self.go(1)),
             button(
                 "Reviewed",
-                "Mark this image as checked, and open the next.",
+                "Mark this image as checked, and open the next (key G).",
                 lambda: self._on_mark_clicked("reviewed"),
             ),
             button(
                 "Exclude",
-                "Leave this image out of all results, and open the next. Its points are kept; "
-                "Reviewed takes it back in.",
+                "Leave this image out of all results, and open the next (Shift+X). Its points are "
+                "kept; Reviewed takes it back in.",
                 lambda: self._on_mark_clicked("excluded"),
             ),
         )
@@ -67,6 +73,7 @@ class Review(Column):
                 "experiment and time_point.",
                 self._on_load_clicked,
             ),
+            self.blind,
         )
 
     @property
@@ -90,13 +97,23 @@ class Review(Column):
     def on_study_changed(self) -> None:
         """List the open study, and offer the correction controls of its kind."""
         study, self._wanted = self._workspace.study, ""
+        self.end_blind()
         if study is not None and study.kind not in self._controls:
             self._controls[study.kind] = controls = self.add(Column())
             for widget in review_controls(self._panel, self._workspace, study.kind):
                 controls.add(widget)
             self._panel.listen(self.editor.changed, self._on_editor_changed)
+            self._panel.relay(self.editor.step_asked, self._on_step_asked)
+            self._panel.relay(self.editor.mark_asked, self._on_mark_asked)
         for kind, controls in self._controls.items():
             controls.setVisible(study is not None and kind == study.kind)
+
+    def end_blind(self) -> None:
+        """Show names and groups from now on."""
+        if self.blind.isChecked():
+            with QSignalBlocker(self.blind):
+                self.blind.setChecked(False)
+            self._set_blind(False)
 
     def show_image(self, name: str) -> None:
         """Put an image on view."""
@@ -106,6 +123,7 @@ class Review(Column):
             self._wanted = ""
             if before is not editor.opened:
                 editor.viewer.reset_view()
+                editor.safely(editor.start_review)
 
         editor.open_from(self.study, name, on_view)
         self._wanted = self._highlighted = name
@@ -132,9 +150,11 @@ class Review(Column):
         elif reason := self.editor.out_of_date():
             raise InputError(reason)
         elif not specimen.has_count:
-            raise InputError(f"Nothing has been detected in {name} yet. Press Detect all.")
+            raise InputError("Nothing has been detected in this image yet. Press Detect all.")
         if state == "reviewed" and specimen.has_count:
-            self.study.edit(name, lambda now: replace(now, state=state, reviewed_with=None))
+            blind = self.editor.blind or (specimen.state == state and specimen.reviewed_blind)
+            marked = partial(replace, state=state, reviewed_with=None, reviewed_blind=blind)
+            self.study.edit(name, marked)
         self._workspace.follow()
         self.go(1)
 
@@ -166,6 +186,30 @@ class Review(Column):
         last, self._clicked_at[state] = self._clicked_at.get(state, -math.inf), now
         if 1000 * (now - last) > QApplication.doubleClickInterval():
             self.mark(state)
+
+    def _on_step_asked(self, step: int) -> None:
+        if self._workspace.study and self.on_view:
+            self._panel.guarded(lambda: self.go(step))()
+
+    def _on_mark_asked(self, state: State) -> None:
+        if self._workspace.study and self.on_view:
+            self._panel.guarded(lambda: self._on_mark_clicked(state))()
+
+    def _set_blind(self, blind: bool) -> None:
+        for kind in self._controls:
+            editor_of(self._workspace, kind).blind = blind
+        self.sheet.set_blind(blind)
+
+    def _on_blind_toggled(self) -> None:
+        blind = self.blind.isChecked()
+        self._set_blind(blind)
+        if not (names := self.sheet.names):
+            return
+        if blind:
+            waiting = [n for n in names if self.study.record.by_name[n].state == "detected"]
+            self.show_image((waiting or names)[0])
+        elif self.on_view:
+            self.show_image(self.on_view)
 
     def _open_tools(self) -> None:
         open_panel(self._panel.viewer, TITLES[self.study.kind])

@@ -48,6 +48,7 @@ class Sheet(QObject):
         """The specimens' field or label behind each heading that can be filled in."""
         self._rows: tuple[Specimen, ...] = ()
         self._counts: Counts = {}
+        self._blind = False
         self._history: History[Specimen] = History()
         self._counter = Runner(self)
         self._counter.failed.connect(panel.fail)
@@ -77,6 +78,11 @@ class Sheet(QObject):
         due = {k: s for k, s in zip(keys, record.specimens, strict=True) if k not in self._counts}
         if due and not self._counter.busy:
             self._counter.start(partial(_count, record, due), partial(self._on_counted, set(keys)))
+
+    def set_blind(self, blind: bool) -> None:
+        """Shuffle the rows, and show nothing that tells a specimen's group. Or undo that."""
+        self._blind = blind
+        self.refresh()
 
     def highlight(self, name: str) -> None:
         """Select a specimen's row, unless the user is at work in it."""
@@ -160,7 +166,15 @@ class Sheet(QObject):
             }
             for specimen, key in zip(record.specimens, keys, strict=True)
         ]
-        self.view.show_table(pd.DataFrame(rows, dtype=object))
+        table = pd.DataFrame(rows, dtype=object)
+        if self._blind and rows:
+            # By their keys, so that a review can be taken up again in the same order.
+            order = sorted(range(len(rows)), key=lambda row: key_of(record.specimens[row].id))
+            self._rows = tuple(record.specimens[row] for row in order)
+            table = table.iloc[order].filter([*counted[:1], "state", OUTLINES])
+            table = table.reset_index(drop=True)
+            table.insert(0, "image", [f"Image {row + 1}" for row in range(len(rows))])
+        self.view.show_table(table)
 
 
 def _with_lacking(cells: dict[str, Any], outlined: list[str]) -> dict[str, Any]:
