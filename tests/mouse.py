@@ -74,3 +74,16 @@ def type_into(box, text):
     QTest.keyClicks(box, text)
     QTest.keyClick(box, Qt.Key.Key_Return)
     wait_until_idle()
+
+
+def pixel_on_plot(plot, x, y):
+    plot.draw()
+    across, up = plot.figure.axes[0].transData.transform((x, y)) / plot.device_pixel_ratio
+    return QPoint(round(across), round(plot.height() - up))
+
+
+def drag_on_plot(plot, start, end):
+    start, end = pixel_on_plot(plot, *start), pixel_on_plot(plot, *end)
+    QTest.mousePress(plot, Qt.MouseButton.LeftButton, pos=start)
+    QTest.mouseMove(plot, end)
+    QTest.mouseRelease(plot, Qt.MouseButton.LeftButton, pos=end)

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from flow_files import BEAD_LEVELS, bead_signal, write_fcs
+from mouse import drag_on_plot, pixel_on_plot
 from qtpy.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from qtpy.QtGui import QDragEnterEvent, QDropEvent, QWheelEvent
 from qtpy.QtTest import QTest
@@ -39,19 +40,6 @@ def summary(panel):
     return panel.experiment.output.tables["summary"]
 
 
-def pixel(plot, x, y):
-    plot.draw()
-    across, up = plot.figure.axes[0].transData.transform((x, y)) / plot.device_pixel_ratio
-    return QPoint(round(across), round(plot.height() - up))
-
-
-def drag(plot, start, end):
-    start, end = pixel(plot, *start), pixel(plot, *end)
-    QTest.mousePress(plot, LEFT, pos=start)
-    QTest.mouseMove(plot, end)
-    QTest.mouseRelease(plot, LEFT, pos=end)
-
-
 def test_gates_are_drawn_with_the_mouse_in_the_windows_middle(viewer, panel, settle):
     assert not panel.stage.isVisible()
     click(panel, "Try the sample")
@@ -61,27 +49,27 @@ def test_gates_are_drawn_with_the_mouse_in_the_windows_middle(viewer, panel, set
     gating.show_channels("CD34", "FSC-A")
     settle()
     assert plot.isVisible() and plot.height() > 0.7 * panel.stage.parent().height()
-    drag(plot, (2000, 3e4), (5e4, 1.5e5))
+    drag_on_plot(plot, (2000, 3e4), (5e4, 1.5e5))
     for corner in [(30, 9e4), (60, 9e4)]:
-        QTest.mouseClick(plot, LEFT, pos=pixel(plot, *corner))
+        QTest.mouseClick(plot, LEFT, pos=pixel_on_plot(plot, *corner))
     QTest.keyClick(plot, Qt.Key.Key_Escape)
     for corner in [(20, 4e4), (1400, 4e4), (1400, 2.3e5), (20, 2.3e5), (20, 4e4)]:
-        QTest.mouseClick(plot, LEFT, pos=pixel(plot, *corner))
+        QTest.mouseClick(plot, LEFT, pos=pixel_on_plot(plot, *corner))
     settle()
     sizes = summary(panel)["cells"].tolist()
     assert sizes == pytest.approx([(CELLS.CD34 > 2000).sum(), (CELLS.CD34 < 1400).sum()], rel=0.01)
     assert len(panel.session.tube.gates[1].parts[0].vertices) == 4
     assert panel.tree.items["population 1"].text(1) == f"{sizes[0]:,}"
 
-    drag(plot, panel.session.tube.gates[0].parts[0].vertices[0], (9000, 6e4))
+    drag_on_plot(plot, panel.session.tube.gates[0].parts[0].vertices[0], (9000, 6e4))
     settle()
     assert summary(panel)["cells"][0] < 0.8 * sizes[0]
     click(panel, "Undo")
     gating.show_channels("VEGFR1", None, within="population 2")
     settle()
-    drag(plot, (3000, 10), (7e4, 10))
+    drag_on_plot(plot, (3000, 10), (7e4, 10))
     settle()
-    drag(plot, (3000, 10), (8000, 10))
+    drag_on_plot(plot, (3000, 10), (8000, 10))
     panel.tree.items["population 3"].setText(0, "bright")
     settle()
     found = summary(panel).set_index("population")
@@ -89,7 +77,7 @@ def test_gates_are_drawn_with_the_mouse_in_the_windows_middle(viewer, panel, set
     assert found.at["bright", "geometric_mean"] == pytest.approx(24_000, rel=0.04)
     assert panel.tree.items["bright"].parent() is panel.tree.items["population 2"]
 
-    wide, at = plot.figure.axes[0].get_xlim(), QPointF(pixel(plot, 2e4, 10))
+    wide, at = plot.figure.axes[0].get_xlim(), QPointF(pixel_on_plot(plot, 2e4, 10))
     keys = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
     QApplication.sendEvent(plot, QWheelEvent(at, at, QPoint(), QPoint(0, 360), *keys, False))
     settle()
@@ -112,11 +100,11 @@ def test_a_dragged_cutoff_outlasts_a_moved_gate_and_is_exported(panel, settle, t
     panel.sources.use_sample()
     panel.gating.add_shape(receptors.Range("CD34", low=0), "cells")
     settle()
-    drag(panel.results.plot, (summary(panel)["cutoff"][0], 100), (10_000, 100))
+    drag_on_plot(panel.results.plot, (summary(panel)["cutoff"][0], 100), (10_000, 100))
     settle()
     moved = summary(panel)["cutoff"][0]
     assert moved == pytest.approx(10_000, rel=0.05)
-    drag(panel.results.plot, (moved, 100), (0, 100))
+    drag_on_plot(panel.results.plot, (moved, 100), (0, 100))
     assert "keeps fewer than 100" in panel.message.text()
 
     panel.choose_channel("VEGFR2")

@@ -11,6 +11,7 @@ from punctum.receptors.settings import SignalSettings
 from punctum.receptors.spillover import Spillover
 from punctum.store.record import Record
 from punctum.store.study import Study
+from punctum.study.receptors import gate_edits
 from punctum.study.receptors.analysis import analyse
 from punctum.study.receptors.doses import doses_of
 from punctum.study.receptors.experiment import run_experiment, with_bootstraps
@@ -18,6 +19,7 @@ from punctum.study.receptors.handover import measurement_of
 from punctum.study.receptors.homes import open_flow_study
 from punctum.study.receptors.opening import with_protocol, with_sheet
 from punctum.study.receptors.output import receptor_output
+from punctum.study.receptors.plots.axes import set_axis
 from punctum.study.receptors.protocol import Method, Protocol
 from punctum.study.receptors.record import KIND, Cutoff, TubeRecord
 from punctum.study.receptors.sheet import is_sheet, tubes_from
@@ -258,6 +260,13 @@ def test_a_table_of_cells_with_a_file_column_is_no_sheet(lab):
     assert [is_sheet(lab.folder / "c.csv"), is_sheet(lab.sheet)] == [False, True]
 
 
+def test_an_emptied_sheet_is_refused_and_takes_no_tubes_away(lab):
+    record = lab.record({"file": "a.fcs"})
+    lab.sheet.write_text("file,channel\n")
+    with pytest.raises(ValueError, match="lists no tubes"):
+        with_sheet(record, lab.sheet)
+
+
 def test_the_simulation_gets_the_kept_cells_mean_with_none_below_zero(lab):
     values = lognormal() + np.random.default_rng(1).normal(0, 900, 3000)
     analysis = lab.analysis({"file": lab.csv("a.csv", values)})
@@ -329,3 +338,32 @@ def test_the_sample_keeps_its_bright_cells_and_draws_its_removed_ones(lab):
     marks, cutoff = axes.lines[0].get_xdata(), output.tables["summary"]["cutoff"][0]
     assert cutoff <= marks.min() < marks.max() < axes.get_xlim()[1]
     assert marks.max() == pytest.approx(cells.query("CD34 < 1500")["VEGFR1"].max(), rel=0.02)
+
+
+def test_a_private_gate_follows_its_parent_and_stays_out_of_the_pool(lab):
+    rows = [{"file": lab.fcs(f"{n}.fcs", lognormal(seed=n)), "pool": "mice"} for n in range(2)]
+    record = lab.record(*rows, gates=(Gate("cells", (Range("PE", low=100),)),))
+    first, second = record.specimens
+    first = gate_edits.with_new_gate(first, "dim", "cells", Range("PE", high=2000), private=True)
+    moved = [gate_edits.reshaped(tube, "cells", Range("PE", low=900)) for tube in (first, second)]
+    Study(lab.folder / "s", record.with_specimens(moved), TubeRecord).save_as(lab.folder / "s")
+    output = lab.output_of(open_flow_study(lab.folder / "s").record)
+    summary = output.tables["summary"]
+    assert summary["population"].tolist() == ["cells", "cells", "dim", "cells"]
+    assert summary["cells"][2] == ((lognormal() >= 900) & (lognormal() <= 2000)).sum()
+    assert "for one tube only: dim in 0.fcs" in output.methods
+    assert not gate_edits.without(first, "cells").all_gates
+    loaded = gate_edits.with_gates(first, [Gate("dim", (Range("PE", high=5),))])
+    assert [gate.name for gate in loaded.all_gates] == ["dim", "dim (2)"]
+
+
+@pytest.mark.parametrize("scale", ["log", "asinh"])
+def test_no_half_of_a_curved_axis_is_without_a_tick(scale):
+    axis, axes = Axis("SSC", scale), paper_figure(lambda _: None).subplots()
+    for low in (1, 12, 110, 450):
+        for factor in (1.5, 3, 8, 20, 85, 900, 1e5):
+            ends = np.array([low, low * factor])
+            set_axis(axes, "x", axis, ends, "SSC")
+            ticks = np.clip(axes.get_xticks(), *ends)
+            places = axis.place([ends[0], *ticks, ends[1]])
+            assert np.diff(places).max() < 0.55 * np.ptp(places), ends

@@ -77,13 +77,15 @@ class ResultView(Column):
         self.notes = self.add(sentence())
         self.hide()
 
-    def put_on(self, stage: Stage, title: str) -> QStackedWidget:
+    def put_on(self, stage: Stage, title: str) -> Column:
         """Move the plot and the table to a page in the window's middle, and return that page."""
         for widget in (self.plot, self.table, self._stack):
             stretch(widget)
-        stage.addTab(self._stack, title)
-        self.picker.activated.connect(lambda _: stage.turn_to(self._stack))
-        return self._stack
+        page = Column()
+        page.add(self._stack)
+        stage.addTab(page, title)
+        self.picker.activated.connect(lambda _: stage.turn_to(page))
+        return page
 
     @property
     def current(self) -> tuple[str, str]:
@@ -164,8 +166,11 @@ class ResultView(Column):
             raise InputError("This result is out of date. Run it again before you export it.")
         return self.output
 
+    def _warning(self) -> str:
+        return "Out of date: run it again."
+
     def _show_summary(self, output: Output) -> None:
-        warning = "Out of date: run it again. It was: " if self.out_of_date else ""
+        warning = f"{self._warning()} It was: " if self.out_of_date else ""
         self.summary.setText(warning + output.summary)
         self._save.setEnabled(not self.out_of_date)
         self._export.setEnabled(not self.out_of_date)

@@ -16,8 +16,10 @@ from punctum.store.links import absolute
 from punctum.study.receptors.plots.beads import draw_calibration
 from punctum.study.receptors.populations import UNGATED, Stain, calibration_of
 from punctum.study.receptors.record import BEADS, CONTROL, TubeRecord
+from punctum.study.receptors.sheet import name_in_sheet
 
-LEVELS_PER_ROW = 4
+LEVELS_PER_ROW = 8
+THIS_TUBE = "This tube only"
 TOOLTIPS = {
     CONTROL: "Unstained cells, whose mean is subtracted from each cell.",
     BEADS: "Calibration beads, run at the same settings as the cells.",
@@ -25,7 +27,7 @@ TOOLTIPS = {
 
 
 class References(Column):
-    """A change applies to every tube that shares what is changed. ``plot`` shows the beads."""
+    """A change may go to every tube that shares what is changed. ``page`` shows the beads."""
 
     def __init__(self, panel: Panel, session: FlowSession) -> None:
         super().__init__()
@@ -45,28 +47,42 @@ class References(Column):
         when_typed(self.levels, panel.guarded(lambda: self.set_lot(bead_levels=self.levels.text())))
         self._levels_line = self.field("Bead levels", self.levels)
         self.ticks: dict[float, QCheckBox] = {}
-        self._grid = QGridLayout(self.add(QWidget()))
-        self._grid.setContentsMargins(0, 0, 0, 0)
-        self.plot = PlotView(
-            panel.viewer, "Each peak is a level. Residuals should lie in the band."
+        self.page = Column()
+        self.plot = self.page.add(
+            PlotView(panel.viewer, "Each peak is a level. Residuals should lie in the band.")
         )
         stretch(self.plot)
+        self._grid = QGridLayout(self.page.add(QWidget()))
 
     def use(self, role: str, path: Path | None) -> None:
         """Take a file as the control or the beads, or none."""
-        name, place = (path.name, (absolute(path), None)) if path else ("", None)
-        self._session.edit_alike(
-            lambda tube: tube.with_file(role, name, place), lambda tube: tube.place(role)
-        )
+        session, shown = self._session, self._session.tube
+        assert session.study is not None
+        place = (absolute(path), None) if path else None
+        if place == shown.place(role):
+            return
+        tubes = session.alike(lambda tube: tube.place(role))
+        if len(tubes) > 1 and role in shown.files:
+            question = f"{len(tubes)} tubes have the {role} {shown.cell(role)}. Change which?"
+            answer = dialogs.ask_choice(self, question, [THIS_TUBE, f"All {len(tubes)} tubes"])
+            if answer is None:
+                return
+            tubes = [shown] if answer == THIS_TUBE else tubes
+        record = session.study.record
+
+        def change(tube: TubeRecord) -> TubeRecord:
+            return tube.with_file(
+                role, name_in_sheet(record, tube, place[0]) if place else "", place
+            )
+
+        session.edit_tubes(tubes, change, f"the {role}")
 
     def set_lot(self, **cells: str) -> None:
         """Set ``bead_levels`` or ``unused_levels``, for these beads in this channel."""
         for text in cells.values():
             parse_levels(text)
-        self._session.edit_alike(
-            lambda tube: tube.with_row(cells, Path()),
-            lambda tube: (tube.place(BEADS), tube.channel),
-        )
+        tubes = self._session.alike(lambda tube: (tube.place(BEADS), tube.channel))
+        self._session.edit_tubes(tubes, lambda t: t.with_row(cells, Path()), "the bead levels")
 
     def refresh(self, tube: TubeRecord) -> None:
         """Fit and show the beads by themselves, so that they show even if the count fails."""

@@ -76,7 +76,8 @@ class Compensation(Column):
 
     def use(self, matrix: Spillover | None) -> None:
         """Compensate every tube, or just the one on view, with a matrix or else with its own."""
-        self._session.edit_alike(lambda tube: replace(tube, spillover=matrix), lambda _: None)
+        tubes = self._session.alike(lambda _: None)
+        self._session.edit_tubes(tubes, lambda t: replace(t, spillover=matrix), "the compensation")
 
     def edit(self, cells: list[Cell]) -> None:
         """Change entries of the matrix that is shown."""

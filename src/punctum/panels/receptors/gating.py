@@ -13,12 +13,14 @@ from punctum.panels.kit import Panel, Runner, choice, dialogs, sentence
 from punctum.panels.kit.form import parse_number
 from punctum.panels.kit.stage import stretch
 from punctum.panels.kit.widgets import Column, fill
-from punctum.panels.receptors.pen import GatePlot, Shape
+from punctum.panels.receptors.pen import GatePlot
 from punctum.panels.receptors.session import FlowSession
 from punctum.receptors.gates import SCALES, Axis, Gate, Polygon, Range, parent_of
 from punctum.receptors.sample import Floats
 from punctum.receptors.tubes import Tube
 from punctum.study.receptors import gate_edits
+from punctum.study.receptors.extents import extents_of
+from punctum.study.receptors.gate_edits import Shape
 from punctum.study.receptors.plots.gates import Scatter, count_cells
 from punctum.study.receptors.populations import as_measured
 
@@ -46,14 +48,15 @@ class Gating(Column):
         tooltip = "Log and asinh spread out dim cells. Asinh also shows those below zero."
         self.scales = [choice([], tooltip) for _ in self.channels]
         x, y = zip(self.channels, self.scales, strict=True)
-        self.row(self.within, QLabel("x"), *x, QLabel("y"), *y)
-        self.plot = self.add(GatePlot(panel.viewer))
-        stretch(self.plot)
         self.row(
-            sentence(HELP),
+            self.within,
             panel.button("Whole plot", "Zoom out to every cell.", self._on_axes_chosen),
             panel.button("Type a range…", "Gate on x by exact limits.", self._on_range_clicked),
-        ).layout().setStretch(0, 1)
+        )
+        self.row(QLabel("x"), *x, QLabel("y"), *y)
+        self.plot = self.add(GatePlot(panel.viewer))
+        stretch(self.plot)
+        self.add(sentence(HELP))
         for box in self.scales:
             fill(box, {None: "auto"} | {scale: scale for scale in SCALES})
         for box in (self.within, *self.channels, *self.scales):
@@ -69,7 +72,7 @@ class Gating(Column):
             self._runner.cancel()
             self.plot.show_cells(None, {})
             return
-        gates = self._session.tube.gates
+        gates = self._session.tube.all_gates
         before = [box.currentData() for box in self.channels]
         fill(self.within, {None: "All cells"} | {g.name: f"Within {g.name}" for g in gates})
         labels: dict[str | None, str] = {c.name: c.label for c in tube.channels}
@@ -103,22 +106,23 @@ class Gating(Column):
 
     def add_shape(self, shape: Shape, name: str = "") -> None:
         """Make a population from a shape, within the population that is shown."""
-        gates = self._session.tube.gates
+        session, within = self._session, self.within.currentData() or ""
+        # Populations of one name are compared, so a new name is new to every tube.
+        taken = {gate.name for tube in session.tubes for gate in tube.all_gates}
         names = (f"population {number}" for number in itertools.count(1))
-        name = name or next(name for name in names if all(name != gate.name for gate in gates))
-        new = Gate(name, (*self._parent(gates).parts, shape))
-        self._session.edit_all(lambda tube: gate_edits.with_gates(tube, [*gates, new]))
+        name = name or next(name for name in names if name not in taken)
+        private = session.is_alone or session.tube.is_private(within)
+        edit = session.edit_shown if private else session.edit_all
+        edit(lambda tube: gate_edits.with_new_gate(tube, name, within, shape, private))
         self.added.emit(name)
 
     def reshape(self, name: str, shape: Shape) -> None:
         """Move a gate in every tube, or in this one alone if it has or is to have its own."""
         session, shown = self._session, self._session.tube
-        if session.one_tube_only or name in shown.adjustments:
-            # Its rows for other receptors hold the same cells.
-            rows = [tube.id for tube in session.tubes if tube.place("file") == shown.place("file")]
-            session.edit(dict.fromkeys(rows, lambda t: gate_edits.with_adjustment(t, name, shape)))
+        if not shown.is_private(name) and (session.is_alone or name in shown.adjustments):
+            session.edit_shown(lambda tube: gate_edits.with_adjustment(tube, name, shape))
         else:
-            session.edit_all(lambda tube: gate_edits.reshaped(tube, name, shape))
+            session.edit_gate(name, lambda tube: gate_edits.reshaped(tube, name, shape))
 
     def _parent(self, gates: tuple[Gate, ...]) -> Gate:
         return next((g for g in gates if g.name == self.within.currentData()), Gate(""))
@@ -129,7 +133,7 @@ class Gating(Column):
         record, signal, limits = self._session.tube, self._session.method.signal, self._limits
         boxes = zip(self.channels, self.scales, strict=True)
         chosen = [(c.currentData(), s.currentData()) for c, s in boxes if c.currentData()]
-        gates = record.own_gates
+        gates, tubes = record.own_gates, self._session.tubes
         parent = self._parent(gates)
         shapes = {
             gate.name: gate.parts[-1]
@@ -137,10 +141,11 @@ class Gating(Column):
             if gate.parts and (parent_of(gate, gates) or Gate("")) == parent
         }
 
-        def count(_: Progress) -> Scatter:
+        def count(progress: Progress) -> Scatter:
+            extents = extents_of(tubes, [name for name, _ in chosen], signal, progress)
             cells = as_measured(record.source(), record.spillover, signal)
-            axes = [Axis.suiting(name, cells.channel(name).values, scale) for name, scale in chosen]
-            return count_cells(cells, _as_drawn(axes, chosen, shapes), parent, limits)
+            axes = [Axis.suiting(name, extents[name], scale) for name, scale in chosen]
+            return count_cells(cells, _as_drawn(axes, chosen, shapes), extents, parent, limits)
 
         self._runner.start(count, lambda scatter: self.plot.show_cells(scatter, shapes))
 

@@ -14,7 +14,7 @@ from punctum.panels.kit.widgets import fill
 from punctum.panels.receptors.calibration import References
 from punctum.panels.receptors.compensation import Compensation
 from punctum.panels.receptors.gating import Gating
-from punctum.panels.receptors.results import PopulationResults, StagedResults
+from punctum.panels.receptors.results import ExperimentResults, PopulationResults
 from punctum.panels.receptors.sending import Sending
 from punctum.panels.receptors.session import FlowSession
 from punctum.panels.receptors.sheet import TubeSheet
@@ -30,13 +30,14 @@ from punctum.receptors.settings import (
 )
 from punctum.study.output import Output
 from punctum.study.receptors.analysis import analyse
-from punctum.study.receptors.experiment import Planned, plan_of, run_experiment
+from punctum.study.receptors.experiment import Planned, Run, plan_of, run_experiment
 from punctum.study.receptors.glance import Glance, glance_at
 from punctum.study.receptors.opening import with_gates_of
 from punctum.study.receptors.output import population_output, protocol_of, receptor_output
 from punctum.study.receptors.populations import UNGATED, Population
 from punctum.study.receptors.protocol import Method, Protocol
 from punctum.study.receptors.record import Cutoff, TubeRecord
+from punctum.study.receptors.run_text import failures
 
 # The other tubes wait this long, so that the one on view is drawn first.
 EXPERIMENT_DELAY_MS = 250
@@ -68,6 +69,10 @@ class ReceptorsPanel(Panel):
         self._add_advanced()
         self.listen(session.changed, self._refresh_soon.request)
         self.relay(session.failed, self.fail)
+        self.relay(session.told, self.say)
+        self.runner.failed.connect(self._on_tube_failed)
+        self._experiment_runner.failed.connect(self._on_experiment_failed)
+        self.results.is_updating = self.experiment.is_updating = self._is_updating
         for form in self._forms:
             form.changed.connect(self.guarded(self._on_settings_changed))
         self.sources.opened.connect(self._on_opened)
@@ -91,8 +96,8 @@ class ReceptorsPanel(Panel):
         )
         self.one_tube = checkbox(
             "Change this tube only",
-            "Otherwise a gate moves in all tubes, and another channel, control or beads go to "
-            "every tube that has the same one as this.",
+            "Otherwise a gate is drawn or moved in all tubes, and another channel, control or "
+            "beads go to every tube that has the same one as this.",
             session.one_tube_only,
         )
         self.one_tube.toggled.connect(lambda only: setattr(session, "one_tube_only", only))
@@ -112,7 +117,7 @@ class ReceptorsPanel(Panel):
 
         self.calibration_step = self.step("3. Control and beads", folded=True)
         self.references = self.calibration_step.add(References(self, self.session))
-        self.stage.addTab(self.references.plot, "Beads")
+        self.stage.addTab(self.references.page, "Beads")
         self.compensation = Compensation(self, self.session, self.signal_form.widget("compensate"))
         self.stage.addTab(self.compensation, "Compensation")
         self._needing_tubes += [gates, self.calibration_step]
@@ -140,7 +145,7 @@ class ReceptorsPanel(Panel):
         )
         whole = self.step("5. The experiment")
         self.experiment = whole.add(
-            StagedResults(self, self._experiment_inputs, self.stage, "Experiment")
+            ExperimentResults(self, self._experiment_inputs, self.stage, "Experiment")
         )
         send = self.step("6. Simulate VEGF", folded=True)
         self.sending = send.add(Sending(self, lambda: self.planned, self._bootstraps))
@@ -173,9 +178,8 @@ class ReceptorsPanel(Panel):
 
     def choose_channel(self, name: str) -> None:
         """Choose the receptor's channel, by its detector or column."""
-        self.session.edit_alike(
-            lambda tube: tube.with_row({"channel": name}, Path()), lambda tube: tube.channel
-        )
+        tubes, cells = self.session.alike(lambda tube: tube.channel), {"channel": name}
+        self.session.edit_tubes(tubes, lambda tube: tube.with_row(cells, Path()), "the channel")
 
     def choose_population(self, gate: str) -> None:
         """Show the result of a gate, by its name."""
@@ -223,6 +227,12 @@ class ReceptorsPanel(Panel):
         self.session.sync()
         self.session.follow()
 
+    def cancel(self) -> None:
+        """Stop all work. A result that was being updated is then out of date."""
+        super().cancel()
+        self.results.check()
+        self.experiment.check()
+
     def analyse(self, view: str = "") -> None:
         """Show the study as it now is, and analyse it."""
         session, tubes = self.session, self.session.tubes
@@ -235,6 +245,7 @@ class ReceptorsPanel(Panel):
             self.runner.cancel()
             self.results.show_output(None)
             self.experiment.show_output(None)
+            self.sheet.mark(None)
             return
         tube, method, planned = session.tube, session.method, self.planned
         self.signal_form.set_value(method.signal)
@@ -283,12 +294,32 @@ class ReceptorsPanel(Panel):
             return
         record, folder = study.record, study.folder
 
-        def work(progress: Progress) -> Output | None:
+        def work(progress: Progress) -> tuple[Run, Output | None]:
             run = replace(run_experiment(record, progress), bootstraps=bootstraps)
-            return receptor_output(run, folder) if run.results else None
+            return run, receptor_output(run, folder) if run.results else None
 
-        show, runner = self.experiment.show_output, self._experiment_runner
-        self.make_result(self.experiment, work, show, runner=runner)
+        def show(done: tuple[Run, Output | None]) -> None:
+            run, output = done
+            self.sheet.mark(run)
+            if output is None:
+                self.experiment.show_reason(f"{failures(run)} The Sheet tab says why.")
+            else:
+                self.experiment.show_output(output)
+
+        self.make_result(self.experiment, work, show, runner=self._experiment_runner)
+        self.experiment.check()
+
+    def _is_updating(self) -> bool:
+        is_waiting = self._refresh_soon.is_waiting or self._experiment_soon.is_waiting
+        return is_waiting or self.runner.busy or self._experiment_runner.busy
+
+    def _on_tube_failed(self, message: str) -> None:
+        self.results.show_reason(message)
+        self._on_experiment_failed(message)
+
+    def _on_experiment_failed(self, message: str) -> None:
+        self.experiment.show_reason(message)
+        self.sheet.mark(None)
 
     def _inputs(self) -> object:
         return self.planned.population

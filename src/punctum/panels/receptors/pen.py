@@ -16,12 +16,12 @@ from qtpy.QtGui import QKeyEvent, QKeySequence, QWheelEvent
 from punctum.panels.kit import PlotView
 from punctum.receptors.gates import Polygon, Range
 from punctum.receptors.sample import Floats
+from punctum.study.receptors.gate_edits import Shape
 from punctum.study.receptors.plots.gates import Scatter, draw_scatter
 
 GRAB_PX = 7
 PEN_COLOUR = "C8"
 ZOOM_PER_STEP = 1.25
-Shape = Range | Polygon
 Drag = Callable[[Floats], Shape]
 """Gives the shape that a drag would make if it ended at a place."""
 
@@ -206,8 +206,11 @@ def _range_to(scatter: Scatter, side: int, fixed: float, end: Floats) -> Range:
 
 
 def _corner_moved(polygon: Polygon, moved: int, end: Floats) -> Polygon:
-    corners = [end if index == moved else corner for index, corner in enumerate(polygon.vertices)]
-    return Polygon(polygon.x, polygon.y, _as_vertices(corners))
+    corners = np.array(polygon.vertices)
+    # A box stays a box: the corners that share the moved one's x or y follow it.
+    is_box = len(corners) == 4 and (corners == np.roll(corners, 1, axis=0)).any(axis=1).all()
+    follows = corners == corners[moved] if is_box else (np.arange(len(corners)) == moved)[:, None]
+    return Polygon(polygon.x, polygon.y, _as_vertices(list(np.where(follows, end, corners))))
 
 
 def _moved(polygon: Polygon, start: Floats, end: Floats) -> Polygon:

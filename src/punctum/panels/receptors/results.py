@@ -1,6 +1,7 @@
 """Results whose plots are in the window's middle, and the cutoff that can be dragged in one."""
 
 import math
+from collections.abc import Callable
 
 from matplotlib.backend_bases import MouseButton, MouseEvent
 from matplotlib.lines import Line2D
@@ -9,6 +10,8 @@ from qtpy.QtCore import Qt, Signal
 from punctum.panels.kit import Panel, ResultView
 from punctum.panels.kit.results import Inputs
 from punctum.panels.kit.stage import Stage
+from punctum.panels.receptors.notes import Notes
+from punctum.study.output import Output
 from punctum.study.receptors.plots.counts import CUTOFF_ID
 
 GRAB_PX = 10
@@ -23,7 +26,23 @@ class StagedResults(ResultView):
         super().__init__(panel, inputs)
         self._stage, self._is_behind = stage, False
         self.page = self.put_on(stage, title)
+        # In the panel, long notes would push the steps below them out of sight.
+        self._notes = self.page.add(Notes(self.notes))
+        self.is_updating: Callable[[], bool] = lambda: False
         stage.currentChanged.connect(panel.guarded(self._catch_up))
+
+    def show_output(self, output: Output | None) -> None:
+        """Show a result, with its notes under its plot."""
+        super().show_output(output)
+        self._notes.show_lines(output.all_problems + output.notes if output else ())
+
+    def show_reason(self, reason: str) -> None:
+        """Say why there is no result, and leave nothing of the last one in sight."""
+        self.show_output(None)
+        super().show_reason(reason)
+
+    def _warning(self) -> str:
+        return "Updating…" if self.is_updating() else "Out of date: press Analyse."
 
     def _show_view(self) -> None:
         self._is_behind = self._stage.currentWidget() is not self.page
@@ -35,6 +54,14 @@ class StagedResults(ResultView):
             self._show_view()
         if self._stage.currentWidget() is self.page:
             self._panel.reveal(self.picker)
+
+
+class ExperimentResults(StagedResults):
+    """The list has a line to itself, since its entries name a receptor and a gate."""
+
+    def __init__(self, panel: Panel, inputs: Inputs, stage: Stage, title: str) -> None:
+        super().__init__(panel, inputs, stage, title)
+        self.column.insertWidget(1, self.picker)
 
 
 class PopulationResults(StagedResults):

@@ -21,6 +21,7 @@ from punctum.store.history import History
 from punctum.store.keys import key_of
 from punctum.store.study import Study
 from punctum.study.receptors.experiment import tubes_in
+from punctum.study.receptors.gate_edits import with_gates
 from punctum.study.receptors.homes import LAYERS_FOLDER, note_use, unplaced_study
 from punctum.study.receptors.protocol import Method
 from punctum.study.receptors.record import FILE, KIND, TubeRecord
@@ -30,10 +31,14 @@ Change = Callable[[TubeRecord], TubeRecord]
 
 
 class FlowSession(QObject):
-    """Every edit is saved at once, and can be undone. ``changed`` also follows the tube on view."""
+    """Every edit is saved at once, and can be undone. ``changed`` also follows the tube on view.
+
+    ``told`` says when an edit of that tube has reached others.
+    """
 
     changed = Signal()
     failed = Signal(str)
+    told = Signal(str)
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -61,6 +66,11 @@ class FlowSession(QObject):
         if not (tubes := self.tubes):
             raise InputError("Open some tubes first.")
         return next((tube for tube in tubes if tube.id == self._on_view), tubes[0])
+
+    @property
+    def is_alone(self) -> bool:
+        """Whether there are other tubes, which an edit is to leave as they are."""
+        return self.one_tube_only and len({tube.place(FILE) for tube in self.tubes}) > 1
 
     @property
     def method(self) -> Method:
@@ -96,11 +106,31 @@ class FlowSession(QObject):
         """Change every tube, with those that were removed and may come back."""
         self.edit({tube.id: change for tube in (self.study.specimens if self.study else ())})
 
-    def edit_alike(self, change: Change, likeness: Callable[[TubeRecord], object]) -> None:
-        """Change the tube on view and, unless it is to be alone, the others that are like it."""
+    def edit_shown(self, change: Change) -> None:
+        """Change the tube on view, with its rows for other receptors, which hold the same cells."""
+        place = self.tube.place(FILE)
+        self.edit({tube.id: change for tube in self.tubes if tube.place(FILE) == place})
+
+    def edit_gate(self, name: str, change: Change) -> None:
+        """Change a gate of the tube on view, wherever that gate is."""
+        if self.tube.is_private(name):
+            self.edit_shown(change)
+        elif self.is_alone:
+            raise InputError(f"All tubes have '{name}'. Untick 'Change this tube only' first.")
+        else:
+            self.edit_all(change)
+
+    def alike(self, likeness: Callable[[TubeRecord], object]) -> list[TubeRecord]:
+        """List the tube on view and, unless it is to be alone, the others that are like it."""
         shown = self.tube
-        alike = [tube for tube in self.tubes if likeness(tube) == likeness(shown)]
-        self.edit({tube.id: change for tube in ([shown] if self.one_tube_only else alike)})
+        if self.one_tube_only:
+            return [shown]
+        return [tube for tube in self.tubes if likeness(tube) == likeness(shown)]
+
+    def edit_tubes(self, tubes: Sequence[TubeRecord], change: Change, what: str) -> None:
+        """Change some tubes in one way, and say how many if they are several."""
+        self.edit({tube.id: change for tube in tubes})
+        self.told.emit(f"Changed {what} in {len(tubes)} tubes." if len(tubes) > 1 else "")
 
     def set_method(self, method: Method) -> None:
         """Change the study's settings."""
@@ -125,7 +155,7 @@ class FlowSession(QObject):
             ids.append(same[0].id)
         gates = shown[0].gates if shown else ()
         self._on_view = ids[0] if ids else self._on_view
-        self.edit(dict.fromkeys(ids, lambda tube: replace(tube, state="new", gates=gates)))
+        self.edit(dict.fromkeys(ids, lambda t: replace(with_gates(t, gates), state="new")))
         note_use(study)
         return ids
 

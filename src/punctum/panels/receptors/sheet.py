@@ -6,13 +6,20 @@ from pathlib import Path
 
 from punctum.base.errors import InputError
 from punctum.panels.kit import Panel, dialogs, sentence
+from punctum.panels.kit.frame import ERROR_STYLE
 from punctum.panels.kit.sheet import Cell, SheetView
 from punctum.panels.kit.stage import stretch
 from punctum.panels.kit.widgets import Column
+from punctum.panels.receptors.notes import Notes
 from punctum.panels.receptors.session import FlowSession
+from punctum.store.findings import problem_lines
+from punctum.study.receptors.experiment import Run
 from punctum.study.receptors.populations import read_tube
 from punctum.study.receptors.record import BEADS, CONTROL, FILE, FURTHER_COLUMNS, TubeRecord
-from punctum.study.receptors.sheet import sheet_table
+from punctum.study.receptors.run_text import statuses
+from punctum.study.receptors.sheet import folder_of, named_apart, sheet_table
+
+STATUS = "status"
 
 
 class TubeSheet(Column):
@@ -28,6 +35,9 @@ class TubeSheet(Column):
         )
         self.table = self.add(SheetView(tooltip, self._editable, 0))
         stretch(self.table)
+        self._statuses: dict[str, str] = {}
+        self.problems = self.add(Notes())
+        self.problems.label.setStyleSheet(ERROR_STYLE)
         self.row(
             sentence("Tubes of one condition are compared by replicate. A pool joins their cells."),
             panel.button(
@@ -47,9 +57,18 @@ class TubeSheet(Column):
         """Show the tubes as they now are."""
         table = sheet_table(self._session.tubes)
         table = table.assign(**{column: "" for column in FURTHER_COLUMNS if column not in table})
+        self._editable.clear()
         self._editable.update(set(table.columns) - {FILE})
+        marks = [self._statuses.get(tube.id, "") for tube in self._session.tubes]
+        table.insert(0, named_apart(STATUS, table.columns), marks)
         if not table.equals(self.table.table):
             self.table.show_table(table)
+
+    def mark(self, run: Run | None) -> None:
+        """Show how each tube fared in a run, and why any failed."""
+        self._statuses = statuses(run) if run else {}
+        self.problems.show_lines(problem_lines(run.problems.values()) if run else [])
+        self.refresh()
 
     def edit(self, cells: list[Cell]) -> None:
         """Set cells, as one step."""
@@ -65,8 +84,7 @@ class TubeSheet(Column):
 
     def _with_cells(self, cells: dict[str, str], tube: TubeRecord) -> TubeRecord:
         assert self._session.study is not None
-        sheet = self._session.study.record.source
-        folder: Path = (sheet or tube.files[FILE].path).parent
+        folder = folder_of(self._session.study.record, tube)
         known = {t.cell(role): t.place(role) for t in self._session.tubes for role in t.files}
         tube = tube.with_row(cells, folder)
         for role in (CONTROL, BEADS):

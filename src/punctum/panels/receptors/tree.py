@@ -13,7 +13,6 @@ from punctum.panels.receptors.session import FlowSession
 from punctum.receptors.gates import parent_of
 from punctum.study.receptors import gate_edits
 from punctum.study.receptors.populations import UNGATED
-from punctum.study.receptors.record import FILE
 
 NAME = Qt.ItemDataRole.UserRole
 MAX_ROWS_SHOWN = 6
@@ -45,8 +44,10 @@ class GateTree(Column):
     def refresh(self, sizes: Mapping[str, int], current: str) -> None:
         """List the gates with their sizes, which lack any that this tube has no channel for."""
         tube = self._session.tube
-        parents = {gate.name: parent_of(gate, tube.gates) or UNGATED for gate in tube.gates}
-        layout = [(g.name, parents[g.name].name) for g in tube.gates]
+        parents = {gate.name: parent_of(gate, tube.all_gates) or UNGATED for gate in tube.all_gates}
+        layout = [(name, parent.name) for name, parent in parents.items()]
+        marks = dict.fromkeys(tube.adjustments, "adjusted")
+        marks |= {gate.name: "this tube only" for gate in tube.private_gates}
         with QSignalBlocker(self.tree):
             if layout != self._shown:
                 self._shown = layout
@@ -56,30 +57,32 @@ class GateTree(Column):
                 item.setText(0, name)
                 item.setText(1, "" if size is None else f"{size:,}")
                 item.setText(2, f"{size / whole:.1%}" if size is not None and whole else "")
-                item.setText(3, "adjusted" if name in tube.adjustments else "")
+                item.setText(3, marks.get(name, ""))
             self.tree.setCurrentItem(self.items.get(current, self.items[UNGATED.name]))
         n_rows = min(len(self.items), MAX_ROWS_SHOWN) + 2  # With the heading, and some to spare.
         self.tree.setFixedHeight(n_rows * self.tree.sizeHintForRow(0))
-        self._buttons.setVisible(bool(tube.gates))
+        self._buttons.setVisible(bool(tube.all_gates))
         self._reset.setVisible(bool(tube.adjustments))
 
     def rename(self, old: str, new: str) -> None:
         """Rename a population."""
         if new == UNGATED.name:
             raise InputError(f"'{new}' is the name of the whole tube.")
-        self._session.edit_all(lambda tube: gate_edits.renamed(tube, old, new))
+        others = [] if self._session.tube.is_private(old) else self._session.tubes
+        if owner := next((tube for tube in others if tube.is_private(new)), None):
+            raise InputError(f"{owner.name} has a gate of its own called '{new}'.")
+        self._session.edit_gate(old, lambda tube: gate_edits.renamed(tube, old, new))
         self.chosen.emit(new)
 
     def delete(self) -> None:
         """Delete the gate that is selected, and those within it."""
-        left = gate_edits.without(self._session.tube.gates, self._selected())
-        self._session.edit_all(lambda tube: gate_edits.with_gates(tube, left))
+        name = self._selected()
+        self._session.edit_gate(name, lambda tube: gate_edits.without(tube, name))
 
     def reset(self) -> None:
         """Drop this tube's own shape of the gate that is selected."""
-        name, place = self._selected(), self._session.tube.place(FILE)
-        rows = [tube.id for tube in self._session.tubes if tube.place(FILE) == place]
-        self._session.edit(dict.fromkeys(rows, lambda t: gate_edits.with_adjustment(t, name, None)))
+        name = self._selected()
+        self._session.edit_shown(lambda tube: gate_edits.with_adjustment(tube, name, None))
 
     def _build(self, parents: dict[str, str]) -> None:
         self.tree.clear()

@@ -12,7 +12,7 @@ from punctum.store.findings import Problem, problem_of
 from punctum.store.record import Record
 from punctum.store.sheet import folded, spelt_alike
 from punctum.study.receptors.analysis import analyse
-from punctum.study.receptors.populations import UNGATED, Population, Reference, Stain
+from punctum.study.receptors.populations import Population, Reference, Stain
 from punctum.study.receptors.protocol import Method
 from punctum.study.receptors.record import CONTROL, FILE, Cutoff, TubeRecord
 from punctum.study.receptors.results import Result, result_of
@@ -69,8 +69,9 @@ def plan_of(record: Record[TubeRecord], only: TubeRecord | None = None) -> tuple
     for name, members in [*samples, *((tube.name, [tube]) for tube in tubes)]:
         if only is not None and all(tube.id != only.id for tube in members):
             continue
-        for gated in zip(*(_stains(tube, record.specimens) for tube in members), strict=False):
-            cutoff = _hand_cutoff(members, gated[0].gate.name)
+        stains = [{s.gate.name: s for s in _stains(tube, record.specimens)} for tube in members]
+        for gate in (gate for gate in stains[0] if all(gate in each for each in stains)):
+            gated, cutoff = tuple(each[gate] for each in stains), _hand_cutoff(members, gate)
             value = None
             if cutoff is not None and cutoff.scale == members[0].scale_key:
                 value = math.inf if cutoff.value is None else cutoff.value
@@ -84,7 +85,7 @@ def _hand_cutoff(tubes: Sequence[TubeRecord], gate: str) -> Cutoff | None:
 
 def _stains(tube: TubeRecord, everyone: Sequence[TubeRecord]) -> Iterator[Stain]:
     source, beads = tube.source(), tube.beads(tube.channel)
-    for gate in tube.own_gates or (UNGATED,):
+    for gate in tube.counted_gates:
         control = _reference(tube, gate, everyone) if CONTROL in tube.files else None
         yield Stain(source, tube.channel, gate, control, beads, tube.spillover)
 
@@ -103,7 +104,7 @@ def _reference(tube: TubeRecord, gate: Gate, everyone: Sequence[TubeRecord]) -> 
     beads = own.beads(own.channel if any(likeness(own)) else tube.channel)
     if own.place("beads") == tube.place("beads"):
         beads = None
-    if own.adjustments:
+    if own.adjustments or own.is_private(gate.name):
         gate = next((each for each in own.own_gates if each.name == gate.name), gate)
     return Reference(tube.source(CONTROL), gate, beads)
 

@@ -15,7 +15,7 @@ from punctum.store.study import Study
 from punctum.study.receptors.experiment import tubes_in
 from punctum.study.receptors.gate_edits import with_gates
 from punctum.study.receptors.homes import open_flow_study, study_of_sheet
-from punctum.study.receptors.populations import UNGATED, read_tube
+from punctum.study.receptors.populations import read_tube
 from punctum.study.receptors.protocol import Method, Protocol
 from punctum.study.receptors.record import (
     BEADS,
@@ -198,7 +198,8 @@ def _refuse_lost_work(
 ) -> None:
     for tube in record.specimens:
         replaced = protocol is not None and tube.gates == protocol.gates
-        if (tube.gates and not replaced) or tube.adjustments or not tube.from_names:
+        is_gated_by_itself = tube.adjustments or tube.private_gates
+        if (tube.gates and not replaced) or is_gated_by_itself or not tube.from_names:
             raise InputError(
                 f"{home} holds a study of other files, with hand work. Choose another --out."
             )
@@ -206,7 +207,7 @@ def _refuse_lost_work(
 
 def _with_cutoff(tube: TubeRecord, value: float) -> TubeRecord:
     cutoff = Cutoff.at(value, tube.scale_key)
-    cutoffs = {gate.name: cutoff for gate in tube.gates or (UNGATED,)}
+    cutoffs = {gate.name: cutoff for gate in tube.counted_gates}
     return replace(tube, cutoffs=cutoffs, pool_cutoffs=cutoffs)
 
 
@@ -218,7 +219,7 @@ def _remembered(before: Record[TubeRecord], request: Request, home: Path) -> tup
         if name not in request.settings and value != defaults.get(name)
     ]
     hand_work = {
-        "its gates": any(tube.gates for tube in tubes),
+        "its gates": any(tube.all_gates for tube in tubes),
         "its compensation": not request.compensation and any(tube.spillover for tube in tubes),
         "its cutoffs set by hand": request.cutoff is None and any(t.cutoffs for t in tubes),
     }

@@ -17,6 +17,7 @@ from punctum.study.receptors import run_text
 from punctum.study.receptors.analysis import analyse
 from punctum.study.receptors.conditions import conditions_output
 from punctum.study.receptors.experiment import Run, tubes_in
+from punctum.study.receptors.extents import extents_of
 from punctum.study.receptors.plots import counts as plots
 from punctum.study.receptors.plots.axes import figure_suffix
 from punctum.study.receptors.plots.beads import draw_calibration
@@ -238,13 +239,15 @@ def _gate_figures(run: Run, each_tube: bool) -> dict[str, Drawing]:
     """Draw the gates on each tube, or else on the first and on those that have their own."""
 
     def draw(figure: Figure, tube: TubeRecord) -> None:
+        channels = [channel for gate in tube.own_gates for channel in gate.channels]
+        extents = extents_of(tubes_in(run.record), channels, run.method.signal)
         cells = as_measured(tube.source(), tube.spillover, run.method.signal)
-        draw_gates(figure, cells, tube.own_gates)
+        draw_gates(figure, cells, tube.own_gates, extents)
 
     counted = {population.sample for population in run.results}
-    tubes = [tube for tube in tubes_in(run.record) if tube.gates and tube.name in counted]
+    tubes = [tube for tube in tubes_in(run.record) if tube.all_gates and tube.name in counted]
     return {
         f"gates{figure_suffix(number, tube.name)}": partial(draw, tube=tube)
         for number, tube in enumerate(tubes, 1)
-        if each_tube or number == 1 or tube.adjustments
+        if each_tube or number == 1 or tube.adjustments or tube.private_gates
     }

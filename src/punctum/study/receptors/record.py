@@ -14,7 +14,7 @@ from punctum.store.keys import key_of
 from punctum.store.links import Link, absolute
 from punctum.store.sheet import with_cells
 from punctum.store.specimen import Specimen
-from punctum.study.receptors.populations import Beads, Source
+from punctum.study.receptors.populations import UNGATED, Beads, Source
 
 KIND = "receptors"
 FILE, CONTROL, BEADS = FILE_COLUMNS = ("file", "control", "beads")
@@ -42,7 +42,10 @@ class Cutoff:
 
 @dataclass(frozen=True)
 class TubeRecord(Specimen):
-    """Every tube holds the study's ``gates``, and ``adjustments`` are shapes of its own."""
+    """Every tube holds the study's ``gates``.
+
+    ``adjustments`` are its own shapes of those, and ``private_gates`` were drawn for it alone.
+    """
 
     shape: tuple[int, int] = (1, 1)
     row: int = 0
@@ -51,6 +54,7 @@ class TubeRecord(Specimen):
     lots: dict[str, BeadSettings] = field(default_factory=dict)
     """The beads' values, which differ from channel to channel."""
     gates: tuple[Gate, ...] = ()
+    private_gates: tuple[Gate, ...] = ()
     adjustments: dict[str, Range | Polygon] = field(default_factory=dict)
     cutoffs: dict[str, Cutoff] = field(default_factory=dict)
     pool_cutoffs: dict[str, Cutoff] = field(default_factory=dict)
@@ -62,9 +66,23 @@ class TubeRecord(Specimen):
         return self.labels.get("channel", "")
 
     @property
+    def all_gates(self) -> tuple[Gate, ...]:
+        """The study's gates and its private ones, not adjusted."""
+        return self.gates + self.private_gates
+
+    @property
     def own_gates(self) -> tuple[Gate, ...]:
-        """The gates, as adjusted for this tube."""
-        return adjusted(self.gates, self.adjustments)
+        """All its gates, as adjusted for this tube."""
+        return adjusted(self.all_gates, self.adjustments)
+
+    @property
+    def counted_gates(self) -> tuple[Gate, ...]:
+        """Its populations. A private gate adds one, so the tube is still compared with the rest."""
+        return self.own_gates if self.gates else (UNGATED, *self.own_gates)
+
+    def is_private(self, gate: str) -> bool:
+        """Whether a gate was drawn for this tube alone."""
+        return any(each.name == gate for each in self.private_gates)
 
     @property
     def scale_key(self) -> str:

@@ -10,6 +10,7 @@ from punctum.store.findings import listed
 from punctum.study.receptors.analysis import FLUORESCENCE
 from punctum.study.receptors.experiment import Run
 from punctum.study.receptors.plots.axes import amount
+from punctum.study.receptors.populations import Population
 from punctum.study.receptors.record import COLUMNS, FURTHER_COLUMNS
 from punctum.study.receptors.results import Result
 
@@ -33,6 +34,21 @@ def failures(run: Run) -> str:
         if failed := {p.sample for p in run.problems if p.is_pool == is_pool}:
             counts.append(f"{len(failed)} of {count_of(len(samples), noun)}")
     return f"{' and '.join(counts)} failed." if counts else ""
+
+
+def statuses(run: Run) -> dict[str, str]:
+    """Say in a word or two how each tube has fared, by its id."""
+    populations: dict[str, list[Population]] = {}
+    for planned in run.plan:
+        if not planned.population.is_pool:
+            populations.setdefault(planned.tubes[0].id, []).append(planned.population)
+
+    def status(own: list[Population]) -> str:
+        if n_failed := sum(population in run.problems for population in own):
+            return "FAILED" if n_failed == len(own) else f"{n_failed} of {len(own)} FAILED"
+        return "own control" if own[0].is_own_control else "ok"
+
+    return {tube: status(own) for tube, own in populations.items()}
 
 
 def _found(results: list[Result]) -> str:
@@ -92,10 +108,12 @@ def methods(run: Run) -> str:
     method, results = run.method, list(run.results.values())
     tubes = [tube for planned in run.plan for tube in planned.tubes]
     steps = [_compensation(results)]
-    if gates := dict.fromkeys(gate.name for tube in tubes for gate in tube.gates):
+    if gates := dict.fromkeys(gate.name for tube in tubes for gate in tube.all_gates):
         steps.append(f"Cells were gated as {', '.join(gates)}.")
     if adjusted := [tube.name for tube in tubes if tube.adjustments]:
         steps.append(f"Gates were adjusted by hand for {listed(adjusted)}.")
+    if private := [f"{g.name} in {tube.name}" for tube in tubes for g in tube.private_gates]:
+        steps.append(f"These gates were drawn for one tube only: {listed(private)}.")
     guarded = ", guarded against stray values and the loss of bright subpopulations"
     guards = guarded if method.search.guards else ""
     steps.append(

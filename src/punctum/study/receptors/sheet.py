@@ -73,6 +73,8 @@ def read_rows(path: Path) -> list[Row]:
         {column: "" if pd.isna(row[h]) else str(row[h]).strip() for column, h in columns.items()}
         for row in table.to_dict("records")
     ]
+    if not rows:
+        raise InputError(f"{path.name} has headings, but lists no tubes.")
     if nameless := [number for number, row in enumerate(rows, 1) if not row[FILE]]:
         raise InputError(f"{path.name}: row {nameless[0]} names no file.")
     return rows
@@ -201,6 +203,17 @@ def _updated(old: TubeRecord, new: TubeRecord) -> TubeRecord:
         if role in changed or old.cell(role) == new.cell(role):
             tube = tube.with_file(role, new.cell(role), new.place(role))
     return replace(tube, name=new.name, row=new.row, from_names=says)
+
+
+def folder_of(record: Record[TubeRecord], tube: TubeRecord) -> Path:
+    """Return the folder from which a tube's row names files: its sheet's, or else its own."""
+    return (record.source or tube.files[FILE].path).parent
+
+
+def name_in_sheet(record: Record[TubeRecord], tube: TubeRecord, path: Path) -> str:
+    """Name a file as it would be typed in a tube's row."""
+    folder = folder_of(record, tube)
+    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
 
 
 def sheet_table(tubes: Sequence[TubeRecord]) -> pd.DataFrame:

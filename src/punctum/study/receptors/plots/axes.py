@@ -11,7 +11,8 @@ from punctum.receptors.gates import Axis
 from punctum.receptors.sample import Floats
 from punctum.study.style import plain
 
-MAX_TICKS = 7
+MIN_TICKS, MAX_TICKS = 3, 7
+FINER_STEPS = ((1, 3), (1, 2, 5))
 MARGIN = 0.02
 MAX_LABEL_LENGTH = 26
 MAX_NAME_LENGTH = 60
@@ -59,18 +60,26 @@ def set_axis(axes: Axes, which: str, axis: Axis, edges: Floats, label: str) -> N
     getattr(axes, f"set_{which}scale")(axis.scale, **options)
     getattr(axes, f"set_{which}lim")(edges[0], edges[-1])
     side = getattr(axes, f"{which}axis")
-    decades = _decades(axis, edges[0], edges[-1])
-    side.set_major_locator(FixedLocator(decades) if len(decades) > 1 else MaxNLocator(4))
+    ticks = _round_values(axis, edges[0], edges[-1])
+    side.set_major_locator(FixedLocator(ticks) if ticks else MaxNLocator(4))
     side.set_minor_locator(NullLocator())
     side.set_major_formatter(FuncFormatter(short))
     side.set_label_text(plain(label))
 
 
-def _decades(axis: Axis, low: float, high: float) -> list[float]:
+def _round_values(axis: Axis, low: float, high: float) -> list[float]:
+    """Return ticks for a curved scale, or none where evenly spaced values will do."""
     if axis.scale == "linear":
         return []
     least = low if axis.scale == "log" else axis.cofactor / 2
     most = max(abs(low), abs(high))
     powers = range(math.ceil(math.log10(least)), math.floor(math.log10(most)) + 1)
-    sizes = [10.0**power for power in powers[:: len(powers) // MAX_TICKS + 1]]
-    return [t for t in sorted([0, *sizes, *(-size for size in sizes)]) if low <= t <= high]
+    decades = [10.0**power for power in powers[:: len(powers) // MAX_TICKS + 1]]
+    every = [10.0**power for power in range(powers.start - 1, powers.stop)]
+    finer = ([step * decade for decade in every for step in steps] for steps in FINER_STEPS)
+    for sizes in (decades, *finer):
+        signed = [sign * size for size in sizes if size >= least for sign in (-1, 1)]
+        ticks = [tick for tick in sorted([0, *signed]) if low <= tick <= high]
+        if len(ticks) >= MIN_TICKS:
+            return ticks
+    return []

@@ -26,7 +26,7 @@ GATE_COLOURS = ("C1", "C3", "C6", "C9", "C2", "C5")
 class Scatter:
     """Cells counted on a grid of one axis or two.
 
-    ``spans`` has the whole tube's least and greatest values. ``n_hidden`` cells have no place.
+    ``spans`` has all tubes' least and greatest values. ``n_hidden`` cells have no place.
     """
 
     axes: tuple[Axis, ...]
@@ -47,17 +47,22 @@ class Scatter:
 def count_cells(
     tube: Tube,
     axes: Sequence[Axis],
+    extents: Mapping[str, Floats],
     within: Gate | None = None,
     limits: Sequence[Floats] | None = None,
 ) -> Scatter:
-    """Count the cells of a tube or of one population. Without ``limits`` the axes span the tube."""
+    """Count the cells of a tube or of one population.
+
+    Without ``limits``, each axis spans its channel's ``extents``.
+    """
     channels = [tube.channel(axis.channel) for axis in axes]
     chosen = (within or Gate("")).contains(tube)
     index, placed, edges, spans = np.zeros(tube.n_cells), chosen.copy(), [], []
     for side, (axis, channel) in enumerate(zip(axes, channels, strict=True)):
         places = axis.place(channel.values)
         placed &= np.isfinite(places)
-        finite = places[np.isfinite(places)] if np.isfinite(places).any() else np.zeros(1)
+        reach = axis.place(extents[axis.channel])
+        finite = reach[np.isfinite(reach)] if np.isfinite(reach).any() else np.zeros(1)
         spans.append(axis.value_at([finite.min(), finite.max()]))
         low, high = axis.place(even_edges(axis, spans[-1], 1))
         if limits is not None:
@@ -78,7 +83,9 @@ def draw_scatter(figure: Figure, scatter: Scatter, shapes: Mapping[str, Range | 
     _draw(figure.subplots(), scatter, [Gate(name, (shape,)) for name, shape in shapes.items()])
 
 
-def draw_gates(figure: Figure, tube: Tube, gates: Sequence[Gate]) -> None:
+def draw_gates(
+    figure: Figure, tube: Tube, gates: Sequence[Gate], extents: Mapping[str, Floats]
+) -> None:
     """Draw a plot for each channel, or pair of channels, that the gates use."""
     scatters: list[Scatter] = []
     for part in (part for gate in gates for part in gate.parts):
@@ -86,10 +93,10 @@ def draw_gates(figure: Figure, tube: Tube, gates: Sequence[Gate]) -> None:
             continue
         try:
             if isinstance(part, Polygon):
-                scatters.append(count_cells(tube, (part.x, part.y)))
+                scatters.append(count_cells(tube, (part.x, part.y), extents))
             else:
-                axis = Axis.suiting(part.channel, tube.channel(part.channel).values)
-                scatters.append(count_cells(tube, (axis,)))
+                axis = Axis.suiting(part.channel, extents[part.channel])
+                scatters.append(count_cells(tube, (axis,), extents))
         except InputError:
             continue  # The run reports a gate whose channel this tube lacks.
     columns = math.ceil(math.sqrt(len(scatters)))
