@@ -15,8 +15,8 @@ from .network import SURE
 from .spots import Spots
 from .standards import MIN_CONTRAST_SPREAD, MIN_SIZE_SPREAD, Look
 
-ZOOMS, ZOOM_DOUBT = np.geomspace(0.72, 1.4, 25), 0.3  # the doubt is in logs
-BLURS, BLUR_DOUBT = np.linspace(0, 1, 6), 2.0  # in diameters of the smallest size
+ZOOMS, ZOOM_DOUBT = np.geomspace(0.72, 1.4, 25), 0.5  # the doubt is in logs
+BLURS = np.linspace(0, 1, 6)  # in diameters of the smallest size
 MAX_VOTES = 20_000
 KIN = 0.25  # spots this near a size, in logs, speak for it
 MIN_CONTRAST = 0.25  # a fainter population is dust, and no standard
@@ -59,8 +59,11 @@ def _best_scales(sizes: Sequence[Size], misfits: NDArray, say: NDArray) -> list[
     best, most = np.zeros(len(sizes)), 0.0
     for zoom, blur in product(np.log(ZOOMS), BLURS if len(sizes) > 1 else [0]):
         shifts = (zoom + np.log1p((blur / relative) ** 2) / 2) * is_single
-        support = say @ _bell(np.abs(misfits - shifts[:, None]).min(axis=0) / (KIN / 2))
-        if (support := support * _bell(zoom / ZOOM_DOUBT) * _bell(blur / BLUR_DOUBT)) > most:
+        distances = np.abs(misfits - shifts[:, None])
+        votes = say * _bell(distances.min(axis=0) / (KIN / 2))
+        # The roots favour a reading in which every given size is present.
+        support = np.sqrt(np.bincount(distances.argmin(axis=0), votes)).sum() ** 2
+        if (support := support * _bell(zoom / ZOOM_DOUBT)) > most:
             best, most = shifts, support
     return np.exp(best).tolist()
 
