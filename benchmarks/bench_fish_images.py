@@ -18,7 +18,6 @@ from punctum.fish.foci.signal import Signal
 from punctum.fish.foci.threshold import choose_threshold, survey
 from punctum.fish.larvae import simulate_larva
 from punctum.fish.registration import Registration, register
-from punctum.fish.sites import at_its_age
 
 NOISE = 10.0
 BY_EYE = 8500  # The threshold that follows the real tumours.
@@ -128,7 +127,7 @@ def planted_foci(found: dict[str, Registration], labels: pd.DataFrame) -> Iterat
 def xenografts(folder: Path) -> Iterator[Row]:
     names = [path.name.removesuffix(" bn.tif") for path in sorted(folder.glob("* bn.tif"))]
     images = [[imread(folder / f"{name} {word}.tif") for word in ("bn", "gfp")] for name in names]
-    signals = [Signal.of(gfp, at_its_age(register(brightfield))) for brightfield, gfp in images]
+    signals = [Signal.of(gfp, register(brightfield)) for brightfield, gfp in images]
     surveys = [survey(signal) for signal in signals]
     threshold, cells = choose_threshold(surveys), pd.read_csv(CELLS)
 

@@ -6,7 +6,13 @@ from numpy.typing import NDArray
 
 from punctum.base.errors import InputError
 from punctum.fish.registration import Registration
-from punctum.fish.template import Array, Template, default_template, embryo_template
+from punctum.fish.template import (
+    Array,
+    Template,
+    default_template,
+    embryo_template,
+    template_for_depth,
+)
 from punctum.spatial.points import Points, as_yx
 
 # On the built-in template, as (y, x). They overlap its regions, so they are not among them.
@@ -15,15 +21,13 @@ SITES = {
                             (158, 140), (158, 95), (142, 62)],
     "duct of Cuvier": [(92, 92), (92, 122), (118, 112), (146, 98), (140, 66), (114, 66)],
 }  # fmt: skip
-EMBRYO_DEPTH = 0.18
-"""In body lengths. A ball of yolk makes an embryo deeper than this, and a larva is slimmer."""
 
 
 def at_its_age(registration: Registration) -> Registration:
     """Give an embryo the built-in regions of an embryo. A template of the user's own stays."""
     if registration.template not in (default_template(), embryo_template()):
         return registration
-    suited = _built_in_for(registration)
+    suited = template_for_depth(registration.depth)
     return registration if registration.template is suited else registration.with_template(suited)
 
 
@@ -61,10 +65,5 @@ def in_site(template: Template, name: str, points: Points) -> NDArray[np.bool_]:
 
 def yolk_of(registration: Registration) -> Array:
     """Return the yolk's corners on a registration's template, whatever regions that has."""
-    usual = _built_in_for(registration)
+    usual = template_for_depth(registration.depth)
     return registration.template.from_body(usual.to_body(usual.regions["yolk"]))
-
-
-def _built_in_for(registration: Registration) -> Template:
-    depth = np.subtract(registration.belly, registration.back).max() / registration.length
-    return embryo_template() if depth > EMBRYO_DEPTH else default_template()

@@ -40,6 +40,7 @@ _REGIONS = {
 # At two days the yolk is a ball that reaches up the flanks, with an extension as far as the vent.
 _EMBRYO_YOLK = [(68, 114), (71, 99), (82, 87), (100, 79), (120, 77), (142, 82), (160, 92),
                 (172, 100), (290, 101), (290, 200), (88, 200), (82, 139), (72, 128)]  # fmt: skip
+_EMBRYO_DEPTH = 0.18  # The ball makes an embryo deeper than this, and a larva is slimmer.
 _EYE_YX, _EYE_RADIUS = (104, 33), 20
 _TINTS = {"eye": (62, 68, 84), "heart": (214, 158, 158), "yolk": (222, 200, 150),
           "caudal haematopoietic tissue": (200, 174, 192)}  # fmt: skip
@@ -219,6 +220,11 @@ def embryo_template() -> Template:
         region = _geometry(larva.outline) & yolk if name == "yolk" else _geometry(corners) - yolk
         regions[name] = _corners(max(shapely.get_parts(region), key=shapely.area))
     return Template(larva.shape, larva.outline, regions)
+
+
+def template_for_depth(depth: float) -> Template:
+    """Return the built-in template that suits a body of this depth, in body lengths."""
+    return embryo_template() if depth > _EMBRYO_DEPTH else default_template()
 
 
 def _geometry(polygon: Array) -> shapely.Geometry:

@@ -10,6 +10,7 @@ import tifffile
 from scipy import ndimage
 from scipy.spatial.distance import cdist
 from skimage.draw import ellipse
+from skimage.io import imread
 
 from punctum.fish import Registration, find_objects, register
 from punctum.fish.foci.edits import Edit, apply_edits, object_near
@@ -17,7 +18,6 @@ from punctum.fish.foci.segmentation import segment
 from punctum.fish.foci.signal import Signal
 from punctum.fish.foci.threshold import choose_threshold, imaging_sets, survey
 from punctum.fish.seen import seen_of
-from punctum.fish.sites import at_its_age
 
 BY_EYE = 8500
 
@@ -28,7 +28,7 @@ def larvae(data_dir):
     for path in sorted((data_dir / "xenografts").glob("* bn.tif")):
         brightfield = tifffile.imread(path)
         gfp = tifffile.imread(path.with_name(path.name.replace(" bn", " gfp")))
-        found[path.stem.removesuffix(" bn")] = gfp, at_its_age(register(brightfield)), brightfield
+        found[path.stem.removesuffix(" bn")] = gfp, register(brightfield), brightfield
     return found
 
 
@@ -115,6 +115,13 @@ def test_overexposure_is_reported(larvae, exposure):
 def test_an_uninjected_larva_has_no_mass(data_dir):
     image = tifffile.imread(data_dir / "fish" / "fluo_only_38.tif")
     assert mass_area(image, Registration.from_landmarks((672, 1443), (592, 505), (707, 1192))) == 0
+
+
+def test_specks_beside_the_body_are_no_burden(data_dir):
+    image = imread(data_dir / "larvae" / "litwell_1_fluo.png")
+    found = find_objects(image, register(image)).query("score >= 1")
+    assert cdist(found[["y", "x"]], [(495, 985), (443, 579), (621, 581), (655, 934)]).min() > 15
+    assert cdist(found[["y", "x"]], [(527, 1080), (611, 895)]).min(axis=0).max() < 3
 
 
 def test_an_embryos_yolk_and_its_extension_are_yolk(larvae):

@@ -72,11 +72,11 @@ def cell_at(signal: Signal, y: float, x: float, sigma: float) -> Pixels:
 
 
 def _pieces(signal: Signal, over: Mask) -> list[Pixels]:
-    """Return the connected pieces. One that lies mostly in the water is cut at the skin."""
+    """Return the connected pieces. A tumour that runs far out into the water is cut at the skin."""
     pieces = []
     for piece in pieces_of(over, signal.origin):
         on_body = signal.at(signal.body, piece)
-        if 0 < on_body.mean() < 0.25:
+        if on_body.mean() < 0.5 and on_body.sum() > 2 * _SMALLEST_MASS * signal.length**2:
             for part in (on_body, ~on_body):
                 pieces += pieces_of(*Pixels.at(piece.yx[part]).boxed())
         else:
@@ -99,7 +99,7 @@ def _mass(
     """
     site = signal.site(injection_region)
     site_area = int(site.sum())
-    own = [piece for piece in pieces if signal.at(signal.body, piece).any()]
+    own = [piece for piece in pieces if signal.at(signal.body, piece).mean() >= 0.5]
     inside = [
         piece
         for piece in own

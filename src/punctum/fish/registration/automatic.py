@@ -13,7 +13,7 @@ from punctum.fish.registration.mapping import Registration
 from punctum.fish.registration.search import find_guesses
 from punctum.fish.registration.tracing import Trace, settle
 from punctum.fish.registration.views import Frame
-from punctum.fish.template import Template, default_template
+from punctum.fish.template import Template, template_for_depth
 
 _SIZES = (0.55, 1.6)  # Of the usual length in a frame. A doubtful fit outside these is debris.
 _SHORTEST_PX = 44
@@ -51,7 +51,7 @@ def register(brightfield: ArrayLike, template: Template | None = None) -> Regist
 def registered(trace: Trace, frame: Frame, template: Template | None) -> Registration:
     """Turn a trace into a registration, with its doubts."""
     registration = trace.body.registration(frame.shape, doubts(trace, frame))
-    return registration.with_template(template or default_template())
+    return registration.with_template(template or template_for_depth(registration.depth))
 
 
 def trace_all(frame: Frame) -> list[Trace]:

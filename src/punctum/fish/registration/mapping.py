@@ -125,6 +125,11 @@ class Registration:
         return self._axis.length
 
     @property
+    def depth(self) -> float:
+        """The greatest distance from back to belly, in body lengths."""
+        return float(np.subtract(self.belly, self.back).max() / self.length)
+
+    @property
     def outline(self) -> Array:
         """The body's outline in the image, as ``(n, 2)`` corners."""
         arcs = self._station_arcs

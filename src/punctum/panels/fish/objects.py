@@ -97,7 +97,7 @@ class ObjectLayers(QObject):
         editor, larva = self._editor, self._editor.larva
         points = larva.all_foci if larva.colour else larva.points
         length = larva.registration.length if larva.registration else max(larva.specimen.shape)
-        look = {"name": "Foci", "face_color": "transparent", "border_width": 0.04, "opacity": 0.7}
+        look = {"name": "Foci", "face_color": "transparent", "border_width": 0.1}
         layer = editor.layers.show(
             "points",
             "points",
