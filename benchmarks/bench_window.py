@@ -13,7 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import astuple
-from itertools import pairwise
+from itertools import cycle, pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -91,8 +91,38 @@ def gold_rows(viewer) -> Iterator[Row]:
             at_most=limit,
             method="Median of 5, with napari's layer updates",
         )
+        if count == 2000:
+            yield compartments_row(panel, add)
     viewer.window.remove_dock_widget(panel)
     viewer.layers.clear()
+
+
+def compartments_row(panel, add) -> Row:
+    from punctum.io.regions import Outline
+    from punctum.store.regions import with_outlines
+
+    angles = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+    ring = np.c_[620 * np.cos(angles), 260 * np.sin(angles)]
+    names = cycle(["synapse", "spine", "background"])
+    centres = product((660, 1980), range(265, 2650, 530))
+    outlines = [
+        Outline(name, [ring + centre]) for centre, name in zip(centres, names, strict=False)
+    ]
+
+    def divided(now):
+        classes = "counter " + (now.points["id"] % 3).astype(str)
+        points = now.points.assign(diameter_px=np.nan, **{"class": classes})
+        return with_outlines(now.with_points(points), outlines)
+
+    until(panel.editor.analysed, lambda: panel.editor.edit(divided))
+    timed(lambda: None)
+    return Row(
+        "Gold particles, 2,000 with three labels and ten outlines: overlays follow an edit",
+        np.median([until(panel.editor.analysed, add) for _ in range(5)]),
+        "s",
+        at_most=0.2,
+        method="Median of 5, with napari's layer updates",
+    )
 
 
 def study_rows(viewer) -> Iterator[Row]:

@@ -269,3 +269,13 @@ def test_a_correction_for_another_diameter_does_not_count():
     points = pd.DataFrame({"y": [10, 20], "x": 5, "diameter_px": [6, 12]})
     detected = replace(micrograph(points), detected=Detected(1, {}))
     assert analyse(detected, GoldSettings(diameter="12nm")).particles["y"].tolist() == [20]
+
+
+def test_marks_with_no_size_take_theirs_from_the_image(tmp_path, run, data_dir):
+    (tmp_path / "in").mkdir()
+    shutil.copyfile(data_dir / "gold/mpfi_S25.jpg", tmp_path / "in/a.jpg")
+    marks = pd.read_csv(data_dir / "gold/mpfi_S25.csv").query("labelled_by == 'human'")
+    marks[["y", "x"]].to_csv(tmp_path / "in/a.csv", index=False)
+    particles = run(pixel_size=0.5587, diameter="6nm, 12nm, 18nm").tables["particles"]
+    right = particles["label"].to_numpy() == [f"{size} nm" for size in marks["diameter_nm"]]
+    assert right.mean() >= 0.9

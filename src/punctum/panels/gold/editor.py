@@ -51,6 +51,7 @@ class GoldEditor(PointEditor[Micrograph]):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, KIND)
         self.result: gold.ImageResult | None = None
+        self._labels: tuple[Micrograph, GoldSettings, tuple[Label, ...]] | None = None
         self._footprints = Footprints(self.layers)
         self.outliner = Outliner(self, self.draw)
         self.regions = self.outliner.shapes
@@ -90,7 +91,10 @@ class GoldEditor(PointEditor[Micrograph]):
 
     def labels(self) -> tuple[Label, ...]:
         """Return the labels of the micrograph on view."""
-        return labelled(self.specimen.points, self.specimen, replace(self.settings, only=None))[1]
+        specimen, settings = self.specimen, replace(self.settings, only=None)
+        if self._labels is None or self._labels[0] is not specimen or self._labels[1] != settings:
+            self._labels = specimen, settings, labelled(specimen.points, specimen, settings)[1]
+        return self._labels[2]
 
     def classes(self) -> dict[str, dict[str, Any]]:
         """Return the cells that give a point each label."""

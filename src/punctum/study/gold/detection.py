@@ -1,19 +1,24 @@
 """Finding the particles of a study's micrograph, and measuring those that the user places."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
 from punctum.base.progress import Progress
 from punctum.gold.detection import find_spots, imaged_area, judge, learn_looks, snap_to_particle
 from punctum.gold.settings import DETECTOR_VERSION, GoldSettings
 from punctum.gold.sizes import Size
+from punctum.spatial.points import as_yx
 from punctum.store.batch import Detection, Images
 from punctum.store.keys import key_of
 from punctum.store.links import IMAGE
 from punctum.store.selection import detection_problem
 from punctum.store.specimen import Detected, StudySettings, Vertices, as_vertices
+from punctum.study.gold.labels import UNSIZED, given_diameters, labelled
 from punctum.study.gold.micrograph import Micrograph
 from punctum.study.gold.settling import as_bytes, spots_file
 from punctum.study.gold.standard import Standard, lesson_in_force
@@ -29,10 +34,14 @@ def find_particles(
     pixels, gold = images[IMAGE], GoldSettings.from_dict(settings)
     fields: dict[str, Any] = {"imaged_area": imaged_area_of(pixels)}
     thumbnail = as_jpeg(backdrop(pixels, specimen.shape, THUMBNAIL_SIDE))
-    if specimen.imported_points:
-        return Detection(None, 0, fields, thumbnail)
+    marks = _unsized_marks(specimen, gold)
+    if specimen.imported_points and not len(marks):
+        return Detection(None, 0, fields | {"sized_marks": ()}, thumbnail)
     sizes = gold.sizes_px(specimen.pixel_size_nm)
     spots = find_spots(pixels, sizes, polarity=gold.polarity, progress=progress)
+    if specimen.imported_points:
+        fields["sized_marks"] = _sized(marks, judge(spots, learn_looks([spots])))
+        return Detection(None, 0, fields, thumbnail)
     detected = Detected(DETECTOR_VERSION, specimen.input_keys(settings))
     # The same search is scored as it was before, so that a review of it holds. A new one has only
     # its own looks to go by, until the study is settled.
@@ -40,8 +49,26 @@ def find_particles(
     standard = standard or Standard(learn_looks([spots]), lesson_in_force(settings))
     fields["standards"] = specimen.standards | {key_of(detected): standard}
     candidates = judge(spots, standard.looks, standard.lesson)
+    fields["sized_marks"] = _sized(marks, candidates)
     kept = {spots_file(detected): as_bytes(spots)}
     return Detection(candidates, sizes[0].low / 2, fields, thumbnail, kept)
+
+
+def _unsized_marks(specimen: Micrograph, settings: GoldSettings) -> NDArray[np.float64]:
+    """Return the marks that could be of any of several sizes."""
+    if len(given_diameters(specimen, settings)) < 2:
+        return np.empty((0, 2))
+    points, _ = labelled(specimen.points, replace(specimen, sized_marks=()), settings)
+    return as_yx(points[(points["label"] == UNSIZED) & (points["source"] != "removed")])
+
+
+def _sized(marks: NDArray[np.float64], spots: pd.DataFrame) -> tuple[tuple[float, ...], ...]:
+    """Give each mark the size of the particle or near miss that it lies on."""
+    if spots.empty:
+        return ()
+    distance, nearest = KDTree(as_yx(spots)).query(marks)
+    diameters = spots["diameter_px"].to_numpy()[nearest]
+    return tuple(map(tuple, np.c_[marks, diameters][distance <= diameters].tolist()))
 
 
 def imaged_area_of(pixels: NDArray[Any]) -> Vertices | None:

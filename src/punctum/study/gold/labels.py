@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
 from punctum.base.errors import InputError
 from punctum.base.units import length_unit, size_in, size_text
@@ -15,6 +16,7 @@ from punctum.gold.settings import GoldSettings, in_pixels
 from punctum.gold.sizes import parse_sizes
 from punctum.io.columns import split_unit
 from punctum.io.points import CLASS_COLUMN
+from punctum.spatial.points import as_yx
 from punctum.store.record import natural_order
 from punctum.study.gold.micrograph import Micrograph
 
@@ -55,6 +57,11 @@ def labelled(
         classes = classes.map(lambda _: None)  # It names the selection, and tells nothing apart.
     spelling = {key_of_label(name): size_in(name) or name for name in classes.dropna().unique()}
     keys = _filled(keys, classes.map(key_of_label, na_action="ignore").to_numpy(object))
+    if specimen.sized_marks and len(given) > 1:
+        marks = np.array(specimen.sized_marks)
+        distance, nearest = KDTree(marks[:, :2]).query(as_yx(points))
+        seen = np.where(distance <= marks[nearest, 2] / 2, marks[nearest, 2], np.nan)
+        keys = _filled(keys, _by_diameter(seen, "px", given, size))
     keys[pd.isna(keys)] = next(iter(given)) if len(given) == 1 else UNSIZED
 
     present = sorted(set(keys) - set(given), key=natural_order)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from punctum.gold.settings import GoldSettings
+from punctum.gold.sizes import parse_sizes
 from punctum.io.images import read_image
 from punctum.spatial.points import Points, as_yx
 from punctum.store.keys import key_of
@@ -20,6 +21,8 @@ class Micrograph(Specimen):
     """``imaged_area`` is the outline of the frame without any data strip or padding."""
 
     imaged_area: Vertices | None = None
+    sized_marks: tuple[tuple[float, float, float], ...] = ()
+    """The y, x and given diameter of each particle under a mark that came with no size."""
     standards: dict[str, Standard] = field(default_factory=dict)
     """How the present detection was scored, and the one that was reviewed, by their keys."""
 
@@ -35,10 +38,12 @@ class Micrograph(Specimen):
         return replace(self, standards=kept | {key_of(self.detected): standard})
 
     def detection_inputs(self, settings: StudySettings) -> dict[str, object]:
-        """Return the diameters and polarity. Imported points depend on neither."""
-        if self.imported_points:
-            return {}
+        """Return the diameters and polarity. Imported points are only sorted among several sizes."""
         gold = GoldSettings.from_dict(settings)
+        if self.imported_points:
+            is_sorted = gold.diameter and len(parse_sizes(gold.diameter)) > 1
+            marks = gold.diameter, gold.polarity, self.pixel_size_nm, self.imported_points.result
+            return {"sizes of the marks": marks} if is_sorted else {}
         sizes = gold.sizes_px(self.pixel_size_nm)
         ends = [size.low if size.low == size.high else (size.low, size.high) for size in sizes]
         return {"diameter in pixels": ends, "polarity": gold.polarity}
