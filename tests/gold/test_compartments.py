@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
-from scipy.stats import binomtest, chisquare
+from scipy.stats import binomtest, chisquare, ttest_1samp
 
 from punctum.base.errors import InputError
 from punctum.gold import cluster, footprints
@@ -142,3 +142,18 @@ def test_clusters_under_the_least_size_become_singletons():
     clusters = cluster(points, 2).at_least(3)
     assert clusters.labels.tolist() == [0, 1, 2, 1, 1, 3]
     assert footprints(points, clusters)["area"][[0, 2, 3]].tolist() == pytest.approx([np.pi] * 3)
+
+
+def test_clusters_that_fall_at_random_seldom_prefer_a_compartment():
+    rng = np.random.default_rng(0)
+    inside = rng.binomial(10, 0.3, (100, 6))
+    rows = [
+        (image, compartment, label, 8 * clusters, area)
+        for (label, image), count in np.ndenumerate(inside)
+        for compartment, clusters, area in (("a", count, 3.0), ("b", 10 - count, 7.0))
+    ]
+    table = pd.DataFrame(rows, columns=["image", "compartment", "label", "particles", "area"])
+    index = labelling_index(table)
+    assert (index["p_value"] <= 0.05).mean() > 0.3 and index["preferred"].sum() <= 10
+    peer = ttest_1samp(inside[0] / 10, 0.3)
+    assert index["p_across_images"][0] == pytest.approx(peer.pvalue)

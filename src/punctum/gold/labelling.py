@@ -8,6 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import stdtr
 
 from punctum.stats.groups import LEVEL
 from punctum.stats.resampling import p_values
@@ -15,8 +17,9 @@ from punctum.stats.resampling import p_values
 BACKGROUND = "background"
 N_PLACEMENTS = 9999
 LEAST_CHI_SQUARED_SHARE = 0.1
+LEAST_IMAGES = 3
 INDEX_COLUMNS = ["label", "compartment", "observed", "expected", "labelling_index", "chi_squared"]
-INDEX_COLUMNS += ["p_value", "preferred"]
+INDEX_COLUMNS += ["p_value", "p_across_images", "preferred"]
 
 
 def is_background(compartment: str) -> bool:
@@ -57,8 +60,9 @@ def labelling_index(table: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
 
     Each image's particles are expected to divide as its areas do. ``p_value`` tests a label's
     summed chi-squared against such random divisions, which holds for small counts too. It takes
-    particles to fall independently. A compartment is ``preferred`` if that test passes, its index
-    is above 1, and it gives at least a tenth of the chi-squared.
+    particles to fall independently, which ``p_across_images`` does not. A compartment is
+    ``preferred`` if neither test fails, its index is above 1, and it gives at least a tenth of the
+    chi-squared.
     """
     rng, parts = np.random.default_rng(seed), []
     for label, rows in table[table["area"] > 0].groupby("label", sort=False):
@@ -77,9 +81,22 @@ def labelling_index(table: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
         testable = totals[(areas > 0).sum(axis=1) > 1].any()
         p_value = p_values(chi_squared[:, None])[0] if testable else np.nan
         large = terms[0] >= LEAST_CHI_SQUARED_SHARE * chi_squared[0]
-        preferred = (p_value <= LEVEL) & (observed > expected) & large
+        across = _across_images(counts, shares)
+        preferred = (p_value <= LEVEL) & ~(across > LEVEL) & (observed > expected) & large
         cells = [label, wide["area"].columns, observed, expected, observed / known, terms[0]]
         parts.append(
-            pd.DataFrame(dict(zip(INDEX_COLUMNS, [*cells, p_value, preferred], strict=True)))
+            pd.DataFrame(dict(zip(INDEX_COLUMNS, [*cells, p_value, across, preferred], strict=True)))
         )
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=INDEX_COLUMNS)
+
+
+def _across_images(counts: NDArray[np.int64], shares: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Test each compartment's share of the particles against its share of the area, by image."""
+    totals, p = counts.sum(axis=1), np.full(counts.shape[1], np.nan)
+    for column, share in enumerate(shares.T):
+        telling = (totals > 0) & (share > 0) & (share < 1)
+        if (n := int(telling.sum())) >= LEAST_IMAGES:
+            excess = counts[telling, column] / totals[telling] - share[telling]
+            error = max(excess.std(ddof=1) / np.sqrt(n), np.finfo(float).eps)
+            p[column] = 2 * stdtr(n - 1, -abs(excess.mean()) / error)
+    return p

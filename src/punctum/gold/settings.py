@@ -32,7 +32,7 @@ class GoldSettings(Settings):
     )
     labels: str = setting(
         "",
-        "Labels",
+        "Label names",
         "A name for each size, such as 'AMPAR 6 nm, NMDAR 12 nm'. For a class from ImageJ, write "
         "'counter 0 = AMPAR'.",
     )

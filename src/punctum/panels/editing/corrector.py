@@ -30,7 +30,6 @@ class Corrector(QObject):
         self._doubtful: int | None = None
         self._last_class = ""
         self._passed: set[int] = set()
-        self._hidden: set[str] = set()
         self._computed: set[str] = set()
         self.points = PointsLayer(self, editor.layers, editor.points_name, self._on_changes)
         self.show_soon = Debounced(self, self.show, delay_ms=100)
@@ -100,7 +99,7 @@ class Corrector(QObject):
         self._passed.add(self._doubtful)
         self.use_tool("pan_zoom" if self.points.layer is None else self.points.layer.mode)
         self._editor.point_out(as_yx(queue)[0])
-        self._uncover()
+        self._editor.hide_overlays()
         counts = point["score"] >= corrections.score_threshold(sensitivity)
         self._editor.said.emit(
             f"{'Counted' if counts else 'A near miss, not counted'} (score {point['score']:.2f}). "
@@ -119,17 +118,8 @@ class Corrector(QObject):
         """Start the review of doubtful points afresh."""
         self._doubtful = None
         self._passed.clear()
-        for layer in filter(None, map(self._editor.layers.get, self._hidden)):
-            layer.visible = True
-        self._hidden.clear()
+        self._editor.show_overlays()
         self._editor.stop_pointing()
-
-    def _uncover(self) -> None:
-        """Hide the overlays, which would be drawn over the very spot that is to be judged."""
-        for key in self._editor.covering_layers:
-            if (layer := self._editor.layers.get(key)) is not None and layer.visible:
-                layer.visible = False
-                self._hidden.add(key)
 
     def _decide(self, verdict: Callable[[pd.DataFrame, list[int]], pd.DataFrame]) -> None:
         self.points.sync()

@@ -46,7 +46,7 @@ class ImageView(Editor[S]):
     overlay_order: ClassVar[tuple[str, ...]] = ()
     """The keys of the layers between the images and the points, lowest first."""
     covering_layers: ClassVar[tuple[str, ...]] = ()
-    """The keys of the layers that are hidden while doubtful spots are judged."""
+    """The keys of the layers that are hidden while spots are judged or outlines drawn."""
 
     step_asked = Signal(int)
     mark_asked = Signal(str)
@@ -55,6 +55,8 @@ class ImageView(Editor[S]):
     def __init__(self, workspace: Workspace, kind: Kind[S]) -> None:
         super().__init__(workspace, kind)
         self.layers = OwnLayers(self.viewer, kind.name)
+        self.overlays_hidden = False
+        self._hidden: set[str] = set()
         self.redraw_soon = Debounced(self, lambda: self.safely(self.redraw))
         self.changed.connect(self.redraw_soon.request)
 
@@ -91,6 +93,21 @@ class ImageView(Editor[S]):
 
     def start_review(self) -> None:
         """Hand the user the first tool for an image that the Study panel has put on view."""
+
+    def hide_overlays(self) -> None:
+        """Hide the layers that would cover what the user has to look at."""
+        self.overlays_hidden = True
+        for key in self.covering_layers:
+            if (layer := self.layers.get(key)) is not None and layer.visible:
+                layer.visible = False
+                self._hidden.add(key)
+
+    def show_overlays(self) -> None:
+        """Bring those layers back, but none that the user had hidden."""
+        for key in self._hidden:
+            if (layer := self.layers.get(key)) is not None:
+                layer.visible = True
+        self.overlays_hidden, self._hidden = False, set()
 
     def point_out(self, yx: NDArray[np.float64]) -> None:
         """Ring a place and centre the view on it."""

@@ -83,7 +83,7 @@ class GoldEditor(PointEditor[Micrograph]):
             self.outliner.go_on()
 
     def _keys(self, key: str) -> Keys:
-        return super()._keys(key) | {"O": self.outliner.start}
+        return super()._keys(key) | {"O": self.outliner.turn}
 
     def radius(self) -> float:
         """Return the smallest particle's radius."""
@@ -203,6 +203,8 @@ class GoldEditor(PointEditor[Micrograph]):
         image, first = self.current.layer, self.layers.get("footprints") is None
         show_heatmap(self.layers, heatmap, self.specimen.pixel_size_nm, image)
         self._footprints.show(self.result, image)
+        if first and self.overlays_hidden:
+            self.hide_overlays()
         self.corrector.show_soon.request()  # For the clusters in their features.
         if first:
             self.raise_layers()

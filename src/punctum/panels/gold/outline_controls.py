@@ -17,7 +17,7 @@ class OutlineControls(Column):
         self._panel, self._editor, outliner = panel, editor, editor.outliner
         self._study = None if editor.opened is None else editor.opened.study
         self.names = line_edit(
-            "synapse, background",
+            "such as synapse, background",
             "The compartments to outline in each image, in turn. The density in 'background' is "
             "subtracted from the others'. Leave it empty for one plain region.",
         )
@@ -68,7 +68,7 @@ class OutlineControls(Column):
         self._editor.outliner.wanted = items_of(text)
 
     def _on_freehand_toggled(self, checked: bool) -> None:
-        self._editor.outliner.freehand = checked
+        self._editor.safely(lambda: self._editor.outliner.set_freehand(checked))
 
     def _on_rename(self) -> None:
         outliner = self._editor.outliner

@@ -10,6 +10,8 @@ from punctum.store.specimen import Vertices
 from punctum.study.gold.micrograph import Micrograph
 from punctum.study.gold.outlines import HOLE, compartment_names
 
+COLOUR = "#2b5bff"
+
 
 class Outliner:
     """``wanted`` names the compartments of each image. With none, outlines make up one region."""
@@ -21,7 +23,7 @@ class Outliner:
         self.wanted: list[str] = []
         self.freehand = False
         self._name = ""
-        self.shapes = DrawnShapes(editor, editor.layers, "Region", "polygon", "white", self._edited)
+        self.shapes = DrawnShapes(editor, editor.layers, "Region", "polygon", COLOUR, self._edited)
 
     def lacking(self) -> list[str]:
         """Name the wanted compartments that the image on view has no outline of."""
@@ -29,15 +31,25 @@ class Outliner:
         return [name for name in self.wanted if name.casefold() not in present]
 
     def start(self) -> None:
-        """Draw the first compartment that is lacking or, while drawing, turn to the next name."""
-        layer, names = self.shapes.layer, [*self.wanted, HOLE]
-        is_active = layer is not None and layer is self._editor.viewer.layers.selection.active
-        if not self.wanted:
-            self._begin("")
-        elif is_active and layer and layer.mode.startswith("add_") and self._name in names:
+        """Draw the first compartment that is lacking. With none lacking, act like `turn`."""
+        if lacking := self.lacking():
+            self._begin(lacking[0])
+        else:
+            self.turn()
+
+    def turn(self) -> None:
+        """Start drawing or, while drawing, turn to the next name."""
+        names = [*self.wanted, HOLE] if self.wanted else [""]
+        if self._is_drawing() and self._name in names:
             self._begin(names[(names.index(self._name) + 1) % len(names)])
         else:
             self._begin((self.lacking() or names)[0])
+
+    def set_freehand(self, freehand: bool) -> None:
+        """Choose between dragging around an outline and clicking its corners."""
+        is_other, self.freehand = freehand != self.freehand, freehand
+        if is_other and self._is_drawing():
+            self._begin(self._name)
 
     def go_on(self) -> None:
         """Draw the next compartment that is lacking, or else turn to the points."""
@@ -45,6 +57,7 @@ class Outliner:
             self._begin(lacking[0])
         else:
             self._editor.corrector.use_tool("pan_zoom")
+            self._editor.show_overlays()
             self._editor.said.emit(f"Outlined: {', '.join(self.wanted)}. O draws another.")
 
     def edit(self) -> None:
@@ -72,10 +85,17 @@ class Outliner:
 
         self._editor.edit(renamed)
 
+    def _is_drawing(self) -> bool:
+        layer = self.shapes.layer
+        is_active = layer is self._editor.viewer.layers.selection.active
+        return layer is not None and is_active and layer.mode.startswith("add_")
+
     def _begin(self, name: str) -> None:
         self._editor.finish_drawing()
         self._name = name
         self._draw(self.shapes, "add_polygon_lasso" if self.freehand else "add_polygon")
+        if name:
+            self._editor.hide_overlays()
         how = "drag around it" if self.freehand else "click its corners, and double-click the last"
         other = " O turns to the next name." if name else ""
         self._editor.said.emit(f"Outline the {name or 'region'}: {how}.{other}")
@@ -85,8 +105,7 @@ class Outliner:
             is_new = len(rings) > len(rings_and_names(self._editor.specimen)[0])
             self._editor.edit(lambda now: with_rings(now, rings, self._name))
             # An outline that was closed because the user moved on must not call them back.
-            layer = self.shapes.layer
-            if is_new and self.wanted and layer is not None and layer.mode.startswith("add_"):
+            if is_new and self.wanted and self._is_drawing():
                 self.go_on()
 
         self._editor.safely(keep)

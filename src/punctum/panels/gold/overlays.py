@@ -6,6 +6,7 @@ import shapely
 from napari.layers import Image, Shapes
 from numpy.typing import NDArray
 
+from punctum.gold.labelling import is_background
 from punctum.panels.kit.layers import GLOW, TABLE, OwnLayers, align, placement
 from punctum.spatial.density import Heatmap
 from punctum.study.gold.analysis import ImageResult
@@ -27,7 +28,8 @@ class Footprints:
     def show(self, result: ImageResult, image: Image | None) -> None:
         """Show a result's footprints."""
         table = result.tables()["clusters"]
-        rows = result.footprints["size"].nlargest(MAX_DRAWN_FOOTPRINTS).index
+        in_background = result.footprints["compartment"].map(is_background).astype(bool)
+        rows = result.footprints.loc[~in_background, "size"].nlargest(MAX_DRAWN_FOOTPRINTS).index
         geometries = result.footprints.loc[rows, "geometry"].to_numpy()
         # To a third of a pixel, so that a slight change of L does not redraw every singleton.
         bounds = np.rint(3 * shapely.bounds(geometries))

@@ -48,7 +48,7 @@ class Sheet(QObject):
         """The specimens' field or label behind each heading that can be filled in."""
         self._rows: tuple[Specimen, ...] = ()
         self._counts: Counts = {}
-        self._blind = False
+        self._blind, self._highlighted = False, ""
         self._history: History[Specimen] = History()
         self._counter = Runner(self)
         self._counter.failed.connect(panel.fail)
@@ -75,6 +75,8 @@ class Sheet(QObject):
         settings = key_of(record.settings)
         keys = [key_of(specimen, settings) for specimen in record.specimens]
         self._show(record, keys)
+        if not self.view.currentIndex().isValid():  # A new column takes the selection away.
+            self.highlight(self._highlighted)
         due = {k: s for k, s in zip(keys, record.specimens, strict=True) if k not in self._counts}
         if due and not self._counter.busy:
             self._counter.start(partial(_count, record, due), partial(self._on_counted, set(keys)))
@@ -86,6 +88,7 @@ class Sheet(QObject):
 
     def highlight(self, name: str) -> None:
         """Select a specimen's row, unless the user is at work in it."""
+        self._highlighted = name
         if name in (names := self.names) and self.view.currentIndex().row() != names.index(name):
             self.view.selectRow(names.index(name))
 

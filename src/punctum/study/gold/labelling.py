@@ -104,15 +104,16 @@ def labelling_output(labelling: Labelling, settings: GoldSettings) -> Output:
         sentences.append(_density_sentence(images, measure, unit))
     if len(lines := _count_against_area(alike)):
         tables["count_against_area"] = lines
-        drawn = alike.merge(lines[SUBJECT])
+        drawn = alike.merge(lines[SUBJECT].drop_duplicates())
         figures["count_against_area"] = partial(draw_count_against_area, outlines=drawn, unit=unit)
     if len(index := _labelling_index(alike, settings.seed)):
         tables["labelling_index"] = index
         sentences += _preferences(index)
         methods = (
             "Preference for a compartment was tested within each group by Mayhew's relative "
-            "labelling index, against random divisions of each image's particles by area, which "
-            "takes particles to fall independently."
+            "labelling index, against random divisions of each image's particles by area. Since "
+            "particles may come in clusters, with three or more images their own excesses also had "
+            "to pass a t-test."
         )
     notes = tuple(_notes(labelling))
     return Output("", " ".join(sentences), tables, figures, methods=methods, notes=notes)
@@ -184,7 +185,8 @@ def _count_against_area(outlines: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for (group, compartment, label), own in outlines.groupby(["group", *SUBJECT], sort=False):
         is_shape = compartment != WHOLE_IMAGE and not is_background(compartment)
-        if is_shape and own["area"].nunique() >= LEAST_FOR_CORRELATION:
+        is_alike = np.allclose(own["area"], own["area"].iloc[0], atol=0)
+        if is_shape and len(own) >= LEAST_FOR_CORRELATION and not is_alike:
             both, varies = own[["area", "particles"]], own["particles"].nunique() > 1
             r, rho = (
                 both.corr(how).iloc[0, 1] if varies else np.nan for how in ("pearson", "spearman")

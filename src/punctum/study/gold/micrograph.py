@@ -38,7 +38,7 @@ class Micrograph(Specimen):
         return replace(self, standards=kept | {key_of(self.detected): standard})
 
     def detection_inputs(self, settings: StudySettings) -> dict[str, object]:
-        """Return the diameters and polarity. Imported points are only sorted among several sizes."""
+        """Return the diameters and polarity. Imported points need them only among several sizes."""
         gold = GoldSettings.from_dict(settings)
         if self.imported_points:
             is_sorted = gold.diameter and len(parse_sizes(gold.diameter)) > 1
