@@ -13,6 +13,7 @@ nav:
   - index.md
   - Walk-throughs:
       - guides/gold.md
+      - guides/compartments.md
       - guides/study.md
       - guides/domains.md
       - guides/fish.md
@@ -23,6 +24,7 @@ nav:
       - methods/index.md
       - methods/gold-detection.md
       - methods/gold-patterns.md
+      - methods/gold-labelling.md
       - methods/gold-domains.md
       - methods/finding-larvae.md
       - methods/fish-images.md

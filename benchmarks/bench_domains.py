@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -259,7 +260,24 @@ def group_comparison(count: int = 2000) -> Iterator[Row]:
     yield Row("Equal experimental groups are called different", rate, "%", 3.5, 6.5, method)
 
 
+def animals_that_differ(count: int = 1000) -> Iterator[Row]:
+    from punctum.study.gold.measures import NET_DENSITY, WORDS
+    from punctum.study.groups import compare
+
+    rng = np.random.default_rng(6)
+    animals = np.repeat(np.arange(10), 8)
+    density = 400 * rng.lognormal(0, 0.3, (10, count))[animals]
+    net = rng.poisson((density + 20) * 0.05) / 0.05 - rng.poisson(20 * 0.3, density.shape) / 0.3
+    runs = [replace(NET_DENSITY, name=f"run {run}", power=0) for run in range(count)]
+    sheet = {"group": (animals // 5).astype(str), "animal": animals.astype(str)}
+    sheet |= {"image": np.arange(80).astype(str), "experiment": "", "time_point": ""}
+    table = pd.DataFrame(net).add_prefix("run ").join(pd.DataFrame(sheet))
+    rate = 100 * (compare(table, runs, WORDS).tables["group_comparison"]["p_value"] <= 0.05).mean()
+    method = f"Net density, in {count:,} runs of 5 against 5 animals with 8 images each."
+    yield Row("Equal groups of unequal animals are called different", rate, "%", 3, 7, method)
+
+
 def measure() -> Iterator[Row]:
     parts = (optimiser, timings, studies, single_images, none_or_some, planted_points)
-    for part in (*parts, group_comparison):
+    for part in (*parts, group_comparison, animals_that_differ):
         yield from part()

@@ -85,13 +85,15 @@ def labelling_index(table: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
         preferred = (p_value <= LEVEL) & ~(across > LEVEL) & (observed > expected) & large
         cells = [label, wide["area"].columns, observed, expected, observed / known, terms[0]]
         parts.append(
-            pd.DataFrame(dict(zip(INDEX_COLUMNS, [*cells, p_value, across, preferred], strict=True)))
+            pd.DataFrame(
+                dict(zip(INDEX_COLUMNS, [*cells, p_value, across, preferred], strict=True))
+            )
         )
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=INDEX_COLUMNS)
 
 
 def _across_images(counts: NDArray[np.int64], shares: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Test each compartment's share of the particles against its share of the area, by image."""
+    """Test each compartment's share of the particles against that of the area, by image."""
     totals, p = counts.sum(axis=1), np.full(counts.shape[1], np.nan)
     for column, share in enumerate(shares.T):
         telling = (totals > 0) & (share > 0) & (share < 1)
