@@ -279,3 +279,21 @@ def test_marks_with_no_size_take_theirs_from_the_image(tmp_path, run, data_dir):
     particles = run(pixel_size=0.5587, diameter="6nm, 12nm, 18nm").tables["particles"]
     right = particles["label"].to_numpy() == [f"{size} nm" for size in marks["diameter_nm"]]
     assert right.mean() >= 0.9
+
+
+def test_a_labs_files_with_no_image_are_one_specimen(tmp_path, run, data_dir):
+    shutil.copytree(data_dir / "cases/synapse", tmp_path / "in", copy_function=shutil.copyfile)
+    rows = run(frame="2048x2115", pixel_size=0.5587, unit="um").tables["compartments"]
+    assert rows[["label", "particles"]].to_numpy().tolist() == [["6 nm", 66], ["12 nm", 4]]
+
+
+def test_one_region_or_one_unscaled_image_leaves_the_whole_images_compared(tmp_path, run):
+    rng = np.random.default_rng(4)
+    for name in ("a/1", "a/2", "a/3", "b/4", "b/5"):
+        save(tmp_path / "in" / name, [scatter(rng, SPINE, rng.integers(10, 40))])
+    save(tmp_path / "in/b/6", [scatter(rng, SYNAPSE, 9)], region=SYNAPSE)
+    assert run(**FRAME).tables["group_means"]["n"].tolist() == [3, 2] * 4
+    open_study(tmp_path / "out").update("a/1.csv", pixel_size_nm=None, pixel_size_typed=True)
+    output = run()
+    assert output.tables["group_means"]["n"].tolist() == [2, 2] * 4
+    assert "a/1.csv, for lack of a pixel size" in output.problems[0]

@@ -37,12 +37,12 @@ def find_micrographs(
     names = {path: name for name, path in (listing.files | places).items()}
     pairs = pair_by_name(list(places.values()), list(tables.values()), source)
     lone = [path for path, owners in pairs.items() if not owners]
-    outlines = [path for path in lone if may_be_outlines(path)]
     firsts = []
-    for first, *other_sizes in by_size([path for path in lone if path not in outlines]):
+    for first, *other_sizes in by_size(sorted(lone, key=may_be_outlines)):
         firsts.append(first)
         pairs |= {path: [first] for path in other_sizes}
-    pairs |= pair_by_name(firsts, outlines, source)
+    outlines = [path for path in firsts if may_be_outlines(path)]
+    pairs |= pair_by_name([path for path in firsts if path not in outlines], outlines, source)
     pairs |= {mask: [image] for mask, image in masks.items()}
 
     marks: dict[Path, list[Path]] = defaultdict(list)

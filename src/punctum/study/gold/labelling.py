@@ -37,8 +37,13 @@ class Labelling:
 
     @cached_property
     def images(self) -> pd.DataFrame:
-        """A row per image, compartment and label, but none for the background."""
+        """A row per image, compartment and label, but none for the background.
+
+        Where whole images are kept, the few that have a region are not.
+        """
         rows = self.outlines[~self.outlines["compartment"].map(is_background).astype(bool)]
+        if (is_whole := rows["compartment"] == WHOLE_IMAGE).any():
+            rows = rows[is_whole]
         sums = rows[rows["area"] > 0].groupby(
             ["image", *ANIMAL, "calibrated", *SUBJECT], sort=False, as_index=False
         )

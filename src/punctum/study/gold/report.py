@@ -123,7 +123,12 @@ def _at_lengths(
 ) -> list[Row]:
     """Return the rows on which groups are compared, for images that are given by their keys."""
     cache, rows = ResultCache[list[Row]](request.folder, "gold, at one length"), []
-    keyed = {key_of(key, dict(lengths)): specimen for key, specimen in specimens.items()}
+    in_nm = any(length.endswith("nm") for length in lengths.values())
+    keyed = {
+        key_of(key, dict(lengths)): specimen
+        for key, specimen in specimens.items()
+        if specimen.pixel_size_nm or not in_nm  # The comparison names the others as a problem.
+    }
     for key, specimen in keyed.items():
         if key not in cache:
             request.progress(0.6 if request.statistics else 1, f"Clustering {specimen.name}")

@@ -36,7 +36,7 @@ def summary_output(
         len({(part["label"], part["compartment"]) for part in parts}) > 1
         or labelling.has_background
     ):
-        tables["labels"] = pd.DataFrame(parts)
+        tables["labels"] = pd.DataFrame(parts or {"image": [], "compartment": [], "label": []})
     output = Output(
         TITLE,
         _sentence(images),
