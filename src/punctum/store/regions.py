@@ -17,6 +17,8 @@ from punctum.io.settings import ImportSettings
 from punctum.store.links import IMAGE, MARKED
 from punctum.store.specimen import REGION, NamedRegion, S, Specimen, Vertices, as_vertices
 
+_SERIAL = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+"""What programs other than ImageJ call a selection that has no name."""
 _FILING_WORDS = re.compile(r"(?<![a-z])(rois?|regions?|masks?|outlines?)(?![a-z])", re.IGNORECASE)
 
 
@@ -96,6 +98,8 @@ def unused(name: str, taken: Container[str]) -> str:
 
 def _name(name: str, path: Path, image: str) -> str:
     """Name an outline. A mask, or a selection that was saved by itself, goes by its file."""
+    if _SERIAL.fullmatch(name):
+        return ""
     is_mask = path.name.lower().endswith(IMAGE_SUFFIXES)
     if name.isdigit() and not is_mask:
         return f"{REGION} {name}"
