@@ -65,3 +65,9 @@ def test_a_file_past_the_limit_is_refused(tmp_path, monkeypatch):
     (tmp_path / "a.json").write_text(VERSION_1)
     with pytest.raises(ValueError, match="limit"):
         read_scenario(tmp_path / "a.json")
+
+
+def test_a_whole_number_may_have_a_point(tmp_path):
+    text = '{"format": "punctum-vegf-scenario", "version": 1, "n_doses": 2.0}'
+    (tmp_path / "a.json").write_text(text)
+    assert repr(read_scenario(tmp_path / "a.json").n_doses) == "2"

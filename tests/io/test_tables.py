@@ -166,6 +166,9 @@ def test_other_cells_may_settle_what_a_point_means(tmp_path, content, first):
     [
         ("group,n\nlow,5\nlow,7\nmax,9\n", 3),
         ("file,group\na,min\nb,mid\nc,max\n", 3),
+        ("file,group\na,low\nb,average\n", 2),
+        ("group,file,n\na,1.tif,5\nb,2.tif,7\nTotal,all,12\n", 2),
+        ("group,file,n\na,1.tif,5\nb,2.tif,7\ntotal,3.tif,9\n", 3),
         ("dose,n\n0,5\n10,7\n100,8\nmax,9\n", 4),
         ("rat,n\nWistar,5\nLE,7\nSD,9\n", 3),
         ("group,n\nlow,5\nlow,7\nmax,9\nMean,7\n", 3),

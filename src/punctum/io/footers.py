@@ -16,6 +16,7 @@ STATISTICS = {
 }
 # The other words also name groups: SD rats, total protein, the max dose.
 ONLY_SUMMARIES = ("mean", "average", "median", "sum")
+EXTREMES = ("min", "max")
 ROUNDING = 0.01
 
 
@@ -51,25 +52,29 @@ def _label_column(table: pd.DataFrame, row: int) -> str | None:
 
 def _is_summary(row: pd.Series, label: str, above: pd.DataFrame) -> bool:
     word, names = _word(row[label]), above[label].dropna()
-    if word in ONLY_SUMMARIES:
+    if word in ONLY_SUMMARIES and label == above.columns[0]:
         return True
     others = above.drop(columns=label)
     numbers = others.select_dtypes("number")
     texts = others.drop(columns=numbers.columns).dropna(axis="columns")
-    if len(texts.columns):  # A row of data would fill in what every other row does.
-        return bool(row[texts.columns].isna().all())
-    if names.empty or _counts(pd.to_numeric(names, errors="coerce")):
-        return True  # The column names no groups.
+    blank = row[texts.columns].isna()  # A row of data would fill in what every other row does.
+    if word in EXTREMES and len(blank):
+        return bool(blank.all())
+    if blank.any():
+        return True
+    if blank.empty and (word in ONLY_SUMMARIES or _names_no_groups(names)):
+        return True
     measured = [name for name in numbers if pd.notna(row[name]) and not _counts(numbers[name])]
     expected = numbers[measured].agg(STATISTICS[word]) if measured else []
     # Any value equals the least or greatest of a single row, or of a constant column.
     varies = numbers[measured].nunique().gt(1).any()
     given = row[measured].to_numpy(float)
-    return bool(varies and np.allclose(given, expected, rtol=_tolerance(word), atol=0))
+    rounding = 0.0 if word in EXTREMES else ROUNDING
+    return bool(varies and np.allclose(given, expected, rtol=rounding, atol=0))
 
 
-def _tolerance(word: str) -> float:
-    return 0.0 if word in ("min", "max") else ROUNDING
+def _names_no_groups(names: pd.Series) -> bool:
+    return names.empty or _counts(pd.to_numeric(names, errors="coerce"))
 
 
 def _counts(column: pd.Series) -> bool:

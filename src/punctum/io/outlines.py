@@ -85,7 +85,8 @@ def read_corners(
         raise InputError(f"{path.name} needs a column 'region' that names each corner's region.")
     names = table[heading].astype(str).str.strip().str.removesuffix(".0")
     outlines = []
-    for name, corners in table.groupby(names, sort=False):
+    for _, corners in table.groupby(names.str.normalize("NFKC").str.casefold(), sort=False):
+        name = names[corners.index[0]]
         if len(corners) < 3:
             raise InputError(f"{path.name}: the outline '{name}' has fewer than three corners.")
         outlines.append(Outline(name, [corners[["y", "x"]].to_numpy(float)]))

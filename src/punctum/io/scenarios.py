@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from punctum.base.errors import InputError
+from punctum.base.settings import describe
 from punctum.io.export import write_text
 from punctum.io.files import reading
 from punctum.vegf.scenario import Receptors, Scenario
@@ -71,6 +72,10 @@ def _scenario(record: Any, name: str) -> Scenario:
             record[cell_type] = Receptors(**(vars(getattr(control, cell_type)) | given))
         except InputError as error:
             raise InputError(f"in {cell_type}, {error}") from error
+    for field in describe(Scenario):  # Other programs write the number 2 as 2.0.
+        value = record.get(field.name)
+        if field.kind is int and isinstance(value, float) and value.is_integer():
+            record[field.name] = int(value)
     return control.changed(**record)
 
 

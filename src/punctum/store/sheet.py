@@ -27,7 +27,7 @@ HEADINGS = {
 
 def folded(text: str) -> str:
     """Return what is left of a name without letter case, spacing and the system's way with é."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def take_from_folders(folders: list[str], column: str, keep: int) -> dict[str, str]:

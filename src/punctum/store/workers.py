@@ -137,7 +137,7 @@ def _started(pool: _Pool, progress: Progress) -> _Pool:
             progress(0, "Starting the workers")
         answer.result(0)
     except (OSError, RuntimeError, ImportError) as error:
-        logging.getLogger("punctum").warning(
+        logging.getLogger("punctum.workers").warning(
             "Worker processes could not start (%s), so one process does all the work.",
             str(error).partition("\n")[0].rstrip(".") or "none answered",
         )

@@ -13,6 +13,7 @@ from punctum.base.settings import describe
 from punctum.base.text import count_of
 from punctum.io.images import is_image, split_address
 from punctum.io.points import POINT_SUFFIXES
+from punctum.io.tables import read_table
 from punctum.store.batch import detect_all
 from punctum.store.discover import Found, Look
 from punctum.store.findings import Findings, listed
@@ -62,6 +63,8 @@ def run_study(kind: Kind[Any], run: Run, progress: Progress = no_progress) -> Ou
         findings = look(changes=run.settings)
         if _edit(study, run):
             findings = replace(look(), news=findings.news)
+        if run.sheet:
+            findings.news.extend(read_table(run.sheet).attrs.get("notes", ()))
         findings.news.extend([*_remembered(study, kind, run), *_overruled(study, run)])
         return _finish(study, kind, run, findings, progress, {"study": str(study.folder)})
     with tempfile.TemporaryDirectory() as scratch:

@@ -21,7 +21,7 @@ ROLES = (BRIGHTFIELD, FLUORESCENCE)
 
 ROLE_WORDS = {
     BRIGHTFIELD: "bright[ _-]?field|bright|bf|dic|phase|ph|trans(?:mitted|mission)?"
-    "|tl|t-?pmt|white|dark[ _-]?field",
+    "|tl|t[ -]?pmt|esid|white|dark[ _-]?field",
     FLUORESCENCE: "fluor?(?:escen(?:ce|t))?|flu|fl|e?[gyc]fp|m?rfp|m?cherry|dsred|(?:td)?tomato"
     "|(?:cm-?)?di[io]|fitc|tritc|cy[357]|dapi|green|red",
 }

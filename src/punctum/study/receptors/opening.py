@@ -7,6 +7,7 @@ from pathlib import Path
 
 from punctum.base.errors import InputError
 from punctum.io.spillover import read_spillover
+from punctum.io.tables import read_table
 from punctum.store.links import absolute
 from punctum.store.places import DEFAULT_FOLDER, remember, study_in
 from punctum.store.record import STUDY_FILE, Record
@@ -130,6 +131,8 @@ def prepare(request: Request) -> Prepared:
     if request.cutoff is not None:
         record = record.with_specimens(_with_cutoff(t, request.cutoff) for t in record.specimens)
     notes = () if protocol or home is None else _remembered(before, request, home)
+    if sheet is not None:
+        notes += read_table(sheet).attrs.get("notes", ())
     return Prepared(record, (home or request.out).resolve(), study, notes)
 
 

@@ -19,6 +19,7 @@ from punctum.fish.template import Template, default_template
 from punctum.io.images import read_image
 from punctum.io.points import read_points
 from punctum.spatial.points import Points, as_yx
+from punctum.store.sheet import folded
 
 _ID = r"(id|no|nr|num|number|name)?"
 # Headings are matched in lower case with only their letters, and the first pattern to match wins.
@@ -58,7 +59,8 @@ class Source:
         labelled = {n: _labelled(n, t, columns or ColumnSettings()) for n, t in tables.items()}
         _refuse_shared_names(labelled)
         foci = pd.concat(labelled.values(), ignore_index=True)
-        notes = []
+        foci["group"] = foci["group"].groupby(foci["group"].map(folded)).transform("first")
+        notes = [note for table in tables.values() for note in table.attrs.get("notes", ())]
         if excluded := sum(map(len, tables.values())) - len(foci):
             notes.append(f"Passed over, as marked not included: {count_of(excluded, 'row')}.")
         if (foci["fish"] != "").any():
