@@ -40,6 +40,16 @@ contributions:
     - id: napari-punctum.write_layer
       title: Save a table with units
       python_name: punctum.panels.writer:write_layer
+    - id: napari-punctum.get_reader
+      title: Open in Punctum
+      python_name: punctum.panels.reader:get_reader
+  readers:
+    # napari asks the user whenever two readers claim a name, so TIFF, PNG and plain CSV stay its own.
+    - command: napari-punctum.get_reader
+      accepts_directories: true
+      filename_patterns:
+        ["*.czi", "*.nd2", "*.lif", "*.mrc", "*.map", "*.dm3", "*.dm4", "*.fcs", "*.lmd", "*.roi",
+         "*.zip", "*.xls", "*.xlsx", "*.tsv", "*.txt", "*esults*.csv", "study.json"]
   widgets:
     - command: napari-punctum.gold
       display_name: Gold particles

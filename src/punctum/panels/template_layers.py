@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from punctum.fish.template import Template, default_template
 from punctum.panels.kit.layers import OwnLayers, align, placement
 from punctum.panels.kit.panel import Panel
+from punctum.panels.kit.scene import scene_in_pixels
 from punctum.panels.kit.worker import Debounced
 from punctum.spatial.points import as_yx
 
@@ -56,6 +57,8 @@ class TemplateLayers(OwnLayers):
                 PICTURE, "image", template.picture(), first, metadata={"template": template}
             )
         picture.visible = True
+        if over is None:
+            scene_in_pixels(self._viewer)
         for layer in (picture, *map(self.get, self.keys())):
             align(layer, over)
         if was_unseen:

@@ -1,16 +1,19 @@
 """What the panels of one window share. It lasts as long as the window."""
 
+import logging
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import napari
 from napari.utils.events import Event
+from napari.utils.notifications import show_warning
 from qtpy.QtCore import QEvent, QObject, QTimer, Signal
 from qtpy.QtWidgets import QWidget
 
-from punctum.panels.dropping import FolderDrops
+from punctum.panels.dropping import Drops
 from punctum.panels.kit import dialogs
-from punctum.panels.kit.layers import disown_copy
+from punctum.panels.kit.layers import disown_copy, has_length_unit, is_own
+from punctum.panels.kit.scene import scene_in_pixels
 from punctum.panels.kit.worker import explain
 
 if TYPE_CHECKING:
@@ -20,6 +23,16 @@ if TYPE_CHECKING:
     from punctum.store.study import Study
 
 FOLLOW_MS = 500
+
+
+class _Notify(logging.Handler):
+    """Shows in the window what the command would print."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        show_warning(record.getMessage())
+
+
+_NOTIFY = _Notify()
 
 
 class Member(Protocol):
@@ -63,7 +76,8 @@ class Workspace(QObject):
         self._timer = QTimer(self, interval=FOLLOW_MS)
         self._timer.timeout.connect(self.follow)
         window.installEventFilter(self)
-        FolderDrops(viewer, window)
+        Drops(viewer, window)
+        logging.getLogger("punctum.workers").addHandler(_NOTIFY)
         viewer.layers.events.inserted.connect(self._on_layer_inserted, position="first")
 
     def member(self, member_type: type[M]) -> M:
@@ -126,6 +140,8 @@ class Workspace(QObject):
 
     def _on_layer_inserted(self, event: Event) -> None:
         disown_copy(event.value, self.viewer.layers)
+        if not is_own(event.value) and not has_length_unit(event.value):
+            scene_in_pixels(self.viewer)
 
 
 def workspace_of(viewer: napari.Viewer) -> Workspace:

@@ -127,7 +127,7 @@ def test_imagej_points_in_microns_are_asked_about(viewer, panel, data_dir, monke
     panel.source.open_image(data_dir / "gold" / "mpfi_S4.jpg")
     settle()
     type_into(panel.scale.value, f"{1 / 1.79}")
-    monkeypatch.setattr(dialogs, "confirm", lambda _, question: "in µm" in question)
+    monkeypatch.setattr(dialogs, "ask_choice", lambda _, question, units: units[0])
     panel.source.import_points(data_dir / "points" / "S4_6nm_microns.csv")
     settle()
     first = panel.editor.result.particles.iloc[0]

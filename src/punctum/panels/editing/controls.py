@@ -5,6 +5,7 @@ from typing import Any
 from punctum.panels.editing.editor import Editor
 from punctum.panels.editing.point_editor import PointEditor
 from punctum.panels.kit import Panel, checkbox, choice, dialogs
+from punctum.panels.kit.keys import shown
 from punctum.panels.kit.widgets import Column
 
 
@@ -30,10 +31,10 @@ class CorrectionControls(Column):
             button("Delete", "Remove the selected points (key Delete).", corrector.delete_selected),
             button(
                 "Undo",
-                "Take back the last edit of points, outlines or landmarks (Ctrl+Z).",
+                f"Take back the last edit of points, outlines or landmarks ({shown('Ctrl+Z')}).",
                 editor.undo,
             ),
-            button("Redo", "Make the undone edit again (Ctrl+Shift+Z).", editor.redo),
+            button("Redo", f"Make the undone edit again ({shown('Ctrl+Shift+Z')}).", editor.redo),
         )
         self.row(
             button(

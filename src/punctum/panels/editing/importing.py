@@ -33,7 +33,7 @@ def ask_frame(parent: QWidget) -> tuple[int, int] | None:
 
 def clarified(parent: QWidget, error: Exception, settings: ImportSettings) -> ImportSettings | None:
     """Ask for the columns, unit or turn that an error calls for. None means the user gave up."""
-    if isinstance(error, MisplacedError):
+    if isinstance(error, MisplacedError) and error.fix.keys() != {"unit"}:
         question = "Read them that way?" if error.fix else "Use them all the same?"
         if not dialogs.confirm(parent, f"{error}\n\n{question}"):
             return None
@@ -43,7 +43,9 @@ def clarified(parent: QWidget, error: Exception, settings: ImportSettings) -> Im
         x = dialogs.ask_choice(parent, f"{error}\n\nWhich column holds x?", columns)
         y = x and dialogs.ask_choice(parent, "Which holds y?", [c for c in columns if c != x])
         return replace(settings, x_column=x, y_column=y) if y else None
-    unit = dialogs.ask_choice(parent, f"{error}\n\nIn which unit are the points?", UNITS)
+    fitting = error.fix["unit"] if isinstance(error, MisplacedError) else None
+    units = sorted(UNITS, key=lambda unit: unit != fitting)
+    unit = dialogs.ask_choice(parent, f"{error}\n\nIn which unit are the points?", units)
     return ImportSettings.from_dict(settings.to_dict() | {"unit": unit}) if unit else None
 
 
@@ -63,4 +65,6 @@ def read_points_asking(
                 raise
             if (answered := clarified(parent, error, settings)) is None:
                 return None
+            if answered == settings:
+                raise
             settings = answered

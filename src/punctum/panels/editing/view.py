@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from qtpy.QtCore import Signal
 
 from punctum.panels.editing.editor import Editor, OpenImage
+from punctum.panels.kit.keys import binding
 from punctum.panels.kit.layers import (
     KEY,
     OwnLayers,
@@ -20,6 +21,7 @@ from punctum.panels.kit.layers import (
     keeping_selection,
     placement,
 )
+from punctum.panels.kit.scene import calibrate_scene
 from punctum.panels.kit.worker import Debounced
 from punctum.panels.workspace import Workspace
 from punctum.store.links import IMAGE
@@ -59,6 +61,7 @@ class ImageView(Editor[S]):
         self._hidden: set[str] = set()
         self.redraw_soon = Debounced(self, lambda: self.safely(self.redraw))
         self.changed.connect(self.redraw_soon.request)
+        self.changed.connect(self._calibrate)
 
     def radius(self) -> float:
         """Return the distance within which two points are the same thing, in pixels."""
@@ -169,7 +172,7 @@ class ImageView(Editor[S]):
         owner, _, key = layer.metadata.get(KEY, "").partition("/")
         if owner == self.kind.name:
             for name, action in self._keys(key).items():
-                layer.bind_key(name, self._key_handler(action), overwrite=True)
+                layer.bind_key(binding(name), self._key_handler(action), overwrite=True)
 
     def _key_handler(self, action: Callable[[], object]) -> Callable[..., None]:
         def on_key(_: object = None) -> None:
@@ -185,9 +188,16 @@ class ImageView(Editor[S]):
                 self.layers.remove(key)
             return
         self._show_images(self.opened)
+        self._calibrate()
         self._follow_placement(self.opened.layer, "connect")
         self.safely(self.redraw)
         self.raise_layers()
+
+    def _calibrate(self) -> None:
+        """Make napari's scale bar read in nm for the image on view, if its pixel size is known."""
+        layer = self.opened.layer if self.opened else None
+        if layer is not None and layer in self.viewer.layers and layer.visible:
+            calibrate_scene(self.viewer, layer, self.specimen.pixel_size_nm)
 
     def _follow_placement(self, layer: Layer | None, how: str) -> None:
         for name in PLACEMENT_EVENTS if layer is not None else ():

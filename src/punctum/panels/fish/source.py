@@ -149,9 +149,11 @@ class SourceControls(Column):
         for line in self._lines:
             line.setVisible(bool(images))
         pairs = [stack for stack in self._editor.users_layers.values() if len(stack) > 1]
-        fresh = [layer for layer in images if not any(layer in stack for stack in pairs)][-2:]
+        fresh = [layer for layer in images if not any(layer in stack for stack in pairs)]
         if not fresh:
             return
+        of_one_file = [x for x in fresh if _file_of(x) and _file_of(x) == _file_of(fresh[-1])]
+        fresh = of_one_file if len(of_one_file) > 1 else fresh[-2:]
         if len(_small_channels(fresh[-1])) > 1:
             roles: dict[str, int] = dict.fromkeys(channels.ROLES, len(fresh) - 1)
         else:
@@ -174,6 +176,8 @@ def _from_files(paths: list[Path], settings: FishSettings) -> _Read:
 
 def _from_layers(layers: dict[str, Image], settings: FishSettings) -> _Read:
     top = list(layers.values())[-1]
+    if "T" in top.axis_labels:
+        raise InputError(f"{top.name} is a time series. Save each time point as a file of its own.")
     stacks = {role: _pixels(layer) for role, layer in layers.items()}
     parts = _channels(top, _pixels(top)) if len(set(layers.values())) == 1 else {}
     if len(parts) > 1:
@@ -189,12 +193,17 @@ def _from_layers(layers: dict[str, Image], settings: FishSettings) -> _Read:
             {"": np.asarray(stacks[FLUORESCENCE])}, FLUORESCENCE, FLUORESCENCE, settings
         )
         images = Planes({r: Stack(r, x) for r, x in images.items() if r == BRIGHTFIELD} | hues)
-    paths = {role: Path(x.source.path) for role, x in layers.items() if x.source.path}
+    paths = {role: path for role, x in layers.items() if (path := _file_of(x))}
     size = pixel_size_of(top) or next(filter(None, map(_pixel_size_in, paths.values())), None)
     files = {role: path for role, path in paths.items() if _gives(path, role, images, settings)}
     name = _shared_name([layer.name for layer in layers.values()])
     layer = None if len(parts) > 1 else top
     return _specimen(name, images, size), images, files, layer
+
+
+def _file_of(layer: Image) -> Path | None:
+    path = layer.metadata.get("path") or layer.source.path
+    return Path(path) if path else None
 
 
 def _specimen(name: str, images: Images, pixel_size_nm: float | None) -> Larva:

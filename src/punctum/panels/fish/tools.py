@@ -8,6 +8,7 @@ from punctum.panels.editing.controls import SaveButton
 from punctum.panels.fish.editor import TOOL_KEYS, FishEditor
 from punctum.panels.fish.objects import HINTS, Tool
 from punctum.panels.kit import Panel
+from punctum.panels.kit.keys import shown
 from punctum.panels.kit.widgets import Column
 
 NAMES: dict[Tool, str] = {
@@ -37,9 +38,11 @@ class ObjectTools(Column):
         self.row(
             kind,
             button(
-                "Undo", "Take back the last edit of objects or landmarks (Ctrl+Z).", editor.undo
+                "Undo",
+                f"Take back the last edit of objects or landmarks ({shown('Ctrl+Z')}).",
+                editor.undo,
             ),
-            button("Redo", "Make the undone edit again (Ctrl+Shift+Z).", editor.redo),
+            button("Redo", f"Make the undone edit again ({shown('Ctrl+Shift+Z')}).", editor.redo),
         )
         self.row(
             button(

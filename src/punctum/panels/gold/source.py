@@ -1,5 +1,6 @@
 """Step 1 of the Gold particles panel: the image, and any points that were marked elsewhere."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,14 @@ from napari.utils.events import Event
 from punctum.base.errors import InputError
 from punctum.base.text import count_of
 from punctum.base.units import size_in
-from punctum.io.images import IMAGE_SUFFIXES, Image, read_image, read_image_info
+from punctum.io.images import (
+    IMAGE_SUFFIXES,
+    Image,
+    address,
+    list_parts,
+    read_image,
+    read_image_info,
+)
 from punctum.io.points import POINT_SUFFIXES
 from punctum.io.regions import ROI_SUFFIXES, read_rois
 from punctum.io.settings import ImportSettings
@@ -18,8 +26,9 @@ from punctum.panels.editing.choice import ImageChoice, is_users_image
 from punctum.panels.editing.editor import OpenImage
 from punctum.panels.editing.importing import ask_frame, file_filter, read_points_asking
 from punctum.panels.gold.editor import GoldEditor
+from punctum.panels.image_layers import image_layers
 from punctum.panels.kit import Debounced, Panel, SettingsForm, dialogs
-from punctum.panels.kit.layers import pixel_size_of
+from punctum.panels.kit.layers import pixel_size_of, placement
 from punctum.panels.kit.widgets import Column
 from punctum.store.links import IMAGE
 from punctum.store.marked import (
@@ -68,20 +77,26 @@ class SourceControls(Column):
     def open_image(self, path: Path) -> None:
         """Open a micrograph as a layer, and work on it."""
 
-        def add_layer(image: Image) -> None:
-            metadata = {"pixel_size_nm": image.pixel_size_nm, "path": path}
-            self.use_layer(
-                self._panel.viewer.add_image(
-                    image.plane_as_shown(), name=path.name, metadata=metadata
-                )
-            )
+        def add_layers(image: Image) -> None:
+            for data, look, _ in image_layers(image):
+                self._panel.viewer.add_image(data, **look)
+            self._use_newest_layer()
             self._panel.viewer.reset_view()
-            self._panel.say(image.message)
+            if image.message:
+                self._panel.say(image.message)
 
-        self._reader.start(lambda _: read_image(path), add_layer)
+        def choose(parts: list[str]) -> None:
+            question = f"Which scene of {path.name}? The Study panel opens them all."
+            part = dialogs.ask_choice(self, question, parts) if len(parts) > 1 else parts[0]
+            if part is not None:
+                self._reader.start(lambda _: read_image(path, part=part), add_layers)
+
+        self._reader.start(lambda _: list_parts(path), choose)
 
     def use_layer(self, layer: layers.Image) -> None:
-        """Work on an image layer."""
+        """Work on an image layer or, if it is a stack, on the plane that is on view."""
+        if _planes(layer) > 1:
+            layer = self._plane_on_view(layer)
         opened = next((d for d in self._editor.open_images if d.layer is layer), None)
         self._editor.show(opened or self._started_on(layer))
 
@@ -129,18 +144,29 @@ class SourceControls(Column):
         notes = () if points is None else points.attrs["notes"]
         self._panel.say(" ".join([f"Imported {what} from {path.name}.", *notes]))
 
+    def _plane_on_view(self, stack: layers.Image) -> layers.Image:
+        """Give the plane on view a layer of its own, so that points never lie on another."""
+        viewer, data = self._panel.viewer, stack.data[0] if stack.multiscale else stack.data
+        stacked = data.shape[: stack.ndim - 2]
+        place = np.rint(stack.world_to_data(viewer.dims.point)[:-2]).astype(int)
+        index = np.clip(place, 0, np.subtract(stacked, 1))
+        number = int(np.ravel_multi_index(index, stacked)) + 1
+        metadata = {key: value for key, value in stack.metadata.items() if key != "path"}
+        path = stack.metadata.get("path") or stack.source.path
+        with suppress(InputError):
+            if path and read_image_info(path).full_shape == data.shape:
+                metadata["path"] = address(Path(path), plane=number)
+        stack.visible = False
+        look = {"name": f"{stack.name} plane {number}", "rgb": stack.rgb, "metadata": metadata}
+        return viewer.add_image(np.asarray(data[tuple(index)]), **look, **placement(stack))
+
     def _started_on(self, layer: layers.Image) -> OpenImage[Micrograph]:
         image = layer.data[0] if layer.multiscale else layer.data
         stacked = image.shape[: layer.ndim - 2]
-        if np.prod(stacked) > 1:
-            raise InputError(
-                f"{layer.name} is a stack of {np.prod(stacked)} planes, where one is needed. "
-                "Right-click the layer and choose Split Stack or a projection."
-            )
         image = image[(0,) * len(stacked)] if stacked else image
         path = layer.metadata.get("path") or layer.source.path
         files = {IMAGE: Path(path)} if path and _holds_plane(Path(path), image.shape) else {}
-        size = layer.metadata.get("pixel_size_nm") or pixel_size_of(layer)
+        size = pixel_size_of(layer)
         if size is None and files:
             size = read_image_info(files[IMAGE]).pixel_size_nm
         settings = {name: layer.metadata[name] for name in ["diameter"] if name in layer.metadata}
@@ -155,7 +181,14 @@ class SourceControls(Column):
     def _use_newest_layer(self) -> None:
         taken = [opened.layer for opened in self._editor.open_images]
         images = [layer for layer in self._panel.viewer.layers if is_users_image(layer)]
-        if images and images[-1] not in taken:
+        if not images or images[-1] in taken:
+            return
+        if (planes := _planes(images[-1])) > 1:
+            self._panel.say(
+                f"{images[-1].name} is a stack of {planes} planes. Move the slider to the plane "
+                "that you want, then choose the stack in this panel's list of images."
+            )
+        else:
             self.use_layer(images[-1])
 
 
@@ -172,6 +205,11 @@ def _contents(path: Path) -> tuple[bool, bool]:
     rois = read_rois(path)
     has_outlines = bool(rois.outlines or rois.lines)
     return has_outlines, len(rois.points) > 0 or not has_outlines
+
+
+def _planes(layer: layers.Image) -> int:
+    data = layer.data[0] if layer.multiscale else layer.data
+    return int(np.prod(data.shape[: layer.ndim - 2]))
 
 
 def _holds_plane(path: Path, shape: tuple[int, ...]) -> bool:

@@ -21,6 +21,8 @@ KEY = "punctum"
 """The entry of ``layer.metadata`` by which our layers are found, whatever they are renamed to."""
 TABLE = "punctum_table"
 """The entry of ``layer.metadata`` with the table to save, where that is more than the features."""
+STRETCH = "punctum_nm_per_pixel"
+"""The entry of ``layer.metadata`` with the factor by which Punctum has turned pixels into nm."""
 # Clear where there are no points, so that the image shows through.
 GLOW = Colormap(
     [(0.3, 0, 0.6, 0), (0.7, 0.1, 0.5, 0.5), (1, 0.4, 0.1, 0.8), (1, 1, 0.5, 0.9)],
@@ -209,6 +211,9 @@ def align(
         current = layer.affine.affine_matrix if name == "affine" else getattr(layer, name)
         if not (current == value if name == "units" else np.array_equal(current, value)):
             setattr(layer, name, value)
+    layer.metadata.pop(STRETCH, None)
+    if image is not None and STRETCH in image.metadata:
+        layer.metadata[STRETCH] = image.metadata[STRETCH]
 
 
 def centre_view(
@@ -221,10 +226,16 @@ def centre_view(
         camera.zoom = max(camera.zoom, min(viewer.canvas.size) / (span * abs(layer.scale[-1])))
 
 
+def has_length_unit(layer: Layer) -> bool:
+    """Say whether a layer's rows and columns are measured in nm, µm or the like."""
+    return all(unit.is_compatible_with("nm") for unit in layer.units[-2:])
+
+
 def pixel_size_of(layer: Layer) -> float | None:
-    """Return the pixel size that another reader gave a layer, if it is a square length."""
+    """Return the pixel size that its reader gave a layer, if it is a square length."""
+    stated: float | None = layer.metadata.get("pixel_size_nm")
+    if stated or STRETCH in layer.metadata or not has_length_unit(layer):
+        return stated  # A stretch may be another image's.
     sides = [scale * unit for scale, unit in zip(layer.scale[-2:], layer.units[-2:], strict=True)]
-    if not all(side.is_compatible_with("nm") for side in sides):
-        return None
     height, width = (abs(float(side.m_as("nm"))) for side in sides)
     return width if np.isclose(height, width, rtol=SQUARE_TOLERANCE) else None

@@ -12,6 +12,7 @@ from punctum.base.text import error_text
 from punctum.base.units import NM_PER_UNIT
 from punctum.panels.kit import Panel, Runner
 from punctum.panels.kit.form import parse_number
+from punctum.panels.kit.keys import shown
 from punctum.panels.kit.sheet import Cell, SheetView
 from punctum.panels.workspace import Workspace
 from punctum.store.history import History
@@ -29,7 +30,7 @@ OUTLINES = "outlines"
 HEIGHT = 170
 TOOLTIP = (
     "Click an image to open it. To fill in many cells, select them and type, or paste from a "
-    "spreadsheet. Ctrl+Z takes that back."
+    f"spreadsheet. {shown('Ctrl+Z')} takes that back."
 )
 
 Counts = dict[str, dict[str, Any]]

@@ -1,0 +1,17 @@
+"""Keys are written with Control, which on a Mac means Cmd."""
+
+from app_model.types import KeyBinding, KeyMod
+from qtpy.QtGui import QKeySequence
+
+
+def binding(name: str) -> KeyBinding | str:
+    """Return what napari is to bind for a name such as ``Control-Shift-Z``."""
+    if not name.startswith("Control-"):
+        return name
+    rest = KeyBinding.from_str(name.removeprefix("Control-"))
+    return KeyBinding.from_int(KeyMod.CtrlCmd | rest.to_int())
+
+
+def shown(name: str) -> str:
+    """Return a name such as ``Ctrl+Z`` as this computer's menus write it."""
+    return str(QKeySequence(name).toString(QKeySequence.SequenceFormat.NativeText))
