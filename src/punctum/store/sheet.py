@@ -69,17 +69,24 @@ def spelt_alike(specimens: Iterable[S]) -> list[S]:
     return alike
 
 
-def named(specimens: Sequence[S], name: str) -> S:
-    """Find the one specimen that a user means by its name, its file, or the end of either."""
+def named(specimens: Sequence[S], name: str) -> list[S]:
+    """Find the specimen that a user means by its name, its file, or the end of either.
+
+    The name of an image that holds several means them all.
+    """
     wanted = folded(name.replace("\\", "/"))
-    exact = [specimen for specimen in specimens if folded(specimen.name) == wanted]
+    exact = [
+        specimen
+        for specimen in specimens
+        if wanted in map(folded, (specimen.name, specimen.image_name))
+    ]
     found = exact or [s for s in specimens if f"/{wanted}".endswith(_whole_names(s))]
     found = found or [s for s in specimens if any(n.endswith(f"/{wanted}") for n in _names(s))]
-    if len(found) > 1:
-        raise InputError(f"'{name}' could be {listed(s.name for s in found)}. Give its folder too.")
+    if len(images := dict.fromkeys(specimen.image_name for specimen in found)) > 1:
+        raise InputError(f"'{name}' could be {listed(images)}. Give its folder too.")
     if not found:
         raise InputError(f"The study has no image named '{name}'.")
-    return found[0]
+    return found
 
 
 def read_sheet(path: Path, specimens: Sequence[S]) -> dict[str, dict[str, str]]:
@@ -97,11 +104,14 @@ def read_sheet(path: Path, specimens: Sequence[S]) -> dict[str, dict[str, str]]:
     for row in table.to_dict("records"):
         cells = {c: row[heading] for c, heading in columns.items() if isinstance(row[heading], str)}
         try:
-            specimen = named(specimens, cells.pop("name", ""))
+            meant = named(specimens, cells.pop("name", ""))
         except InputError as error:
             raise InputError(f"{path.name}: {error}") from error
-        if rows.setdefault(specimen.id, cells) != cells:
-            raise InputError(f"{path.name} has rows for {specimen.name} that differ.")
+        if len(meant) > 1:
+            cells.pop("replicate", None)  # Each animal in an image is one of its own.
+        for specimen in meant:
+            if rows.setdefault(specimen.id, cells) != cells:
+                raise InputError(f"{path.name} has rows for {specimen.name} that differ.")
     return rows
 
 
@@ -111,5 +121,9 @@ def _whole_names(specimen: Specimen) -> tuple[str, ...]:
 
 
 def _names(specimen: Specimen) -> list[str]:
-    paths = [f"/{specimen.name}", *(link.path.as_posix() for link in specimen.files.values())]
+    paths = [
+        f"/{specimen.name}",
+        f"/{specimen.image_name}",
+        *(link.path.as_posix() for link in specimen.files.values()),
+    ]
     return [folded(str(name)) for p in paths for name in (p, PurePosixPath(p).with_suffix(""))]

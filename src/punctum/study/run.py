@@ -126,7 +126,7 @@ def _edit(study: Study[Any], run: Run) -> bool:
     specimens, settings = study.specimens, study.settings
     cells = read_sheet(run.sheet, specimens) if run.sheet else {}
     excluded, included = (
-        {named(specimens, n).id for n in each} for each in (run.exclude, run.include)
+        {s.id for n in each for s in named(specimens, n)} for each in (run.exclude, run.include)
     )
 
     def edited(specimen: Specimen) -> Specimen:

@@ -9,6 +9,7 @@ import tifffile
 from punctum.fish.bodies.dish import simulate_dish
 from punctum.fish.registration import Registration
 from punctum.store.batch import detect_all
+from punctum.store.sheet import named, read_sheet
 from punctum.store.workers import Workers
 from punctum.study import configure, open_study, refresh, study_for
 from punctum.study.fish.dishes import add_larva, remove_larva
@@ -87,6 +88,17 @@ def test_a_removed_larva_stays_away_and_an_added_one_stays(study, tmp_path):
     assert list(counts(report(study))) == ["a/dish #1", "a/dish #3"]
     add_larva(study, "a/dish #1", fit)
     assert counts(report(study))["a/dish #4"] == before["a/dish #2"]
+
+
+def test_an_images_name_means_all_its_larvae_in_a_sheet(study, tmp_path):
+    refresh(study, tmp_path / "in")
+    report(study)
+    (tmp_path / "sheet.csv").write_text("image,group,larva\ndish,drug,one\n")
+    assert (
+        list(read_sheet(tmp_path / "sheet.csv", study.specimens).values())
+        == [{"group": "drug"}] * 3
+    )
+    assert [larva.number for larva in named(study.specimens, "dish #2")] == [2]
 
 
 def test_signal_under_two_larvae_is_given_to_neither(study, tmp_path):

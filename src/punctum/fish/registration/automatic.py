@@ -92,9 +92,10 @@ def _lies_on(points: Array, body: Body) -> bool:
 
 
 def _repeats(body: Body, better: Body) -> bool:
-    """Whether a body claims the head and yolk of a better one, or lies along it."""
-    line = body.axis.place(np.linspace(0, body.axis.length, 20))
-    return _lies_on(line[:8], better) or _lies_on(line, better)
+    """Whether a body claims the head and yolk of a better one, or they mostly coincide."""
+    front = body.axis.place(np.linspace(0, 0.37, 8) * body.axis.length)
+    shared = (body.polygon & better.polygon).area
+    return _lies_on(front, better) or shared > min(body.polygon.area, better.polygon.area) / 2
 
 
 def _in_reading_order(traces: list[Trace]) -> list[Trace]:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import shapely
 
 from punctum.fish.registration.axis import Array, Axis, fit_axis
 from punctum.fish.registration.mapping import (
@@ -45,6 +46,10 @@ class Body:
     @cached_property
     def axis(self) -> Axis:
         return Axis(self.spine)
+
+    @cached_property
+    def polygon(self) -> shapely.Geometry:
+        return shapely.make_valid(shapely.Polygon(np.vstack([self.upper, self.lower[::-1]])))
 
     def with_belly_on(self, side: int) -> Self:
         """Return the same outline with its belly on a side. The yolk goes with the belly."""

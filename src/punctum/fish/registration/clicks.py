@@ -60,7 +60,9 @@ def _between(frame: Frame, ends: Array) -> Trace | None:
     bow = 4 * KNOTS * (1 - KNOTS) * chord.length
     axes = [Axis(chord.place(KNOTS * chord.length, share * bow)) for share in _BOWS]
     traces = [trace for axis in axes if (trace := settle(frame, axis, ends))]
-    return _best([replace(trace, snout=1, tail=1) for trace in traces if trace.edges > SURE])
+    return _best(
+        [replace(trace, snout=1, tail=1, overrun=0) for trace in traces if trace.edges > SURE]
+    )
 
 
 def _best(traces: list[Trace]) -> Trace | None:

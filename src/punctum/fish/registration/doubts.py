@@ -27,7 +27,7 @@ SHORT = {
 """A word or two for each, the gravest first."""
 
 SURE = 0.9
-_SURE_END = 0.8  # Less, since even a clear tail fades into its fin.
+_SURE_TAIL = 0.8  # Less, since even a clear tail may seem to go on in its fin.
 _UNSETTLED, _UNSETTLED_IF_CUT = 0.02, 0.05
 _STRAIGHT = 0.85  # From snout to tail over the length, in a larva bent through 110 degrees.
 _CUT = 0.015  # An end this far beyond the frame, in body lengths, is cut off.
@@ -39,12 +39,13 @@ def doubts(trace: Trace, frame: Frame) -> tuple[str, ...]:
     body, length = trace.body, trace.body.axis.length
     seen = frame.holds(body.axis.place(np.linspace(_CUT, 1 - _CUT, 50) * length))
     unsettled = _UNSETTLED if seen[-1] else _UNSETTLED_IF_CUT
+    tail_is_clear = trace.tail > _SURE_TAIL and trace.overrun < 1 - SURE
     causes = {
         UNCLEAR: trace.larva * trace.edges < SURE or trace.drift > unsettled,
         DEAD: trace.dead > 0.5,
         CURLED: np.hypot(*(body.tail - body.snout)) < _STRAIGHT * length,
         ROLLED: trace.rolled > 0.5 or trace.belly < SURE,
-        END_UNCLEAR: (seen[0] and trace.snout < _SURE_END) or (seen[-1] and trace.tail < _SURE_END),
+        END_UNCLEAR: (seen[0] and trace.snout < SURE) or (seen[-1] and not tail_is_clear),
         HEAD_CUT: not seen[0],
         TAIL_CUT: not seen[-1],
         HALF_CUT: seen.mean() < _LEAST_SEEN,

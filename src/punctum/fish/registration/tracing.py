@@ -33,7 +33,8 @@ class Trace:
 
     ``larva``: that it is one, with its head first. ``belly``: that the belly's side is right.
     ``snout``, ``tail`` and ``edges``: that they lie within 5% of its length from where they are
-    put. ``drift`` is how far its spine is from that of another try, in body lengths.
+    put. ``overrun``: that the tail ends sooner than that.
+    ``drift`` is how far its spine is from that of another try, in body lengths.
     """
 
     body: Body
@@ -44,6 +45,7 @@ class Trace:
     snout: float
     tail: float
     edges: float
+    overrun: float
     drift: float
 
     @property
@@ -87,7 +89,7 @@ def _averaged(traces: list[Trace]) -> Trace:
     below = mean(t.belly if t.body.belly_side > 0 else 1 - t.belly for t in traces)
     body = Body(upper, lower, snout, tail, eye, yolk, 1 if below > 0.5 else -1)
     furthest = max(np.hypot(*(other.spine - body.spine).T).max() for other in bodies)
-    names = ("larva", "rolled", "dead", "snout", "tail", "edges")
+    names = ("larva", "rolled", "dead", "snout", "tail", "edges", "overrun")
     beliefs = {name: mean(getattr(trace, name) for trace in traces) for name in names}
     return Trace(body, belly=max(below, 1 - below), drift=furthest / body.axis.length, **beliefs)
 
@@ -127,6 +129,7 @@ def _trace(frame: Frame, axis: Axis, ends: Array | None) -> Trace | None:
         snout=peaks[0][1],
         tail=peaks[1][1],
         edges=float(sure[:, seen].mean()),
+        overrun=float(softmax(maps[3])[:, : max(int(np.ceil(cells[1, 1])) - _NEAR, 0)].sum()),
         drift=float(moves.max() / axis.length),
     )
 

@@ -32,7 +32,7 @@ HELP = (
     "the head, <b>B</b> flips the belly, <b>X</b> excludes, and <b>Ctrl+Z</b> undoes. Arrows move, "
     "Shift or Ctrl selects several, and <b>Enter</b> opens one."
 )
-TILE = QSize(CUT_OUT[0] * 2 // 3, CUT_OUT[1] * 2 // 3)
+TILE = QSize(*CUT_OUT) / 2
 AT_ONCE = 40
 ACCEPTED = "#7ee081"
 
@@ -83,7 +83,7 @@ class ContactSheet(QDialog):
             self._pictured.clear()
             self.tiles.clear()
             for _ in self._ids:
-                QListWidgetItem(self.tiles).setSizeHint(TILE + QSize(10, 46))
+                QListWidgetItem(self.tiles).setSizeHint(TILE + QSize(6, 40))
         colours = {DOUBTFUL: UNSURE, "excluded": EXCLUDED, CHECKED: ACCEPTED}
         for row, key in enumerate(self._ids):
             larva, state, item = larvae[key], states[key], self.tiles.item(row)
@@ -163,6 +163,7 @@ def _tile_list() -> QListWidget:
     tiles.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
     tiles.setTextElideMode(Qt.TextElideMode.ElideLeft)
     tiles.setIconSize(TILE)
+    tiles.setStyleSheet("QListWidget::item:selected { background: #2f5fd0; }")
     return tiles
 
 

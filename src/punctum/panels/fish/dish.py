@@ -22,7 +22,7 @@ from punctum.study.fish.dishes import add_larva, remove_larva
 from punctum.study.fish.finding import body_image
 from punctum.study.fish.larva import Larva
 
-OTHER, EXCLUDED = "#7ee081", "#8a8a8a"
+OTHER, EXCLUDED = "#b388ff", "#a8a8a8"
 BEFORE_SNOUT = (100, -45)
 """Where a larva's number stands, on the built-in template."""
 
@@ -110,11 +110,11 @@ class DishLayers(QObject):
         for larva, colour in zip(larvae, colours, strict=True):
             assert larva.placed is not None
             fit = larva.placed.on()
-            dots = [] if larva.id == opened.specimen.id else list(dotted(fit.outline)[::2])
+            dots = [] if larva.id == opened.specimen.id else list(dotted(fit.outline))
             places += [fit.to_image([BEFORE_SNOUT])[0], *dots]
             texts += [str(larva.number), *[""] * len(dots)]
             tints += ["transparent", *[colour] * len(dots)]
-        look = {"name": "Larvae", "canvas_size_limits": (2, 3)} | placement(opened.layer)
+        look = {"name": "Larvae", "canvas_size_limits": (1, 2)} | placement(opened.layer)
         layer = self._editor.layers.show(
             "larvae",
             "points",

@@ -214,8 +214,10 @@ class StudyPanel(Panel):
         kind, states = kind_named(study.kind), [specimen.state for specimen in study.specimens]
         self._again.setVisible(any(map(kind.detector.is_earlier, study.specimens)))
         self._keep.setVisible(any(KEEP_MY_WORK in specimen.trouble for specimen in study.specimens))
+        images = len({specimen.image_name for specimen in study.specimens})
+        within = f" with {len(states):,} specimens" if len(states) > images else ""
         self.about.setText(
-            f"{count_of(len(states), 'image')}: {states.count('reviewed')} reviewed, "
+            f"{count_of(images, 'image')}{within}: {states.count('reviewed')} reviewed, "
             f"{states.count('excluded')} excluded."
         )
         self.about.setToolTip(str(study.folder))

@@ -21,6 +21,7 @@ from punctum.panels.study.sheet import Sheet
 from punctum.panels.workspace import Workspace
 from punctum.store.discover import relinked
 from punctum.store.links import Link
+from punctum.store.sharing import sharing_image
 from punctum.store.specimen import Specimen, State
 from punctum.store.study import Study
 from punctum.study.registry import TITLES
@@ -172,7 +173,7 @@ class Review(Column):
         )
         differs = role in before.files and before.files[role].content != link.content
         if not differs or dialogs.confirm(self, question):
-            study.edit(name, moved)
+            study.edit_all({one.id: moved for one in sharing_image(before, study.specimens)})
             self._workspace.follow()
 
     def _name(self) -> str:

@@ -119,7 +119,8 @@ def _left_out(larvae: Sequence[LarvaResult]) -> list[str]:
 
 
 def _remarks(tables: Tables) -> list[str]:
-    unknown = tables.pooled.larvae.query("pixel_size_nm.isna()")["image"].nunique()
+    pooled = (result.specimen for result in tables.results if not result.left_out)
+    unknown = len({larva.image_name for larva in pooled if larva.pixel_size_nm is None})
     larvae = count_of(unknown, "image")
     remark = f"The pixel size of {larvae} is unknown, so lengths and areas there are in pixels."
     return [remark] if unknown else []
