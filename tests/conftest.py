@@ -1,4 +1,5 @@
 import gc
+import inspect
 import os
 from pathlib import Path
 
@@ -44,6 +45,12 @@ def viewer(qtbot, monkeypatch):
 
     from punctum.panels.kit import dialogs, worker
 
+    def unanswered(_, question, *rest):
+        raise AssertionError(f"The test has no answer to: {question}")
+
+    for name, ask in vars(dialogs).items():  # A real question would wait for ever.
+        if inspect.isfunction(ask) and ask.__module__ == dialogs.__name__:
+            monkeypatch.setattr(dialogs, name, unanswered)
     monkeypatch.setattr(dialogs, "ask_save_discard_cancel", lambda *_: "discard")
     viewer = napari.Viewer(show=False)
     viewer.window.resize(1366, 768)
