@@ -99,6 +99,7 @@ def gold_rows(viewer) -> Iterator[Row]:
 
 def compartments_row(panel, add) -> Row:
     from punctum.io.regions import Outline
+    from punctum.store.marked import with_imported
     from punctum.store.regions import with_outlines
 
     angles = np.linspace(0, 2 * np.pi, 24, endpoint=False)
@@ -110,10 +111,10 @@ def compartments_row(panel, add) -> Row:
     ]
 
     def divided(now):
-        classes = "counter " + (now.points["id"] % 3).astype(str)
-        points = now.points.assign(diameter_px=np.nan, **{"class": classes})
-        return with_outlines(now.with_points(points), outlines)
+        points = now.points.assign(diameter_px=np.array([7.0, 14, 21])[now.points["id"] % 3])
+        return with_outlines(with_imported(now, points, {}), outlines)
 
+    panel.form.edit(diameter="7px, 14px, 21px")
     until(panel.editor.analysed, lambda: panel.editor.edit(divided))
     timed(lambda: None)
     return Row(

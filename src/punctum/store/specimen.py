@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self, TypeVar, get_args
 
+import numpy as np
 import pandas as pd
 
 from punctum.base.errors import InputError
@@ -55,6 +56,10 @@ class NamedRegion:
 
     name: str
     rings: tuple[Vertices, ...]
+
+    def key(self) -> str:
+        """Return the key of its content, without a step for each of its many vertices."""
+        return key_of(self.name, [np.array(ring, float) for ring in self.rings])
 
 
 @dataclass(frozen=True)

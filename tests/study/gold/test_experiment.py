@@ -297,3 +297,14 @@ def test_one_region_or_one_unscaled_image_leaves_the_whole_images_compared(tmp_p
     output = run()
     assert output.tables["group_means"]["n"].tolist() == [2, 2] * 4
     assert "a/1.csv, for lack of a pixel size" in output.problems[0]
+
+
+def test_an_earlier_result_changes_nothing_but_the_time():
+    rng, settings = np.random.default_rng(5), GoldSettings()
+    points = pd.concat([scatter(rng, SPINE, 60, size) for size in (6, 12)])
+    earlier = analyse(micrograph(points, synapse=SYNAPSE, spine=SPINE), settings)
+    edited = micrograph(points[1:], synapse=SYNAPSE, spine=SPINE)
+    for lengths in ({}, {"12 nm": "25nm"}):
+        quick, fresh = (analyse(edited, settings, e, lengths).tables() for e in (earlier, None))
+        for name, table in fresh.items():
+            pd.testing.assert_frame_equal(quick[name], table)

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import shapely
+from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from punctum.base.units import with_units
@@ -145,7 +146,7 @@ def analyse(
     compartments = compartments_of(specimen, settings)
     points, labels = analysed_points(specimen, settings)
     names = dict.fromkeys(label.name for label in labels if label.analysed)
-    known = {part.subject: part.footprints for part in earlier.parts} if earlier else {}
+    known = {part.subject: part for part in earlier.parts} if earlier else {}
     parts = []
     for compartment in dict.fromkeys(outline.compartment for outline in compartments.outlines):
         if (window := compartments.window(compartment)) is None:
@@ -157,11 +158,10 @@ def analyse(
         for label in list(waiting):
             own = waiting.pop(label).reset_index(drop=True)
             length = in_pixels(lengths.get(label, settings.length), specimen.pixel_size_nm)
-            clusters = cluster(own, length, settings.rule)
-            kept = clusters.at_least(settings.least_cluster)
-            shapes = footprints(own, kept, known.get(subject_of(label, compartment)))
+            before = known.get(subject_of(label, compartment))
+            clusters, shapes, cells = _clustered(own, length, settings, before)
             shapes = shapes.assign(label=label, compartment=compartment)
-            fields = specimen, settings, window, _with_clusters(own, kept), shapes, clusters
+            fields = specimen, settings, window, own.assign(**cells), shapes, clusters
             parts.append(GoldResult(*fields, label, compartment, dict(waiting)))
     return _together(parts, labels, compartments)
 
@@ -189,14 +189,21 @@ def as_particles(
     return points.assign(measured_px=measured), labels
 
 
-def _with_clusters(points: pd.DataFrame, clusters: Clusters) -> pd.DataFrame:
+def _clustered(
+    points: pd.DataFrame, length: float | None, settings: GoldSettings, before: GoldResult | None
+) -> tuple[Clusters, pd.DataFrame, dict[str, ArrayLike]]:
+    """Return the clusters, their footprints and the points' cells. An edit changes few parts."""
     yx = as_yx(points)
+    if before and before.settings == settings and np.array_equal(yx, as_yx(before.particles)):
+        given = before.clusters.length if before.clusters.rule == "given" else None
+        if length == given:
+            return before.clusters, before.footprints, dict(before.particles[CLUSTER_COLUMNS])
+    clusters = cluster(yx, length, settings.rule)
+    kept = clusters.at_least(settings.least_cluster)
     nearest = KDTree(yx).query(yx, k=[2])[0][:, 0]
-    return points.assign(
-        cluster=clusters.labels,
-        cluster_size=clusters.sizes[clusters.labels],
-        neighbour_distance=np.where(np.isfinite(nearest), nearest, np.nan),
-    )
+    values = kept.labels, kept.sizes[kept.labels], np.where(np.isfinite(nearest), nearest, np.nan)
+    shapes = footprints(yx, kept, before.footprints if before else None)
+    return clusters, shapes, dict(zip(CLUSTER_COLUMNS, values, strict=True))
 
 
 def _together(

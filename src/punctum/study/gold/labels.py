@@ -1,8 +1,10 @@
 """Which label each of a micrograph's points has: by its size, or by its class in a file."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -54,9 +56,11 @@ def labelled(
         keys = _filled(keys, _by_diameter(diameters, unit, given, size))
     classes = _classes(points)
     if len(given) == 1 and classes.nunique() == 1 and not size_in(classes.dropna().iloc[0]):
-        classes = classes.map(lambda _: None)  # It names the selection, and tells nothing apart.
+        classes = pd.Series(
+            None, points.index, object
+        )  # It names the selection, and tells nothing apart.
     spelling = {key_of_label(name): size_in(name) or name for name in classes.dropna().unique()}
-    keys = _filled(keys, classes.map(key_of_label, na_action="ignore").to_numpy(object))
+    keys = _filled(keys, _each(classes, key_of_label).to_numpy(object))
     if specimen.sized_marks and len(given) > 1:
         marks = np.array(specimen.sized_marks)
         distance, nearest = KDTree(marks[:, :2]).query(as_yx(points))
@@ -82,9 +86,10 @@ def labelled(
         )
         name = names.get(key, spelling.get(key, key))
         labels[key] = Label(key, name, diameter, str(colour), analysed=not is_stale)
+    which = pd.Index(list(labels), object).get_indexer(keys)
     table = points.drop(columns=["diameter_nm"] if size else [], errors="ignore").assign(
-        diameter_px=np.array([labels[key].diameter_px for key in keys], float),
-        label=pd.array([labels[key].name for key in keys], str),
+        diameter_px=np.array([label.diameter_px for label in labels.values()], float)[which],
+        label=pd.array([label.name for label in labels.values()], str).take(which),
     )
     return table, _with_roles(list(labels.values()), settings, size)
 
@@ -119,6 +124,11 @@ def _pixels(key: str, pixel_size_nm: float | None) -> float:
     with suppress(InputError):
         return GoldSettings(diameter=key).diameters_px(pixel_size_nm)[0]
     return np.nan
+
+
+def _each(column: pd.Series, change: Callable[[Any], str]) -> pd.Series:
+    """Change a column's few different values, each only once."""
+    return column.map({value: change(value) for value in column.dropna().unique()}).astype(object)
 
 
 def _filled(keys: Names, others: Names) -> Names:
@@ -162,7 +172,7 @@ def _classes(points: pd.DataFrame) -> pd.Series:
     classes = pd.Series(None, points.index, object)
     for column in (CLASS_COLUMN, "label"):
         if column in points and points[column].nunique() <= MAX_CLASSES:
-            names = points[column].map(lambda n: str(n).strip().removesuffix(".0"), "ignore")
+            names = _each(points[column], lambda name: str(name).strip().removesuffix(".0"))
             classes = classes.where(classes.notna(), names.where(names != ""))
     return classes
 
