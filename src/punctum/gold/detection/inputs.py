@@ -37,8 +37,9 @@ def as_picture(image: ArrayLike) -> NDArray:
 
 def to_grey(picture: NDArray) -> NDArray:
     """Return a piece of a picture as floats, with its colours averaged."""
-    grey = picture.astype(np.float32, order="C")
-    return grey if grey.ndim == 2 else (grey[..., 0] + grey[..., 1] + grey[..., 2]) / 3
+    if picture.ndim == 2:
+        return picture.astype(np.float32, order="C")
+    return (to_grey(picture[..., 0]) + to_grey(picture[..., 1]) + to_grey(picture[..., 2])) / 3
 
 
 def as_sizes(diameter_px: Diameters) -> list[Size]:

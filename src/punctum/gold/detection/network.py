@@ -16,6 +16,9 @@ RING = np.exp(2j * np.pi * np.arange(12) / 12)
 MEASURES = ("measured_px", "log_odds", "centred", "ground", "depth", "unevenness")
 SPOT = np.dtype([("yx", float, 2), *((name, float) for name in MEASURES)])
 
+# A network serves one thread at a time, and its first run is slow, so each is kept for the next.
+_idle_networks: list[cv2.dnn.Net] = []
+
 
 def resample(grey: NDArray[np.float32], shape: tuple[int, int]) -> NDArray[np.float32]:
     """Return the image with this many rows and columns."""
@@ -34,42 +37,39 @@ def local_contrasts(grey: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.stack([coarse, fine])
 
 
-class Network:
-    """Finds dark spots about `WORKING_DIAMETER` wide. One object serves one thread."""
+def dark_spots(grey: NDArray[np.float32]) -> NDArray:
+    """Return a `SPOT` for each peak of the network's map of centres."""
+    maps = _maps(grey)
+    is_peak = maps[0] >= cv2.dilate(maps[0], np.ones((3, 3)))
+    is_likely = (maps[0] > MIN_NEARNESS) & (maps[1] > MIN_LOG_ODDS)
+    y, x = np.divmod(np.flatnonzero(is_peak & is_likely), grey.shape[1])
+    spots = np.zeros(len(y), SPOT)
+    steps = np.array([[-1], [0], [1]])
+    spots["yx"][:, 0] = y + _summit(maps[0, (y + steps).clip(0, grey.shape[0] - 1), x])
+    spots["yx"][:, 1] = x + _summit(maps[0, y, (x + steps).clip(0, grey.shape[1] - 1)])
+    spots["centred"], spots["log_odds"], log_size = maps[:, y, x]
+    spots["measured_px"] = WORKING_DIAMETER * np.exp(log_size)
+    _measure_greys(grey, spots)
+    return spots
 
-    def __init__(self) -> None:
+
+def _maps(grey: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Return each pixel's nearness to a centre, log odds of gold and log size."""
+    try:
+        network = _idle_networks.pop()
+    except IndexError:
         weights = files(__package__).joinpath("network.onnx").read_bytes()
-        self._net = cv2.dnn.readNetFromONNX(np.frombuffer(weights, np.uint8))
-
-    def spots(self, grey: NDArray[np.float32]) -> NDArray:
-        """Return a `SPOT` for each peak of the network's map of centres."""
-        height, width = grey.shape
-        padding = (0, 0), (0, -height % STRIDE), (0, -width % STRIDE)
-        self._net.setInput(np.pad(local_contrasts(grey), padding)[None])
-        answer = self._net.forward()[0]
-        # Each of the three maps comes as four channels, one for each pixel of a 2 x 2 block.
-        maps = answer.reshape(3, 2, 2, *answer.shape[1:])
-
-        def read(which: int, y: NDArray, x: NDArray) -> NDArray:
-            y, x = y.clip(0, height - 1), x.clip(0, width - 1)
-            return maps[which, y % 2, x % 2, y // 2, x // 2]
-
-        likely = np.flatnonzero((maps[0] > MIN_NEARNESS) & (maps[1] > MIN_LOG_ODDS))
-        down, across, rows, columns = np.unravel_index(likely, maps.shape[1:])
-        y, x = 2 * rows + down, 2 * columns + across
-        for dy, dx in np.ndindex(3, 3):
-            is_peak = (
-                (read(0, y, x) >= read(0, y + dy - 1, x + dx - 1)) & (y < height) & (x < width)
-            )
-            y, x = y[is_peak], x[is_peak]
-        spots = np.zeros(len(y), SPOT)
-        steps = np.array([[-1], [0], [1]])
-        spots["yx"][:, 0] = y + _summit(read(0, y + steps, x))
-        spots["yx"][:, 1] = x + _summit(read(0, y, x + steps))
-        spots["centred"], spots["log_odds"] = read(0, y, x), read(1, y, x)
-        spots["measured_px"] = WORKING_DIAMETER * np.exp(read(2, y, x))
-        _measure_greys(grey, spots)
-        return spots
+        network = cv2.dnn.readNetFromONNX(np.frombuffer(weights, np.uint8))
+    height, width = grey.shape
+    padding = (0, 0), (0, -height % STRIDE), (0, -width % STRIDE)
+    network.setInput(np.pad(local_contrasts(grey), padding)[None])
+    answer = network.forward()[0]
+    _idle_networks.append(network)
+    # Each map comes as four channels, one for each pixel of a 2 x 2 block.
+    maps = np.empty((3, 2 * answer.shape[1], 2 * answer.shape[2]), np.float32)
+    for channel, (which, down, across) in zip(answer, np.ndindex(3, 2, 2), strict=True):
+        maps[which, down::2, across::2] = channel
+    return maps[:, :height, :width]
 
 
 def _summit(logits: NDArray) -> NDArray:

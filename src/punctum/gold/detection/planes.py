@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .inputs import to_grey
-from .network import WORKING_DIAMETER, Network, resample
+from .network import WORKING_DIAMETER, dark_spots, resample
 
 TILE_SIDE, MARGIN = 90, 3  # in diameters
 MAX_TILE_PX = 6000
@@ -42,12 +42,12 @@ def plane(picture: NDArray, box: Box, diameter: float) -> NDArray[np.float32]:
     return resample(grey, (rows, columns))
 
 
-def spots_in(network: Network, picture: NDArray, box: Box, diameter: float, sign: int) -> NDArray:
+def spots_in(picture: NDArray, box: Box, diameter: float, sign: int) -> NDArray:
     """Return the spots in a box and on its very edge. ``sign`` is -1 for bright gold."""
     margin = round(MARGIN * diameter)
     start, stop = np.maximum(box[0] - margin, 0), np.minimum(box[1] + margin, picture.shape[:2])
     grey = plane(picture, (start, stop), diameter)
-    spots = network.spots(sign * grey)
+    spots = dark_spots(sign * grey)
     zoom = (stop - start) / grey.shape
     spots["yx"] = (spots["yx"] + 0.5) * zoom - 0.5 + start
     spots["measured_px"] *= zoom.mean()

@@ -9,7 +9,7 @@ from punctum.base.errors import InputError
 
 from .inputs import Diameters, Polarity, as_picture, as_sizes, check_search, signs
 from .looks import size_misfits
-from .network import SPOT, Network
+from .network import SPOT
 from .planes import spots_in
 from .spots import search_diameters
 from .standards import Look
@@ -64,10 +64,10 @@ def _surest_under(
         raise InputError(f"A place must be given as (y, x), not as {yx!r}.")
     if not ((click >= -0.5) & (click <= np.array(picture.shape[:2]) - 0.5)).all():
         return None
-    network, parts = Network(), [np.empty(0, SPOT)]
+    parts = [np.empty(0, SPOT)]
     for diameter in diameters:
         start, stop = ((click + side * SURROUNDINGS * diameter).astype(int) for side in (-1, 1))
-        parts += [spots_in(network, picture, (start, stop), diameter, sign) for sign in choices]
+        parts += [spots_in(picture, (start, stop), diameter, sign) for sign in choices]
     spots = np.concatenate(parts)
     is_under = np.hypot(*(spots["yx"] - click).T) <= AIM * spots["measured_px"]
     spots = spots[is_under & (spots["log_odds"] > least)]

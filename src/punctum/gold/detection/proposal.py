@@ -10,7 +10,7 @@ from punctum.base.progress import Progress, no_progress, part_of
 from punctum.gold.sizes import Size
 
 from .inputs import MIN_DIAMETER_PX, Polarity, as_picture, signs
-from .network import SURE, Network
+from .network import SURE
 from .search import detect
 from .spots import one_per_place
 from .survey import surer_sign, survey, trial_diameters
@@ -25,11 +25,11 @@ def propose_sizes(
     image: ArrayLike, *, polarity: Polarity = "auto", progress: Progress = no_progress
 ) -> list[Size]:
     """Return the sizes, as measured, of which the image has several particles."""
-    picture, network, choices = as_picture(image), Network(), signs(polarity)
+    picture, choices = as_picture(image), signs(polarity)
     trials, surveys = trial_diameters(picture), []
     for done, diameter in enumerate(trials):
         progress(done / len(trials) / 2, "Looking for particles of any size")
-        surveys.append(survey(network, picture, diameter))
+        surveys.append(survey(picture, diameter))
     if not surveys:
         return []
     sign = surer_sign(surveys) if len(choices) > 1 else choices[0]

@@ -1,7 +1,9 @@
 """Every spot in an image that might be gold, with what the last step needs to judge it."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 import pandas as pd
 import shapely
@@ -16,10 +18,10 @@ from punctum.gold.sizes import Size
 
 from .area import imaged_area
 from .inputs import Diameters, Polarity, as_picture, as_sizes, check_search, to_grey
-from .network import Network
 from .planes import spots_in, tiles
 from .survey import gold_sign
 
+MOST_THREADS = 4  # each holds a tile in memory
 SEARCH_SPAN = 1.7  # the ratio of diameters that one search covers
 SAME_PLACE = 0.45  # of the larger spot's diameter
 TOUCHING, HEMMED_IN = 1.4, 4  # diameters between centres; neighbours that hide the ground
@@ -52,15 +54,24 @@ def find_spots(
     progress(0, "Looking for the clearest particles")
     turn = _Turn.of(picture)
     picture = turn.apply(picture)
-    network, diameters = Network(), search_diameters(sizes)
-    sign = gold_sign(network, picture, diameters, polarity)
-    work = [(box, diameter) for diameter in diameters for box in tiles(picture, diameter)]
-    parts = []
-    for done, (box, diameter) in enumerate(work, 1):
-        progress(done / (len(work) + 1), f"Finding particles of {diameter:.3g} px")
-        parts.append(spots_in(network, picture, box, diameter, sign))
+    diameters, parts = search_diameters(sizes), []
+    # OpenCV is held to one thread in the workers of a batch, and so is this.
+    threads = ThreadPoolExecutor(min(cv2.getNumThreads(), MOST_THREADS))
+    try:
+        area = threads.submit(imaged_area, picture)
+        sign = threads.submit(gold_sign, picture, diameters, polarity).result()
+        searches = [
+            (diameter, threads.submit(spots_in, picture, box, diameter, sign))
+            for diameter in diameters
+            for box in tiles(picture, diameter)
+        ]
+        for done, (diameter, search) in enumerate(searches, 1):
+            progress(done / (len(searches) + 1), f"Finding particles of {diameter:.3g} px")
+            parts.append(search.result())
+    finally:
+        threads.shutdown(cancel_futures=True)
     progress(1, "Measuring the particles")
-    table = _describe(one_per_place(np.concatenate(parts)), picture, sign)
+    table = _describe(one_per_place(np.concatenate(parts)), picture, area.result(), sign)
     table[["y", "x"]] = turn.back(table[["y", "x"]].to_numpy(), picture.shape[:2])
     return Spots(table.sort_values(["y", "x"], ignore_index=True), tuple(sizes))
 
@@ -137,11 +148,11 @@ def _sample(picture: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     return to_grey(picture[y[:, None], x]), y[:, None], x
 
 
-def _describe(spots: NDArray, picture: NDArray, sign: int) -> pd.DataFrame:
+def _describe(spots: NDArray, picture: NDArray, corners: NDArray | None, sign: int) -> pd.DataFrame:
     """Return the table of the spots that lie on the specimen, with greys put in its own terms."""
     sample, y, x = _sample(picture)
     usable = np.isfinite(sample)
-    if (corners := imaged_area(picture)) is not None:
+    if corners is not None:
         specimen = shapely.Polygon(corners - 0.5)
         usable &= shapely.contains_xy(specimen, y, x)
         spots = spots[shapely.contains_xy(specimen, spots["yx"])]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .inputs import Polarity, signs
-from .network import SURE, Network
+from .network import SURE, dark_spots
 from .planes import grey_piece, plane, tiles
 
 CELL, PATCH = 5, 8  # in diameters: a place that is looked at, and the same with its surroundings
@@ -22,13 +22,11 @@ def trial_diameters(picture: NDArray) -> list[float]:
     return [d for d in TRIAL_DIAMETERS if 3 * d <= min(picture.shape[:2])]
 
 
-def gold_sign(
-    network: Network, picture: NDArray, diameters: Sequence[float], polarity: Polarity
-) -> int:
+def gold_sign(picture: NDArray, diameters: Sequence[float], polarity: Polarity) -> int:
     """Return 1 if the gold is dark, and -1 if it is bright."""
     if polarity != "auto":
         return signs(polarity)[0]
-    return surer_sign([survey(network, picture, diameter) for diameter in diameters])
+    return surer_sign([survey(picture, diameter) for diameter in diameters])
 
 
 def surer_sign(surveys: Sequence[dict[int, NDArray]]) -> int:
@@ -40,7 +38,7 @@ def surer_sign(surveys: Sequence[dict[int, NDArray]]) -> int:
     return -1 if bright > BRIGHT_HANDICAP * dark + MIN_BRIGHT_EVIDENCE else 1
 
 
-def survey(network: Network, picture: NDArray, diameter: float) -> dict[int, NDArray]:
+def survey(picture: NDArray, diameter: float) -> dict[int, NDArray]:
     """Return the spots in the most promising cells of the picture, for each sign."""
     corners, promise, cell = _cells(picture, diameter)
     shape = np.minimum(round(PATCH * diameter), picture.shape[:2])
@@ -51,7 +49,7 @@ def survey(network: Network, picture: NDArray, diameter: float) -> dict[int, NDA
         patches = np.array([plane(picture, (start, start + shape), diameter) for start in starts])
         patches -= patches.mean(axis=(1, 2), keepdims=True)
         # One above the other, they cost one run of the network.
-        spots = network.spots(sign * np.vstack(list(patches)))
+        spots = dark_spots(sign * np.vstack(list(patches)))
         which, spots["yx"][:, 0] = np.divmod(spots["yx"][:, 0] + 0.5, patches.shape[1])
         which = which.astype(int).clip(0, len(starts) - 1)
         zoom = shape / patches.shape[1:]
