@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from drawing import TILE
 from model import Network
+from regroup import take_blocks
 from tiles import UNKNOWN, example
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, pixel_shuffle
@@ -73,6 +74,7 @@ def main() -> None:
         opset_version=13,
         dynamo=False,
     )
+    take_blocks(options.out)
 
 
 if __name__ == "__main__":

@@ -219,6 +219,14 @@ def test_tiles_leave_no_seams(sheet, monkeypatch):
     assert moved.max() < 1
 
 
+def test_any_number_of_threads_finds_the_same(sheet, monkeypatch):
+    monkeypatch.setattr(planes, "TILE_SIDE", 18)
+    monkeypatch.setattr(cv2, "getNumThreads", lambda: 1)
+    alone = find_candidates(sheet.image, [6, 10])
+    monkeypatch.setattr(cv2, "getNumThreads", lambda: 4)
+    pd.testing.assert_frame_equal(find_candidates(sheet.image, [6, 10]), alone, check_exact=True)
+
+
 def test_near_misses_are_listed_under_one():
     weak = np.array([[150.0, 290.0]])
     image = draw(SINGLES, SIDE) * draw(weak, SIDE, depth=0.22, noise=0, ground=1.0)

@@ -61,11 +61,13 @@ def _maps(grey: NDArray[np.float32]) -> NDArray[np.float32]:
         weights = files(__package__).joinpath("network.onnx").read_bytes()
         network = cv2.dnn.readNetFromONNX(np.frombuffer(weights, np.uint8))
     height, width = grey.shape
-    padding = (0, 0), (0, -height % STRIDE), (0, -width % STRIDE)
-    network.setInput(np.pad(local_contrasts(grey), padding)[None])
+    padding = (0, 0), (1, 1 + -height % STRIDE), (1, 1 + -width % STRIDE)
+    padded = np.pad(local_contrasts(grey), padding)
+    # Each map goes in and comes out as four channels, one for each pixel of a 2 x 2 block.
+    blocks = [padded[which, down::2, across::2] for which, down, across in np.ndindex(2, 2, 2)]
+    network.setInput(np.stack(blocks)[None])
     answer = network.forward()[0]
     _idle_networks.append(network)
-    # Each map comes as four channels, one for each pixel of a 2 x 2 block.
     maps = np.empty((3, 2 * answer.shape[1], 2 * answer.shape[2]), np.float32)
     for channel, (which, down, across) in zip(answer, np.ndindex(3, 2, 2), strict=True):
         maps[which, down::2, across::2] = channel
