@@ -107,6 +107,14 @@ def test_a_larva_for_each_series(tmp_path):
     assert [larva.name for larva in study.specimens] == ["dish [A]", "dish [B]", "dish [C]"]
 
 
+def test_a_lit_scene_and_a_dark_one_are_not_one_larva(tmp_path):
+    larva = sample_larva()
+    write_series(tmp_path / "dish.ome.tif", [larva.brightfield, larva.fluorescence])
+    study = study_for(tmp_path, "fish")
+    refresh(study, tmp_path)
+    assert [len(larva.images) for larva in study.specimens] == [1, 1]
+
+
 def test_marks_made_upside_down_are_never_analysed_as_they_are(run):
     mrcfile.write("in/WT/a.mrc", STACK[1].astype("float32"))
     MARKS.assign(y=199 - MARKS["y"]).to_csv("in/WT/a.csv", index=False)

@@ -16,6 +16,7 @@ def test_imagejs_inverted_y_is_found(data_dir, cell):
     image, marks = cell
     inverted = read_points(data_dir / "cases/imagej/inverted_y_Results.csv")[["y", "x"]].to_numpy()
     better = check_marks(image, inverted, pixel_size_nm=1).better
+    assert better == Reading(turn="flip-y")
     np.testing.assert_allclose(better.applied(inverted, image.shape, 1), marks, atol=1e-3)
     assert check_marks(image, inverted, better).fits
 

@@ -7,6 +7,7 @@ import tifffile
 from app_model.types._constants import OperatingSystem
 from mouse import CTRL, LEFT, NO_KEY, canvas, key, on_screen, type_into
 from napari.layers import Points
+from napari.utils.notifications import notification_manager
 from npe2 import PluginManager
 from pylibCZIrw import czi
 from qtpy.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
@@ -81,6 +82,7 @@ def test_the_scale_bar_follows_the_image_on_view_and_nothing_moves(viewer, settl
     scale = {"resolution": (0.5, 0.5), "metadata": {"unit": "nm"}}
     tifffile.imwrite(tmp_path / "a.tif", MADE.image, imagej=True, **scale)
     panel = open_panel(viewer, "Gold particles")
+    earlier = len(notification_manager.records)
     own = viewer.add_layer(Points([[50, 60]]))
     drop(viewer, tmp_path / "a.tif")
     settle()
@@ -91,11 +93,13 @@ def test_the_scale_bar_follows_the_image_on_view_and_nothing_moves(viewer, settl
     assert image.data_to_world((1, 1)) == pytest.approx((7, 7))
     assert on_screen(viewer, image, (20, 30)) == before
 
-    viewer.add_image(MADE.image[::-1], name="unknown")
+    tifffile.imwrite(tmp_path / "unknown.tif", MADE.image[::-1])
+    drop(viewer, tmp_path / "unknown.tif")
     settle()
     assert (panel.editor.specimen.pixel_size_nm, unit(viewer)) == (None, "pixel")
     panel.source.use_layer(image)
     assert (unit(viewer), image.scale[0]) == ("nanometer", pytest.approx(7))
+    assert not [note for note in notification_manager.records[earlier:] if "units" in note.message]
 
 
 def test_folders_and_flow_files_find_their_panels(viewer, settle, tmp_path, data_dir):

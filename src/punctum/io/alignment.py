@@ -89,7 +89,7 @@ def check_marks(
     readings = {reading} | {Reading(unit, turn) for unit in units for turn in TURNS}
     fits = {
         one: _fit(image, one.applied(yx, image.shape, pixel_size_nm), background)
-        for one in sorted(readings, key=lambda one: (one.turn, one.unit))
+        for one in sorted(readings, key=lambda one: (one.unit != reading.unit, one.turn, one.unit))
     }
     given = fits.pop(reading)
     best = max(fits, key=lambda one: fits[one].surprise)

@@ -9,6 +9,7 @@ from qtpy.QtWidgets import QWidget
 
 from punctum.base.errors import InputError
 from punctum.panels.kit import open_panel
+from punctum.panels.kit.scene import expect_image
 
 ELECTRON_SUFFIXES = (".mrc", ".map", ".dm3", ".dm4")
 LIGHT_SUFFIXES = (".czi", ".nd2", ".lif", ".zarr")
@@ -41,6 +42,7 @@ class Drops(QObject):
         elif len(paths) == 1 and is_ours(paths[0]) and not _is_plain_folder(paths[0]):
             open_in_panel(self._viewer, paths[0])
         else:
+            expect_image(self._viewer, None)  # napari's own reader gives no pixel size.
             return False
         return True
 

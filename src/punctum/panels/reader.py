@@ -3,10 +3,18 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    import napari
+import napari
+from qtpy.QtCore import QTimer
+from qtpy.QtWidgets import QApplication
+
+from punctum.base.errors import InputError
+from punctum.io.images import is_image, list_parts, read_image
+from punctum.panels.dropping import LIGHT_SUFFIXES, is_ours, open_in_panel
+from punctum.panels.image_layers import image_layers
+from punctum.panels.kit import open_panel
+from punctum.panels.kit.scene import expect_image
 
 LayerData = list[tuple[Any, ...]]
 NO_LAYERS: LayerData = [(None,)]
@@ -16,8 +24,6 @@ def get_reader(path: str | Sequence[str]) -> Callable[[object], LayerData] | Non
     """Return the function that opens a path, or None if Punctum has no use for it."""
     if not isinstance(path, str):
         return None  # Several files, to be stacked.
-    from punctum.io.images import is_image
-    from punctum.panels.dropping import is_ours
 
     if is_image(Path(path)):
         return lambda _: _read_image(Path(path))
@@ -26,9 +32,6 @@ def get_reader(path: str | Sequence[str]) -> Callable[[object], LayerData] | Non
 
 def _read_image(path: Path) -> LayerData:
     """Return the layers of a file's first scene, and bring up its panel once they are shown."""
-    from punctum.io.images import list_parts, read_image
-    from punctum.panels.dropping import LIGHT_SUFFIXES
-    from punctum.panels.image_layers import image_layers
 
     parts = list_parts(path)
     image = read_image(path, part=parts[0])
@@ -40,35 +43,31 @@ def _read_image(path: Path) -> LayerData:
         )
     name = "Fish metastases" if path.suffix.lower() in LIGHT_SUFFIXES else "Gold particles"
 
-    def show_panel(viewer: "napari.Viewer") -> None:
-        from punctum.panels.kit import open_panel
+    def show_panel(viewer: napari.Viewer) -> None:
 
         panel = open_panel(viewer, name)
+        QApplication.processEvents()  # The panel narrows the canvas.
+        viewer.reset_view()
         if any(said):
             panel.say(" ".join(filter(None, said)))
 
-    _soon(show_panel)
+    if (viewer := napari.current_viewer()) is not None:
+        expect_image(viewer, image.pixel_size_nm)
+        _soon(viewer, show_panel)
     return image_layers(image)
 
 
 def _open_in_panel(path: Path) -> LayerData:
-    from punctum.base.errors import InputError
-    from punctum.panels.dropping import open_in_panel
 
-    if not _soon(partial(open_in_panel, path=path)):
+    if (viewer := napari.current_viewer()) is None:
         raise InputError(f"{path.name} opens in one of Punctum's panels, which needs a window.")
+    _soon(viewer, partial(open_in_panel, path=path))
     return NO_LAYERS
 
 
-def _soon(action: "Callable[[napari.Viewer], object]") -> bool:
-    """Act on the window when napari has done with the file. Say whether there is a window."""
-    import napari
-    from qtpy.QtCore import QTimer
-
-    if (viewer := napari.current_viewer()) is None:
-        return False
+def _soon(viewer: napari.Viewer, action: Callable[[napari.Viewer], object]) -> None:
+    """Act on the window when napari has done with the file."""
     timer = QTimer(viewer.window.main_menu, singleShot=True)  # It ends with the window.
     timer.timeout.connect(lambda: action(viewer))
     timer.timeout.connect(timer.deleteLater)
     timer.start(0)
-    return True

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from punctum.fish.template import Template, default_template
 from punctum.panels.kit.layers import OwnLayers, align, placement
 from punctum.panels.kit.panel import Panel
-from punctum.panels.kit.scene import scene_in_pixels
+from punctum.panels.kit.scene import expect_image
 from punctum.panels.kit.worker import Debounced
 from punctum.spatial.points import as_yx
 
@@ -50,6 +50,8 @@ class TemplateLayers(OwnLayers):
     def show_template(self, template: Template, over: Layer | None = None) -> None:
         """Show the template, laid ``over`` the layer that it was made from, if there is one."""
         picture = self.picture
+        if over is None or picture is None:
+            expect_image(self._viewer, None)
         was_unseen = picture is None or not picture.visible
         if picture is None or self.template is not template:
             first = {"rgb": True, "interpolation2d": "linear"}
@@ -57,8 +59,6 @@ class TemplateLayers(OwnLayers):
                 PICTURE, "image", template.picture(), first, metadata={"template": template}
             )
         picture.visible = True
-        if over is None:
-            scene_in_pixels(self._viewer)
         for layer in (picture, *map(self.get, self.keys())):
             align(layer, over)
         if was_unseen:

@@ -12,8 +12,8 @@ from qtpy.QtWidgets import QWidget
 
 from punctum.panels.dropping import Drops
 from punctum.panels.kit import dialogs
-from punctum.panels.kit.layers import disown_copy, has_length_unit, is_own
-from punctum.panels.kit.scene import scene_in_pixels
+from punctum.panels.kit.layers import disown_copy
+from punctum.panels.kit.scene import admit
 from punctum.panels.kit.worker import explain
 
 if TYPE_CHECKING:
@@ -140,8 +140,7 @@ class Workspace(QObject):
 
     def _on_layer_inserted(self, event: Event) -> None:
         disown_copy(event.value, self.viewer.layers)
-        if not is_own(event.value) and not has_length_unit(event.value):
-            scene_in_pixels(self.viewer)
+        admit(self.viewer, event.value)
 
 
 def workspace_of(viewer: napari.Viewer) -> Workspace:

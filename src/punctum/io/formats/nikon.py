@@ -24,8 +24,12 @@ def open_nd2(path: Path) -> Iterator[list[Scene]]:
     from nd2 import ND2File
 
     with ND2File(path) as file:
+        try:
+            loops = file.experiment
+        except ValueError as error:  # Its index is at its end.
+            raise InputError(f"{path.name} is cut short or damaged.") from error
         names = [""]
-        for loop in file.experiment:
+        for loop in loops:
             if loop.type == "XYPosLoop" and POSITION in file.sizes:
                 names = [point.name or "" for point in loop.parameters.points]
         yield [Scene(name, partial(_source, path, file, n)) for n, name in enumerate(names)]

@@ -21,7 +21,7 @@ from punctum.panels.kit.layers import (
     keeping_selection,
     placement,
 )
-from punctum.panels.kit.scene import calibrate_scene
+from punctum.panels.kit.scene import calibrate_scene, expect_image
 from punctum.panels.kit.worker import Debounced
 from punctum.panels.workspace import Workspace
 from punctum.store.links import IMAGE
@@ -218,6 +218,8 @@ class ImageView(Editor[S]):
                 title = "Image" if self.blind else opened.specimen.name
                 name = f"{title} {look.get('name', '')}".strip()
                 name = name.replace("/", " · ")  # napari makes file names of layers' names.
+                if self.layers.get(role) is None:
+                    expect_image(self.viewer, None)  # It is made in pixels, then calibrated.
                 limits = {"contrast_limits": _display_range(image)}
                 opened.layer = self.layers.show(role, "image", image, look, name=name, **limits)
 

@@ -29,6 +29,7 @@ from punctum.panels.gold.editor import GoldEditor
 from punctum.panels.image_layers import image_layers
 from punctum.panels.kit import Debounced, Panel, SettingsForm, dialogs
 from punctum.panels.kit.layers import pixel_size_of, placement
+from punctum.panels.kit.scene import expect_image
 from punctum.panels.kit.widgets import Column
 from punctum.store.links import IMAGE
 from punctum.store.marked import (
@@ -78,6 +79,7 @@ class SourceControls(Column):
         """Open a micrograph as a layer, and work on it."""
 
         def add_layers(image: Image) -> None:
+            expect_image(self._panel.viewer, image.pixel_size_nm)
             for data, look, _ in image_layers(image):
                 self._panel.viewer.add_image(data, **look)
             self._use_newest_layer()

@@ -21,9 +21,17 @@ def calibrate_scene(viewer: napari.Viewer, image: Layer, pixel_size_nm: float | 
     _stretch(viewer, None if pixel_size_nm is None else pixel_size_nm / plain_scale, image)
 
 
-def scene_in_pixels(viewer: napari.Viewer) -> None:
-    """Take the calibration back, for something that has no pixel size."""
-    _stretch(viewer, None)
+def expect_image(viewer: napari.Viewer, pixel_size_nm: float | None) -> None:
+    """Give the scene the unit of an image that is about to be shown, lest napari warn of it."""
+    _stretch(viewer, pixel_size_nm)
+
+
+def admit(viewer: napari.Viewer, layer: Layer) -> None:
+    """Give the scene the unit of a layer that has come unannounced."""
+    if not has_length_unit(layer):
+        _stretch(viewer, None)
+    elif STRETCH in layer.metadata:
+        _stretch(viewer, layer.metadata[STRETCH], layer)
 
 
 def _is_stretchable(layer: Layer) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from punctum.base.errors import InputError
 from punctum.fish.settings import FishSettings
-from punctum.io.images import IMAGE_SUFFIXES, read_image_info
+from punctum.io.images import IMAGE_SUFFIXES, read_image_info, split_address
 from punctum.store.discover import Found
 from punctum.store.findings import Findings, listed, problem_of
 from punctum.store.links import absolute
@@ -160,6 +160,8 @@ def _without_word(path: str, word: re.Match[str]) -> str:
 
 
 def _is_lit(path: Path, roles: dict[Path, str]) -> bool:
+    if split_address(path)[1]:
+        return False  # A file's scenes are different places, whatever they look like.
     if role := roles.get(path) or role_named(path.stem):
         return role == BRIGHTFIELD
     try:
