@@ -54,9 +54,8 @@ def test_a_blind_review_by_keys_gives_net_density_by_animal(
     settle()
     assert sorted(review.sheet.names) == [f"{name}.tif" for name in NAMES] != review.sheet.names
     assert list(review.sheet.view.table) == ["image", "particles", "state"]
-    if editor.regions.layer is None:
-        key(viewer, "O")
     for _ in range(2):
+        key(viewer, "O")  # This changes nothing where drawing has started by itself.
         shown = " ".join([*review.sheet.view.table["image"], *(x.name for x in viewer.layers)])
         assert "KO" not in shown and "WT" not in shown
         outline(viewer, editor, SYNAPSE, settle)
@@ -70,7 +69,9 @@ def test_a_blind_review_by_keys_gives_net_density_by_animal(
         settle()
     table = review.sheet.view.table
     assert table["state"].tolist() == ["reviewed", "reviewed", "detected", "detected"]
-    assert table["outlines"].tolist() == ["all"] * 2 + ["no synapse, background"] * 2
+    assert (
+        table["outlines"].tolist() == ["synapse, background"] * 2 + ["no synapse or background"] * 2
+    )
 
     key(viewer, "Left")
     settle()
@@ -81,9 +82,11 @@ def test_a_blind_review_by_keys_gives_net_density_by_animal(
     assert back.region_names == ["synapse", "background"]
     assert set(back.point_classes) == {"AMPAR 6 nm", "NMDAR 12 nm"}
 
+    seen = sorted(review.sheet.names[:2])
     press(panel, "Make report")
     output = panel.results.output
+    assert not review.blind.isChecked()
     animals = output.tables["animals"].query("label == 'AMPAR 6 nm'")
-    by_hand = [(2 + NAMES.index(name[:-4])) / 0.005 for name in sorted(review.sheet.names[:2])]
+    by_hand = [(2 + NAMES.index(name[:-4])) / 0.005 for name in seen]
     assert animals["net_density_per_um2"].tolist() == pytest.approx(by_hand, rel=0.05)
     assert "2 of the images were reviewed blind" in output.methods

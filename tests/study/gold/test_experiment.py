@@ -308,3 +308,10 @@ def test_an_earlier_result_changes_nothing_but_the_time():
         quick, fresh = (analyse(edited, settings, e, lengths).tables() for e in (earlier, None))
         for name, table in fresh.items():
             pd.testing.assert_frame_equal(quick[name], table)
+
+
+def test_a_named_outline_stops_at_the_data_strip_and_a_plain_region_overrules_it():
+    imaged = tuple(map(tuple, box(0, 0, 800, 1000)))
+    for name, area in (("background", 200_000), ("region", 250_000)):
+        specimen = replace(micrograph([[500, 500]], **{name: BACKGROUND}), imaged_area=imaged)
+        assert analyse(specimen, GoldSettings()).counts()["area"].tolist() == [area]

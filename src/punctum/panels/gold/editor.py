@@ -83,7 +83,7 @@ class GoldEditor(PointEditor[Micrograph]):
             self.outliner.go_on()
 
     def _keys(self, key: str) -> Keys:
-        return super()._keys(key) | {"O": self.outliner.turn}
+        return super()._keys(key) | {"O": self.outliner.start, "Shift-O": self.outliner.turn}
 
     def radius(self) -> float:
         """Return the smallest particle's radius."""

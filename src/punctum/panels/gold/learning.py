@@ -105,7 +105,8 @@ class LearningControls(Column):
             return
         preview = self._waiting[1]
         here = preview.changes[preview.changes["image"] == opened.specimen.name]
-        self.preview.setText(f"{preview.sentence()} {LEGEND}" if len(here) else preview.sentence())
+        text = preview.sentence(self._editor.blind)
+        self.preview.setText(f"{text} {LEGEND}" if len(here) else text)
         layers.remove(LAYER)
         if len(here):
             look = {

@@ -31,19 +31,14 @@ class Outliner:
         return [name for name in self.wanted if name.casefold() not in present]
 
     def start(self) -> None:
-        """Draw the first compartment that is lacking. With none lacking, act like `turn`."""
-        if lacking := self.lacking():
-            self._begin(lacking[0])
-        else:
-            self.turn()
+        """Draw the first compartment that is lacking, or else another of the first."""
+        self._begin([*self.lacking(), *self.wanted, ""][0])
 
     def turn(self) -> None:
-        """Start drawing or, while drawing, turn to the next name."""
-        names = [*self.wanted, HOLE] if self.wanted else [""]
-        if self._is_drawing() and self._name in names:
-            self._begin(names[(names.index(self._name) + 1) % len(names)])
-        else:
-            self._begin((self.lacking() or names)[0])
+        """Draw under the next name. After the last compartment comes a hole."""
+        names = [*(self.wanted or [""]), HOLE]
+        here = names.index(self._name) if self._is_drawing() and self._name in names else 0
+        self._begin(names[(here + 1) % len(names)])
 
     def set_freehand(self, freehand: bool) -> None:
         """Choose between dragging around an outline and clicking its corners."""
@@ -97,7 +92,7 @@ class Outliner:
         if name:
             self._editor.hide_overlays()
         how = "drag around it" if self.freehand else "click its corners, and double-click the last"
-        other = " O turns to the next name." if name else ""
+        other = " Shift+O takes the next name." if name else ""
         self._editor.said.emit(f"Outline the {name or 'region'}: {how}.{other}")
 
     def _edited(self, rings: tuple[Vertices, ...]) -> None:

@@ -20,7 +20,7 @@ from punctum.panels.gold.results import GoldResults
 from punctum.panels.gold.sample import simulated_micrograph
 from punctum.panels.gold.scale import ScaleControls
 from punctum.panels.gold.source import SourceControls
-from punctum.panels.kit import Panel, SettingsForm, sentence
+from punctum.panels.kit import Panel, SettingsForm, dialogs, sentence
 from punctum.panels.workspace import workspace_of
 from punctum.study.gold.labels import size_name
 from punctum.study.gold.proposal import NO_SIZES, sizes_in_image
@@ -93,7 +93,7 @@ class GoldPanel(Panel):
         def use(text: str) -> None:
             if not text:
                 raise InputError(NO_SIZES)
-            if opened is self.editor.opened:
+            if opened is self.editor.opened and self._may_replace_diameter(text):
                 self._detect_with(text)
                 self.say(f"The gold measures {text}. If you know the true sizes, type those.")
 
@@ -218,6 +218,14 @@ class GoldPanel(Panel):
         text = size_name(diameter, opened.specimen.pixel_size_nm)
         self._detect_with(text)
         self.say(f"That particle measures {text}.")
+
+    def _may_replace_diameter(self, text: str) -> bool:
+        """A saved study's diameter holds for all its images, so ask first."""
+        before = self.editor.settings.diameter
+        if self.editor.current.draft is not None or before in ("", text):
+            return True
+        question = f"The gold measures {text}. Use that for the whole study, in place of {before}?"
+        return dialogs.confirm(self, question)
 
     def _detect_with(self, diameter: str) -> None:
         self.editor.set_settings(replace(self.editor.settings, diameter=diameter))

@@ -70,6 +70,7 @@ class SettingsForm(QObject, Generic[S]):
                 if isinstance(value, float | int):
                     text = f"{value / self._factors.get(name, 1):.12g}"
                 control.value = "" if value is None else str(text)
+                control.native.setCursorPosition(0)  # Long text shows its start.
                 self.changed.emit(name)
             else:
                 control.value = value

@@ -53,6 +53,7 @@ class StudyPanel(Panel):
         self._kind_advanced = self._advanced.add(Column())
         self._advanced.add(self.imports.widget())
 
+        self.review.blind.toggled.connect(self._on_blind_toggled)
         self.opener.scanned.connect(lambda found: self.guarded(lambda: self._on_scanned(found))())
         self.imports.changed.connect(self.guarded(self._on_imports_changed))
         self.runner.busy_changed.connect(self.guarded(self.workspace.follow))
@@ -88,6 +89,7 @@ class StudyPanel(Panel):
     def make_report(self) -> None:
         """Take in the files as they now are, and analyse every image that is not excluded."""
         study, statistics = self.review.study, self.statistics.isChecked()
+        self.review.blind.setChecked(False)  # A report names every image and group.
         self.workspace.sync()
 
         def analyse(findings: Findings, progress: Progress) -> Output:
@@ -225,6 +227,11 @@ class StudyPanel(Panel):
             self._settings_shown = settings
             self.forms[study.kind][0].set_value(kind.settings_types[0].from_dict(settings))
             self.imports.set_value(ImportSettings.from_dict(settings))
+
+    def _on_blind_toggled(self, blind: bool) -> None:
+        if blind:
+            self._reporter.cancel()
+            self.results.show_output(None)
 
     def _on_workspace_changed(self) -> None:
         self.results.check()

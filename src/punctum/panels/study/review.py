@@ -204,6 +204,7 @@ class Review(Column):
     def _on_blind_toggled(self) -> None:
         blind = self.blind.isChecked()
         self._set_blind(blind)
+        self._panel.say("")
         if not (names := self.sheet.names):
             return
         if blind:

@@ -187,7 +187,9 @@ def _with_lacking(cells: dict[str, Any], outlined: list[str]) -> dict[str, Any]:
         return {name: cell for name, cell in cells.items() if name != OUTLINES}
     own = {name.casefold() for name in cells[OUTLINES]}
     lacking = [name for name in outlined if name.casefold() not in own]
-    return cells | {OUTLINES: f"no {', '.join(lacking)}" if lacking else "all"}
+    return cells | {
+        OUTLINES: f"no {' or '.join(lacking)}" if lacking else ", ".join(cells[OUTLINES])
+    }
 
 
 def _count(record: Record[Specimen], due: dict[str, Specimen], progress: Progress) -> Counts:

@@ -38,7 +38,7 @@ class Preview:
     kept: KeptLesson
     changes: pd.DataFrame
 
-    def sentence(self) -> str:
+    def sentence(self, blind: bool = False) -> str:
         """Say what was learnt from, and what it changes."""
         lesson, tally = self.kept.lesson, self.changes["change"].value_counts()
         source = f"Learnt from {lesson.accepted:,} accepted and {lesson.rejected:,} rejected spots."
@@ -46,7 +46,8 @@ class Preview:
             return f"{source} No count changes in the images that are not reviewed."
         what = ", ".join(f"{count:,} {change}" for change, count in tally.sort_index().items())
         names = list(self.changes["image"].unique())
-        return f"{source} Particles in {count_of(len(names), 'image')}: {what} ({listed(names)})."
+        which = "" if blind else f" ({listed(names)})"
+        return f"{source} Particles in {count_of(len(names), 'image')}: {what}{which}."
 
 
 def learn(
@@ -136,7 +137,8 @@ def _preview(
             points = merge_detection(specimen.points, candidates, spots.sizes[0].low / 2)
             after = counted(points, specimen.sensitivity_or(gold.sensitivity))
             changed = _changes(specimen.counted(gold.sensitivity), after)
-            changes.append(changed.assign(image=specimen.name))
+            owners = compartments_of(specimen, gold).owners(specimen.onto_frame(changed))
+            changes.append(changed[owners != NO_OUTLINE].assign(image=specimen.name))
     return Preview(kept, pd.concat(changes, ignore_index=True))
 
 

@@ -75,10 +75,11 @@ def _divided(
         else:
             rim_px = width.in_pixels(pixel_size_nm) if width else 0.0
             outlines.append(Outline(region.name, window, rim_px))
+    # A region with no name is taken as it is drawn, so that it can overrule the imaged area.
+    if imaged_area and [outline.name for outline in outlines] != [REGION]:
+        frame = Window.from_vertices(imaged_area).clipped_to(shape)
     if not outlines:
-        outlines = [
-            Outline(WHOLE_IMAGE, Window.from_vertices(imaged_area) if imaged_area else frame)
-        ]
+        outlines = [Outline(WHOLE_IMAGE, frame)]
     compartments = divide(outlines, frame, holes)
     if not any(compartments.owned):
         raise InputError("The region is empty: it lies outside the image, or in a hole.")
