@@ -132,7 +132,7 @@ class Lab:
 @pytest.mark.parametrize("seed", range(6))
 def test_the_report_is_that_of_a_fresh_study_or_the_run_says_why(tmp_path, monkeypatch, seed):
     skip_slow_parts(monkeypatch)
-    monkeypatch.setattr("punctum.study.gold.summary.compared_if_grouped", lambda *_: None)
+    monkeypatch.setattr("punctum.study.gold.comparison.compared_if_grouped", lambda *_: None)
     lab = Lab(tmp_path, seed)
     actions = [lab.add, lab.edit, lab.copy, lab.rename, lab.renumber, lab.delete, lab.set]
     actions += [lab.interrupt, lab.correct, lab.correct]

@@ -194,7 +194,10 @@ def test_a_file_and_a_folder_give_the_same_columns_and_values(source, out, tmp_p
     for name in ("images", "particles", "clusters"):
         one, many = (pd.read_csv(folder / f"{name}.csv") for folder in (tmp_path / "one", out))
         own = many[many["image"] == "wt/img1.tif"].reset_index(drop=True)
-        pd.testing.assert_frame_equal(*(t.drop(columns=["image", "group"]) for t in (one, own)))
+        assert list(one) == list(own)
+        # A score is judged by the look of the particles in the whole study.
+        same = one.columns.difference(["image", "group", "score"])
+        pd.testing.assert_frame_equal(one[same], own[same])
 
 
 def test_one_image_run_into_a_studys_folder_leaves_no_old_comparison(source, out):
