@@ -14,7 +14,7 @@ from punctum.store.discover import Found
 from punctum.store.specimen import Specimen
 from punctum.store.workers import Workers
 from punctum.study import registry
-from punctum.study.gold import comparison, measures
+from punctum.study.gold import comparison, measures, report
 from punctum.study.kind import Kind
 from punctum.study.measures import Measure
 from punctum.study.output import Output
@@ -73,8 +73,9 @@ def test_a_new_measure_is_tabulated_in_its_unit_and_compared(tmp_path, monkeypat
     width = Measure(
         "width", "Width", "", lambda r: np.ptp(r.particles["x"]), power=1, compared="linear"
     )
-    for module in (measures, comparison):
-        monkeypatch.setattr(module, "MEASURES", (*measures.MEASURES, width))
+    monkeypatch.setattr(measures, "COUNTS", (*measures.COUNTS, width))
+    for module in (report, comparison):
+        monkeypatch.setattr(module, "COMPARED", (*measures.COMPARED, width))
     counts = {"a/1.tif": 2, "a/2.tif": 3, "b/1.tif": 4, "b/2.tif": 5}
     run(plant(tmp_path / "in", counts, pixel_size_nm=2), tmp_path / "out", "--diameter", "10px")
     assert list(column(tmp_path / "out", "width_nm").values()) == pytest.approx(
