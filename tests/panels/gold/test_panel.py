@@ -133,3 +133,22 @@ def test_imagej_points_in_microns_are_asked_about(viewer, panel, data_dir, monke
     first = panel.editor.result.particles.iloc[0]
     assert (first["y"], first["x"]) == pytest.approx((0.356 * 1790, 0.354 * 1790))
     assert len(panel.editor.result.particles) == 111
+
+
+def test_a_second_size_joins_the_first_and_each_is_fitted_by_itself(
+    viewer, panel, data_dir, settle
+):
+    panel.source.open_image(data_dir / "gold" / "mpfi_S8.jpg")
+    settle()
+    type_into(panel.scale.value, f"{1 / 1.79}")
+    panel.imports.edit(unit="um")
+    for size in ("6nm", "12nm"):
+        panel.source.import_points(data_dir / f"cases/synapse/Results {size} XY in microns.csv")
+        settle()
+    labels = panel.editor.result.particles["label"]
+    assert labels.value_counts().to_dict() == {"6 nm": 66, "12 nm": 4}
+
+    domains = open_panel(viewer, "Domain fit")
+    domains.form.edit(n_resamples=39)
+    press(domains, "Fit domains")
+    assert domains.results.output.summary.startswith("6 nm. ") and domains.subjects.count() == 2

@@ -253,5 +253,5 @@ def test_a_correction_key_after_a_click_in_the_sheet_acts_on_the_image(panel, se
     view.setCurrentIndex(view.model().index(0, list(view.table).index("group")))
     QTest.keyClick(view, "n")
     settle()
-    assert "score" in panel.message.text()
+    assert "No doubtful point is left" in panel.message.text()
     assert not view.findChildren(QLineEdit) and listed(panel, "group")[0] == "control"
