@@ -50,7 +50,8 @@ class OpenImage(Generic[S]):
     @property
     def unsaved(self) -> bool:
         """Whether it holds hand work that is only in a draft."""
-        return self.draft is not None and any(s.has_hand_work for s in self.study.specimens)
+        specimens = (self.specimen, *self.study.specimens)  # The first needs no file to be read.
+        return self.draft is not None and any(specimen.has_hand_work for specimen in specimens)
 
 
 class Editor(QObject, Generic[S]):
