@@ -81,7 +81,8 @@ def test_a_group_without_foci_does_not_stop_the_others():
     foci, larvae = simulate_groups(dict.fromkeys("abc", Pattern()))
     result = fish.analyse(Cohort.from_table(foci[foci["group"] != "b"], larvae), QUICK)
     assert [found.pair.names for found in result.pairs] == [("a", "c")]
-    assert "b has no foci" in result.notes[0]
+    assert set(result.untested) == {("a", "b"), ("b", "c")}
+    assert all("b has no foci" in why for why in result.untested.values())
 
 
 @pytest.mark.parametrize(("n_light", "n_heavy"), [(12, 12), (8, 24)])

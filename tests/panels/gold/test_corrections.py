@@ -274,7 +274,8 @@ def test_work_is_offered_again_after_a_crash(viewer, panel, settle):
     press(panel, "Add")
     click(viewer, points(panel), BARE)
     crashed = panel.editor.opened
-    crashed.draft.put_aside()  # The system does that for a program that is killed.
+    panel.editor.open_images.clear()  # A program that is killed holds no image, and no lock.
+    crashed.draft.put_aside()
 
     other = napari.Viewer()
     again = open_panel(other, "Gold particles")
