@@ -21,6 +21,8 @@ SITES = {
                             (158, 140), (158, 95), (142, 62)],
     "duct of Cuvier": [(92, 92), (92, 122), (118, 112), (146, 98), (140, 66), (114, 66)],
 }  # fmt: skip
+# What is left of the yolk's extension in a larva, in body coordinates: across from, and along.
+_EXTENSION_ACROSS, _EXTENSION_ALONG = (0.8, 1.005), (0.4, 0.56)
 
 
 def at_its_age(registration: Registration) -> Registration:
@@ -61,6 +63,14 @@ def in_site(template: Template, name: str, points: Points) -> NDArray[np.bool_]:
     on_body = template.from_body(np.column_stack([np.clip(across, 0.02, 0.98), along]))
     inside = [shapely.intersects_xy(site, *yx.T) for yx in (as_yx(points), on_body)]
     return np.asarray(inside[0] | inside[1])
+
+
+def in_yolk_extension(template: Template, points: Points) -> NDArray[np.bool_]:
+    """Tell which points lie in the thin extension that the built-in larva's regions leave out."""
+    body = template.to_body(points)
+    first, last = np.transpose([_EXTENSION_ACROSS, _EXTENSION_ALONG])
+    inside = ((body >= first) & (body <= last)).all(axis=1)
+    return np.asarray(inside & (template is default_template()))
 
 
 def yolk_of(registration: Registration) -> Array:

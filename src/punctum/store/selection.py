@@ -12,7 +12,7 @@ from punctum.store.record import Record
 from punctum.store.sheet import spelt_alike
 from punctum.store.specimen import S, Specimen, StudySettings
 
-DETECT = "Press Detect, or Detect all in a study, or run the command on that."
+DETECT = "Press Detect (Detect all in a study), or run the command on the images' folder."
 EXCLUDE = "leave it out with Exclude (--exclude)"
 WAYS_OUT = {
     "has changed": "Open its folder again in the Study panel, or run the command on it.",

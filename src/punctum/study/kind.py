@@ -49,6 +49,8 @@ class Kind(Generic[S]):
     """Analyses the selected specimens, and adds any that fail to the selection's problems."""
     write_sample: Callable[[Path], dict[str, Any]]
     """Writes simulated images to a folder, and returns the settings that suit them."""
+    leading_cells: int = 1
+    """How many of its cells stand in front of those that the user fills in."""
     check: Callable[[StudySettings], object] = lambda settings: None
     """Refuses settings that cannot work together."""
     settings_files: Callable[[StudySettings], list[Link]] = lambda settings: []

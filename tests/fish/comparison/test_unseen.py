@@ -37,5 +37,11 @@ def test_a_map_is_divided_by_the_larvae_seen_at_each_place():
     yx = group("", seen_to, 0)[["y", "x"]].to_numpy()
     image = foci_per_larva(yx, [Seen(0, stop) for stop in seen_to], fish.default_template())
     assert image[:, :130].sum() == pytest.approx(1, rel=0.1)
-    assert np.nansum(image[:, 360:]) == pytest.approx(1, rel=0.1)
+    assert np.nanmax(image[:, 360:]) == pytest.approx(image[:, :130].max(), rel=0.2)
     assert np.isnan(image[:, 435:]).all()
+
+
+def test_a_focus_is_as_hot_at_the_tip_of_the_tail_as_in_the_trunk():
+    yx = np.array([(100.0, 497)] * 2 + [(100, 200)] * 3)
+    image = foci_per_larva(yx, [Seen()], fish.default_template())
+    assert image[100, [497, 200]] == pytest.approx(np.array([2, 3]) / (2 * np.pi * 10**2))

@@ -67,6 +67,7 @@ def test_the_contact_sheet_answers_each_fit_with_one_key(viewer, settle, files):
     assert first.landmarks == first.found_landmarks
     assert second.state == "excluded"
     assert third.landmarks.landmarks["snout"] == third.found_landmarks.landmarks["tail"]
+    assert sheet.tiles.item(2).text().endswith("out of date")
     QTest.keyClick(sheet.tiles, Qt.Key.Key_Escape)
     settle()
     mouse.press(panel, "Make report")

@@ -189,7 +189,9 @@ def test_the_sample_study_is_pooled_opened_and_compared(viewer, settle):
     treated = editor.pooled.layers.get("foci 1")
     truth = pd.concat([table for name, table in planted.items() if name.startswith("treated")])
     assert len(treated.data) == pytest.approx(len(truth), abs=2)
-    assert maps[1].data.sum() / 1000 == pytest.approx(len(treated.data) / 6)
+    gaps = np.linalg.norm(treated.data[:, None] - treated.data, axis=2)
+    hills = np.exp(-0.5 * (gaps / 10) ** 2).sum(axis=1) / (2 * np.pi * 10**2)
+    assert maps[1].data.max() / 1000 == pytest.approx(hills.max() / 6, rel=0.05)
 
     before = editor.pooled.layers.get("foci 0").data.copy()
     editor.landmarks.flip_belly()

@@ -7,6 +7,7 @@ import pytest
 import tifffile
 
 from punctum.fish.bodies.dish import simulate_dish
+from punctum.fish.larvae import simulate_larva
 from punctum.fish.registration import Registration
 from punctum.store.batch import detect_all
 from punctum.store.sheet import named, read_sheet
@@ -67,14 +68,27 @@ def test_each_larva_has_its_row_and_keeps_it_when_the_files_are_renamed(study, t
     assert counts(output) == planted(study)
     assert output.summary.startswith("3 larvae, with 6 foci")
     assert not output.problems
+    assert any("pixel size of 1 image is unknown" in note for note in output.notes)
 
     study.edit("a/dish #2", lambda larva: larva.excluded())
     (tmp_path / "in" / "a").rename(tmp_path / "in" / "b")
     output = report(open_study(study.folder))
     assert list(counts(output)) == ["b/dish #1", "b/dish #3"]
+    assert output.tables["left_out"]["image"].tolist() == ["b/dish #2"]
     lost = output.tables["exclusions"].iloc[0]
     assert lost.tolist()[:5] == ["b", "", "excluded by hand", 1, 3]
     assert "b, 1 of 3 (1 excluded by hand)" in output.methods
+
+
+def test_the_yolks_extension_and_a_speck_are_told_but_are_no_metastases(tmp_path):
+    larva = simulate_larva(0, [(119, 235), (95, 235), (45, 70)], shape=(320, 900), length=800)
+    save(tmp_path / "in", "one", bf=larva.brightfield, gfp=larva.fluorescence)
+    study = study_for(tmp_path / "in", "fish", tmp_path / "out")
+    refresh(study, tmp_path / "in")
+    tables = report(study).tables
+    columns = ["foci", "foci_at_injection", "specks_beside"]
+    assert tables["larvae"][columns].to_numpy().tolist() == [[1, 1, 1]]
+    assert sorted(tables["foci"]["region"]) == ["trunk", "yolk"]
 
 
 def test_a_removed_larva_stays_away_and_an_added_one_stays(study, tmp_path):

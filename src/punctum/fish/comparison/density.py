@@ -116,11 +116,18 @@ def weighted_density(yx: Floats, weights: Floats, template: Template) -> Floats:
 def foci_per_larva(yx: Floats, larvae: Sequence[Seen], template: Template) -> Floats:
     """Return the foci a larva in each template pixel, of the larvae in which that pixel was seen.
 
-    Where no larva was seen, it is NaN.
+    Where no larva was seen, it is NaN. Every focus makes a hill of the same height: pressing each
+    into the body would make the thin tail's the hottest.
     """
     seen = np.array([larva.columns(template) for larva in larvae]).sum(axis=0)
     if len(yx) == 0:
         return np.where(seen > 0, np.zeros(template.shape), np.nan)
     column = np.clip(np.round(yx[:, 1]).astype(int), 0, len(seen) - 1)
     weights = 1 / np.maximum(seen[column], 1)
-    return np.where(seen > 0, weighted_density(yx, weights, template) * weights.sum(), np.nan)
+    sigma = SMOOTHING * template.length
+    across, along = (
+        np.exp(-0.5 * ((yx[:, [axis]] - np.arange(size)) / sigma) ** 2)
+        for axis, size in enumerate(template.shape)
+    )
+    density = (across.T * weights) @ along / (2 * np.pi * sigma**2)
+    return np.where(seen > 0, density * template.mask, np.nan)

@@ -22,7 +22,7 @@ class Outline:
 
     ``peak`` is the ``(y, x)`` of its brightest pixel, by which it is known again under another
     threshold. An object that the user made or changed has another ``source`` than "detected", and
-    counts whatever its ``score``.
+    counts whatever its ``score``. One that ``is_beside`` the larva would count if it lay in it.
     """
 
     pixels: Pixels
@@ -30,6 +30,7 @@ class Outline:
     kind: Kind = FOCUS
     score: float = 1.0
     source: Literal["detected", "confirmed", "added"] = "detected"
+    is_beside: bool = False
 
     @property
     def is_doubtful(self) -> bool:

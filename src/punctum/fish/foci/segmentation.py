@@ -20,6 +20,11 @@ OFF_BODY = 0.6
 """The highest score of an object beside the body."""
 
 _SMALLEST_MASS = 0.013**2  # In square body lengths, at half its height.
+_CELLS_IN_A_MASS = 3
+# No cell is wider than this, in body lengths or, at a low magnification, in pixels.
+_WIDEST_CELL, _WIDEST_CELL_PX = 0.02, 7
+_HALF_HEIGHT_AREA = 2 * np.pi * np.log(2)  # Of a Gaussian spot, in square sigmas.
+_HUDDLE = 3  # Pieces lie together if their span is under this many roots of their area.
 _LOBE = 0.25  # A further piece of the mass has this share of the largest one's area.
 _IN_SITE = 0.25
 _OVER_TISSUE = 7  # A gut or a yolk outshines the rest of the body by less.
@@ -42,7 +47,7 @@ def segment(
     Every pixel of the body that is over the threshold is in exactly one of them. ``spots`` are
     those of the larva's survey.
     """
-    over = (signal.smooth > threshold.level) & signal.searched
+    over = (signal.smooth > threshold.level) & ~signal.shared
     pieces = _pieces(signal, over)
     mass = _mass(signal, pieces, threshold, injection_region) if injection_region else []
     mass += _in_halo(signal, [piece for piece in pieces if piece not in mass], mass)
@@ -72,22 +77,34 @@ def cell_at(signal: Signal, y: float, x: float, sigma: float) -> Pixels:
 
 
 def _pieces(signal: Signal, over: Mask) -> list[Pixels]:
-    """Return the connected pieces. A tumour that runs far out into the water is cut at the skin."""
+    """Return the connected pieces on and beside the larva, each whole.
+
+    Only a tumour that is joined to something larger, far out in the water, is cut at the skin.
+    """
     pieces = []
     for piece in pieces_of(over, signal.origin):
-        on_body = signal.at(signal.body, piece)
-        if on_body.mean() < 0.5 and on_body.sum() > 2 * _SMALLEST_MASS * signal.length**2:
+        near, on_body = signal.at(signal.searched, piece), signal.at(signal.body, piece)
+        if not near.all() and on_body.mean() < 0.5 and _has_tumour_on_body(signal, piece):
             for part in (on_body, ~on_body):
                 pieces += pieces_of(*Pixels.at(piece.yx[part]).boxed())
-        else:
+        elif near.any():
             pieces.append(piece)
     return pieces
 
 
+def _has_tumour_on_body(signal: Signal, piece: Pixels) -> bool:
+    return bool(signal.at(signal.body, piece).sum() > 2 * _SMALLEST_MASS * signal.length**2)
+
+
+def _is_in_larva(signal: Signal, piece: Pixels) -> bool:
+    return signal.at(signal.with_fins, piece).mean() >= 0.5 or _has_tumour_on_body(signal, piece)
+
+
 def _outline(signal: Signal, pixels: Pixels, kind: Kind, score: float) -> Outline:
-    if kind == FOCUS and signal.at(signal.body, pixels).mean() < 0.5:
-        score = min(score, OFF_BODY)
-    return Outline(pixels, signal.peak_of(pixels), kind, round(score, 3))
+    outline = Outline(pixels, signal.peak_of(pixels), kind, round(score, 3))
+    if kind == MASS or _is_in_larva(signal, pixels):
+        return outline
+    return replace(outline, score=min(outline.score, OFF_BODY), is_beside=outline.counts())
 
 
 def _mass(
@@ -95,11 +112,11 @@ def _mass(
 ) -> list[Pixels]:
     """Return the largest piece in the injection region, with any of a like size.
 
-    A piece no larger than a cell is the mass only if it is bright, and nearly all the signal.
+    Pieces of a cell's size are the mass only if they are bright, together, and most of the signal.
     """
     site = signal.site(injection_region)
     site_area = int(site.sum())
-    own = [piece for piece in pieces if signal.at(signal.body, piece).mean() >= 0.5]
+    own = [piece for piece in pieces if _is_in_larva(signal, piece)]
     inside = [
         piece
         for piece in own
@@ -110,11 +127,22 @@ def _mass(
         return []
     largest = max(map(len, inside))
     lobes = [piece for piece in inside if len(piece) >= _LOBE * largest]
-    if wide := [lobe for lobe in lobes if _half_height_area(signal, lobe) >= _SMALLEST_MASS]:
+    # The experiment's usual spot may be the mass itself, so other pieces here must be as wide.
+    areas = sorted(_half_height_area(signal, piece) for piece in own)
+    usual = _HALF_HEIGHT_AREA * (threshold.cell_sigma / signal.length) ** 2
+    cell = min(usual, float(np.median(areas[:-1] or [0])))
+    widest = max(_WIDEST_CELL, _WIDEST_CELL_PX / signal.length) ** 2
+    least = max(_SMALLEST_MASS, min(_CELLS_IN_A_MASS * cell, widest))
+    if wide := [lobe for lobe in lobes if _half_height_area(signal, lobe) >= least]:
         return wide
     lobes = [lobe for lobe in lobes if _core(signal, lobe) > 2 * (threshold.level - signal.black)]
     is_most = sum(map(len, lobes)) > _MOST_OF_THE_SIGNAL * sum(map(len, own))
-    return lobes if is_most and len(lobes) <= 2 else []
+    return lobes if is_most and len(lobes) <= 2 and _lie_together(lobes) else []
+
+
+def _lie_together(pieces: list[Pixels]) -> bool:
+    yx = Pixels.union(pieces).yx
+    return len(pieces) == 1 or bool(np.hypot(*np.ptp(yx, axis=0)) < _HUDDLE * np.sqrt(len(yx)))
 
 
 def _core(signal: Signal, piece: Pixels) -> float:
@@ -199,7 +227,7 @@ def _with_cells(
         if owner >= 0 and outlines[owner].kind == MASS:
             continue
         cell = cell_at(signal, spot.y, spot.x, spot.sigma)
-        unowned = (signal.at(owners, cell) < 0) & signal.at(signal.searched, cell)
+        unowned = (signal.at(owners, cell) < 0) & ~signal.at(signal.shared, cell)
         free = Pixels.at(cell.yx[unowned])
         if owner >= 0:
             outlines[owner] = replace(outlines[owner], pixels=outlines[owner].pixels | free)

@@ -29,6 +29,8 @@ GUESSED_SKIN = 0.015
 """The same, where the outline is only the usual build laid over a few clicks."""
 FINS = 0.04
 """Up to here an object is a near miss, which the user may accept."""
+# The fold of fin around the tail: how far along the body, and how far it stands off it there.
+_FIN_FOLD = ((0.5, 0), (0.7, 0.02), (0.92, 0.035), (1, 0.035), (1.035, 0))
 _SMOOTHING = 1 / 1600  # And a pixel at the least.
 
 _SHARP_BELOW = 400  # In a shorter larva, a real cell may light little more than one pixel.
@@ -113,6 +115,16 @@ class Signal:
         """The larva, with its skin."""
         skin = GUESSED_SKIN if _has_usual_build(self.registration) else SKIN
         return (self.off_body <= max(skin * self.length, 1.5)) & ~self.shared
+
+    @cached_property
+    def with_fins(self) -> Mask:
+        """The body, and where a larva's fins lie. They are too clear to be traced."""
+        along, depth = np.transpose(_FIN_FOLD)
+        back, belly = np.column_stack([-depth, along]), np.column_stack([1 + depth, along])
+        fins = self._fill_region(self.registration.template.from_body([*back, *belly[::-1]]))
+        if self.shared.any():
+            fins &= self.off_body < distance_from(self.shared)
+        return self.body | (fins & self.searched)
 
     @cached_property
     def searched(self) -> Mask:

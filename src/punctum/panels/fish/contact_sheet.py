@@ -35,6 +35,7 @@ HELP = (
 TILE = QSize(*CUT_OUT) / 2
 AT_ONCE = 40
 ACCEPTED = "#7ee081"
+MOVED = "out of date"
 
 
 class ContactSheet(QDialog):
@@ -48,7 +49,6 @@ class ContactSheet(QDialog):
         self._history: History[Larva] = History()
         self._ids: list[str] = []
         self._pictured: dict[str, object] = {}
-        self._was_flipped = False
         self._painter = Runner(self)
         self._painter.failed.connect(panel.fail)
         self.tiles, self.tally = _tile_list(), sentence()
@@ -84,7 +84,7 @@ class ContactSheet(QDialog):
             self.tiles.clear()
             for _ in self._ids:
                 QListWidgetItem(self.tiles).setSizeHint(TILE + QSize(6, 40))
-        colours = {DOUBTFUL: UNSURE, "excluded": EXCLUDED, CHECKED: ACCEPTED}
+        colours = {DOUBTFUL: UNSURE, MOVED: UNSURE, "excluded": EXCLUDED, CHECKED: ACCEPTED}
         for row, key in enumerate(self._ids):
             larva, state, item = larvae[key], states[key], self.tiles.item(row)
             doubt = gravest_doubt(larva) if state in (DOUBTFUL, "excluded") else ""
@@ -93,7 +93,10 @@ class ContactSheet(QDialog):
             colour = QColor(colours[state]) if state in colours else None
             item.setData(Qt.ItemDataRole.ForegroundRole, colour)
         counts = [f"{list(states.values()).count(state)} {state}" for state in colours]
-        self.tally.setText(f"{len(larvae)} larvae: {', '.join(counts)}.")
+        tally = f"{len(larvae)} larvae: {', '.join(counts)}."
+        if MOVED in states.values():
+            tally += " Those out of date are detected again when you close this sheet."
+        self.tally.setText(tally)
         due = [larvae[key] for key in self._ids if self._pictured.get(key) != larvae[key].placed]
         if due and not self._painter.busy:
             some, folder = due[:AT_ONCE], self._study.folder
@@ -132,7 +135,6 @@ class ContactSheet(QDialog):
             is_sure = LarvaResult(larva, self._editor.settings).verdict != DOUBTFUL
             return larva.with_landmarks(flip(larva.placed.on()), checked=is_sure)
 
-        self._was_flipped = True
         self._edit(flipped)
 
     def _undo(self) -> None:
@@ -151,7 +153,7 @@ class ContactSheet(QDialog):
         def detect(progress: Progress) -> None:
             detect_all(study, KIND.detector, progress)
 
-        if self._was_flipped:
+        if any(_is_moved(larva) for larva in study.specimens):
             self._panel.run(detect, lambda _: workspace.follow())
 
 
@@ -168,7 +170,13 @@ def _tile_list() -> QListWidget:
 
 
 def _state(result: LarvaResult) -> str:
-    return "excluded" if result.specimen.state == "excluded" else result.verdict
+    if result.specimen.state == "excluded":
+        return "excluded"
+    return MOVED if _is_moved(result.specimen) and result.verdict != DOUBTFUL else result.verdict
+
+
+def _is_moved(larva: Larva) -> bool:
+    return larva.state != "excluded" and larva.has_moved
 
 
 def _accepted(larva: Larva) -> Larva:

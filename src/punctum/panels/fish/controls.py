@@ -25,6 +25,17 @@ class LarvaControls(Column):
         self._editor, marks, button = editor, editor.landmarks, panel.button
         detector, pooler = panel.add_runner(), panel.add_runner()
         self._panel = panel
+        self._pool = button(
+            "Show pooled",
+            "Lay each group's foci and heatmap on the template. Click a focus to open its larva.",
+            lambda: editor.pooled.show(pooler),
+        )
+        self._sheet = button(
+            "Contact sheet",
+            "Check every fit of the study at a glance, with one key for each.",
+            self.show_sheet,
+        )
+        self.row(self._sheet, self._pool)
         self.larvae = choice([], "The larva of this image that is on view.")
         self.larvae.activated.connect(
             panel.guarded(lambda: editor.dish.turn_to(self.larvae.currentData()))
@@ -64,17 +75,6 @@ class LarvaControls(Column):
                 ),
             ),
         ]
-        self._pool = button(
-            "Show pooled",
-            "Lay each group's foci and heatmap on the template. Click a focus to open its larva.",
-            lambda: editor.pooled.show(pooler),
-        )
-        self._sheet = button(
-            "Contact sheet",
-            "Check every fit of the study at a glance, with one key for each.",
-            self.show_sheet,
-        )
-        self.row(self._sheet, self._pool)
         panel.listen(editor.workspace.changed, self._refresh)
         panel.guarded(self._refresh)()
 

@@ -159,7 +159,7 @@ class Sheet(QObject):
         rows = [
             {
                 "image": specimen.name,
-                **dict.fromkeys(counted[:1]),
+                **dict.fromkeys(counted[: kind.leading_cells]),
                 "state": specimen.state,
                 **({OUTLINES: None} if outlined else {}),
                 **{h: getattr(specimen, c) for h, c in self._columns.items() if c in SHEET_COLUMNS},

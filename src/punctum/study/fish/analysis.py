@@ -13,7 +13,7 @@ from punctum.fish.foci.outlines import FOCUS, MASS
 from punctum.fish.registration import TAIL_CUT, Registration
 from punctum.fish.seen import Seen, seen_of
 from punctum.fish.settings import FishSettings
-from punctum.fish.sites import in_site, site_centre
+from punctum.fish.sites import in_site, in_yolk_extension, site_centre
 from punctum.fish.spread import Spread, measure_spread
 from punctum.fish.template import OUTSIDE, UNNAMED, Template, default_template
 from punctum.spatial.corrections import is_corrected
@@ -120,12 +120,17 @@ class LarvaResult:
         yx, template = self.registration.to_template(points), self.registration.template
         site = injection_region(self.settings)
         injected = in_site(template, site, yx) if site else np.zeros(len(yx), dtype=bool)
+        regions = template.region_of(yx)
+        if self.colour is not None:
+            extension = in_yolk_extension(template, yx)
+            regions[extension] = "yolk"
+            injected |= extension & (site == "yolk")
         # The first detector's foci were counted wherever they lay, and an upgrade changes no count.
         anywhere = self.settings.count_injection_region or self.colour is None
         return points.assign(
             template_y=yx[:, 0],
             template_x=yx[:, 1],
-            region=template.region_of(yx).astype(str),
+            region=regions.astype(str),
             injection_distance=np.hypot(*(yx - injection_site(self.settings)).T),
             in_injection_region=injected,
             metastasis=(points["kind"] == FOCUS) & (anywhere | ~injected),

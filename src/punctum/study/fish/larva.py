@@ -75,6 +75,7 @@ class Larva(Specimen):
         "searched_at",
         "colours",
         "outlined",
+        "beside",
         "body_channel",
         "neighbours",
     )
@@ -89,6 +90,8 @@ class Larva(Specimen):
     """The user's changes to each colour's objects."""
     outlined: str = ""
     """The key of the thresholds and edits that made the objects in its point table."""
+    beside: dict[str, int] | None = None
+    """How many objects of each colour lie beside it, and so do not count."""
 
     body_channel: BodyChannel | None = None
     neighbours: tuple[Landmarks, ...] = ()

@@ -93,6 +93,12 @@ OF_TUMOUR: tuple[Measure[LarvaResult], ...] = (
         lambda r: r.all_foci["in_injection_region"].sum(),
     ),
     Measure(
+        "specks_beside",
+        "Specks beside the larva",
+        "The objects that lie close to it, off its body and fins, and count for nothing",
+        lambda r: (r.specimen.beside or {}).get(r.role, np.nan),
+    ),
+    Measure(
         "mass_area",
         "Injected mass",
         "The injected mass's area, or 0 if there is none",

@@ -104,14 +104,17 @@ def outlined(
     if signals is None:
         signals = signals_of(larva, read_stacks(larva.image_paths, settings, False), settings)
     rows: list[tuple[object, ...]] = []
+    beside = {}
     for role, imaging in imagings.items():
         level = imaging.threshold.level
-        objects = objects_of(larva, role, signals[role], imaging.threshold, settings).counted
+        found = objects_of(larva, role, signals[role], imaging.threshold, settings)
+        objects, beside[role] = found.counted, sum(one.is_beside for one in found.near_misses)
         for one, measured in zip(objects, measure(signals[role], objects, level), strict=True):
             about = role, one.kind, one.source, one.score, level, one.pixels.text()
             rows.append((*measured, len(rows) + 1, *about))
     table = pd.DataFrame(rows, columns=COLUMNS).astype({"id": int, "voxels": float})
-    return replace(larva.with_points(table), outlined=outline_key(larva, imagings, settings))
+    key = outline_key(larva, imagings, settings)
+    return replace(larva.with_points(table), outlined=key, beside=beside)
 
 
 def outline_all(study: Study[Larva], progress: Progress, workers: Workers) -> list[Problem]:
@@ -156,4 +159,4 @@ def with_objects_of(new: Larva, now: Larva) -> Larva:
     """Store objects with their key, which tells if the larva was edited while they were made."""
     if now.outlined == new.outlined or now.detected != new.detected:
         return now
-    return replace(now, point_table=new.point_table, outlined=new.outlined)
+    return replace(now, point_table=new.point_table, outlined=new.outlined, beside=new.beside)

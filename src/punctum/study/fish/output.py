@@ -164,13 +164,14 @@ def _limits(tables: Tables) -> list[str]:
     limited = {
         f"Over {SATURATED_PERCENT}% of the signal is saturated, so intensities are too low "
         "and areas may be too large": larvae["saturated_percent"] > SATURATED_PERCENT,
+        "Bright specks beside the body were not counted": larvae["specks_beside"] > 0,
         "Partly out of frame, and counted for what was seen": larvae["seen_percent"] < 100,
         "Overlapped by another larva, and counted without the part that they share": (
             larvae["overlap_percent"] > 0
         ),
     }
     notes = [
-        f"{why}: {listed(dict.fromkeys(larvae.loc[rows, 'image']))}."
+        f"{listed(dict.fromkeys(larvae.loc[rows, 'image']))}: {why}."
         for why, rows in limited.items()
         if rows.any()
     ]

@@ -100,6 +100,7 @@ KIND = Kind(
     find=pair_files,
     detector=Detector(DETECTOR_VERSION, _read, _find, _settle),
     cells=_cells,
+    leading_cells=3,
     output=_output,
     write_sample=_write_sample,
     check=_check,

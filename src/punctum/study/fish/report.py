@@ -115,14 +115,14 @@ def _left_out(larvae: Sequence[LarvaResult]) -> list[str]:
                 f"{larva.doubts} Left out until someone has looked at this doubtful registration"
             )
             names[doubt].append(larva.specimen.name)
-    return [f"{cause}: {listed(dict.fromkeys(each))}." for cause, each in names.items()]
+    return [f"{listed(dict.fromkeys(each))}: {cause}." for cause, each in names.items()]
 
 
 def _remarks(tables: Tables) -> list[str]:
     pooled = (result.specimen for result in tables.results if not result.left_out)
     unknown = len({larva.image_name for larva in pooled if larva.pixel_size_nm is None})
-    larvae = count_of(unknown, "image")
-    remark = f"The pixel size of {larvae} is unknown, so lengths and areas there are in pixels."
+    images = count_of(unknown, "image")
+    remark = f"The pixel size of {images} is unknown, so lengths and areas there are in pixels."
     return [remark] if unknown else []
 
 
