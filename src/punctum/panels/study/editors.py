@@ -34,7 +34,7 @@ def review_controls(panel: Panel, workspace: Workspace, kind: str) -> list[QWidg
     from punctum.panels.fish.tools import ObjectTools
 
     editor = workspace.member(FishEditor)
-    return [part(panel, editor) for part in (ThresholdControls, ObjectTools, LarvaControls)]
+    return [part(panel, editor) for part in (LarvaControls, ThresholdControls, ObjectTools)]
 
 
 @cache
