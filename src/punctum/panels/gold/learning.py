@@ -58,7 +58,8 @@ class LearningControls(Column):
 
     def apply(self) -> None:
         """Make the changes that are on show."""
-        assert self._waiting is not None
+        if self._waiting is None:
+            return
         study, preview = self._waiting
         self.discard()
         self._change(partial(learning.apply_lesson, study, preview), "Learnt.")

@@ -63,7 +63,7 @@ class Sources(Column):
         reopen = button(
             "Reopen",
             "Go on with this study.",
-            lambda: self.open_study(Path(self.recent.currentData())),
+            self._on_reopen_clicked,
         )
         self._recent_line = self.row(self.recent, reopen)
         self.layer_choice = LayerChoice(
@@ -74,7 +74,7 @@ class Sources(Column):
         use_layer = button(
             "Use layer",
             "Add this layer's features as a tube.",
-            lambda: self.add_layer(self.layer_choice.layer),
+            self._on_use_layer_clicked,
         )
         self._layer_line = self.row(self.layer_choice, use_layer)
         self.status = self.add(sentence())
@@ -170,6 +170,14 @@ class Sources(Column):
         if self._session.may_close(self):
             self._session.use(study)
             self.opened.emit()
+
+    def _on_reopen_clicked(self) -> None:
+        if folder := self.recent.currentData():
+            self.open_study(Path(folder))
+
+    def _on_use_layer_clicked(self) -> None:
+        if (layer := self.layer_choice.layer) is not None:
+            self.add_layer(layer)
 
     def _on_open_clicked(self) -> None:
         if paths := dialogs.open_files(self, "Open tubes or a sheet", FILE_PATTERNS):

@@ -96,10 +96,10 @@ class GateTree(Column):
         self.tree.expandAll()
 
     def _selected(self) -> str:
-        name = str(self.tree.currentItem().data(0, NAME))
-        if name == UNGATED.name:
+        item = self.tree.currentItem()
+        if item is None or item.data(0, NAME) == UNGATED.name:
             raise InputError("Click a gate in the list first.")
-        return name
+        return str(item.data(0, NAME))
 
     def _on_renamed(self) -> None:
         for old, item in list(self.items.items()):
