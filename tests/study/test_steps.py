@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tifffile
+from experiments import plant
 from roifile import ImagejRoi
 
 from punctum.base.errors import InputError
@@ -12,8 +13,11 @@ from punctum.io.marked import FrameError
 from punctum.io.points import UnitError
 from punctum.spatial import corrections
 from punctum.spatial.window import Window
-from punctum.study import configure, new_study, refresh, study_for
+from punctum.store.workers import Workers
+from punctum.study import configure, detect_all, new_study, open_study, refresh, study_for
 from punctum.study.output import Output
+from punctum.study.registry import kind_named
+from punctum.study.results import Snapshot
 from punctum.study.writing import write_output
 
 POINTS = "X,Y\n10,20\n50,60\n"
@@ -204,3 +208,33 @@ def test_a_larvas_pixel_size_in_micrometres_is_not_taken_for_nanometres(tmp_path
     with pytest.raises(ValueError, match="give 2500"):
         configure(study, pixel_size=2.5)
     assert "pixel_size" not in study.settings
+
+
+def test_a_study_that_was_only_opened_gives_way_to_another_kind(tmp_path):
+    plant(tmp_path, {"a.tif": 2})
+    refresh(study_for(tmp_path, "fish"), tmp_path)
+    study = study_for(tmp_path, "gold")
+    refresh(study, tmp_path)
+    assert (open_study(study.folder).kind, len(study.specimens)) == ("gold", 1)
+
+    configure(study, diameter="10px")
+    with pytest.raises(InputError, match="To start afresh"):
+        study_for(tmp_path, "fish")
+    assert open_study(study.folder).settings == {"diameter": "10px"}
+
+
+def test_a_later_report_gives_the_reason_why_detection_failed(tmp_path):
+    tifffile.imwrite(
+        tmp_path / "stack.tif",
+        np.ones((5, 64, 64), np.uint8),
+        imagej=True,
+        metadata={"axes": "ZYX"},
+    )
+    study, kind = study_for(tmp_path, "gold"), kind_named("gold")
+    refresh(study, tmp_path, changes={"diameter": "10px"})
+    (failure,) = detect_all(study, kind.detector, workers=Workers(1)).problems
+    assert Snapshot(open_study(study.folder), kind).selection.problems == [failure]
+
+    configure(study, plane=2)
+    (problem,) = Snapshot(study, kind).selection.problems
+    assert "Not yet detected" in problem.message

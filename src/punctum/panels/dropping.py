@@ -78,11 +78,12 @@ def open_in_panel(viewer: napari.Viewer, path: Path) -> None:
 def _open_folder(viewer: napari.Viewer, path: Path) -> None:
     from punctum.io.images import is_image
     from punctum.store.listing import list_folder
+    from punctum.study.opening import source_given
     from punctum.study.registry import TITLES
 
-    files = {} if _is_study(path) else list_folder(path).files
+    files = list_folder(path).files if source_given(path) else {}
     images = [name for name, file in files.items() if is_image(file)]
-    if not images and (tubes := list(filter(_is_flow, files.values()))):
+    if not images and not _is_study(path) and (tubes := list(filter(_is_flow, files.values()))):
         _open_tubes(viewer, tubes)
         return
     panel = open_panel(viewer, "Study")

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Generic
 
 import pandas as pd
@@ -11,11 +12,13 @@ from numpy.typing import NDArray
 
 from punctum.base.progress import Progress, no_progress
 from punctum.spatial.corrections import merge_detection
-from punctum.store.cache import keep_files, keep_thumbnail
+from punctum.store.cache import keep_files, keep_thumbnail, kept_file
 from punctum.store.findings import Problem, problem_of
-from punctum.store.selection import changed_inputs, file_problem, is_detectable
+from punctum.store.keys import key_of
+from punctum.store.record import Record
+from punctum.store.selection import changed_inputs, detection_problem, file_problem, is_detectable
 from punctum.store.sharing import another_in, numbered
-from punctum.store.specimen import Detected, S, StudySettings
+from punctum.store.specimen import Detected, S, Specimen, StudySettings
 from punctum.store.study import Study
 from punctum.store.workers import ALL_CORES, Workers, run_tasks
 
@@ -154,6 +157,8 @@ def detect_all(
             searched = due[outcome.name]
             if outcome.error is not None:
                 problems.append(problem_of(searched.name, outcome.error))
+                cause = problems[-1].message.encode()
+                keep_files(study.folder, {_failure_file(searched, settings): cause})
                 continue
             keep_thumbnail(study.folder, searched, outcome.value.thumbnail)
             keep_files(study.folder, outcome.value.kept)
@@ -166,6 +171,17 @@ def detect_all(
     problems += detector.settle(study, progress, workers)
     skipped = tuple(specimen.name for specimen in specimens if specimen.name not in unfinished)
     return BatchResult(tuple(done), skipped, tuple(problems))
+
+
+def last_failures(study_folder: Path, record: Record[S]) -> list[Problem]:
+    """Say why detection failed, for the specimens that it has tried as they now are."""
+    due = (s for s in record.specimens if detection_problem(s, record.settings))
+    causes = {s.name: kept_file(study_folder, _failure_file(s, record.settings)) for s in due}
+    return [Problem(name, cause.decode()) for name, cause in causes.items() if cause]
+
+
+def _failure_file(specimen: Specimen, settings: StudySettings) -> str:
+    return f"{key_of(specimen.key(), settings)}.failed"
 
 
 def _plan(

@@ -30,7 +30,8 @@ def open_study(folder: str | Path) -> Study[Any]:
 def study_for(source: str | Path, kind: str, folder: str | Path | None = None) -> Study[Any]:
     """Open the study of a folder of files, or start one: in ``folder``, or else in a subfolder.
 
-    If ``source`` is itself a study, that is opened.
+    If ``source`` is itself a study, that is opened. A study of another kind gives way if it was
+    only ever opened.
     """
     source = Path(source)
     if folder is None or _is_study(source):
@@ -39,12 +40,29 @@ def study_for(source: str | Path, kind: str, folder: str | Path | None = None) -
         home = Path(folder)
     else:
         home = study_in(source / DEFAULT_FOLDER)
-    if home is None:
-        return _started(source, kind, Path(folder or source / DEFAULT_FOLDER))
-    study = open_study(home)
-    if study.kind != kind:
-        raise InputError(f"{home} holds a {study.kind} study, not a {kind} study.")
-    return study
+    if home is not None:
+        study = open_study(home)
+        if study.kind == kind:
+            return study
+        if not gives_way(study, source):
+            raise InputError(
+                f"{home} holds a {study.kind} study, not a {kind} study. "
+                "To start afresh, move that folder elsewhere."
+            )
+        (home / STUDY_FILE).unlink()
+    return _started(source, kind, Path(folder or source / DEFAULT_FOLDER))
+
+
+def gives_way(study: Study[Any], source: Path) -> bool:
+    """Say whether a folder's study holds nothing that opening the folder does not give again."""
+    return not (
+        _is_study(source)
+        or study.settings
+        or any(
+            s.state != "new" or s.has_count or s.has_hand_work or s.has_typed_cells
+            for s in study.specimens
+        )
+    )
 
 
 def source_given(path: Path) -> Path | None:

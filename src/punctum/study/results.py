@@ -6,6 +6,7 @@ from typing import Generic
 import pandas as pd
 
 from punctum.io.settings import ImportSettings
+from punctum.store.batch import last_failures
 from punctum.store.findings import Findings, by_reason, problem_lines
 from punctum.store.keys import key_of, program_key
 from punctum.store.selection import select
@@ -26,7 +27,8 @@ class Snapshot(Generic[S]):
     def __init__(self, study: Study[S], kind: Kind[S], findings: Findings | None = None) -> None:
         study.follow()
         self._kind, self._record, self._findings = kind, study.record, findings or Findings()
-        self.selection = select(self._record, self._findings.problems)
+        failures = last_failures(study.folder, self._record)
+        self.selection = select(self._record, [*self._findings.problems, *failures])
 
     def key(self, statistics: bool) -> str:
         """Return the key of all that the results are made from."""

@@ -18,6 +18,7 @@ from punctum.study import open_study
 from punctum.study.gold.analysis import analyse
 from punctum.study.gold.measures import image_row
 from punctum.study.gold.pipeline import results
+from punctum.study.registry import TITLES
 
 BARE = (150, 30)
 
@@ -255,3 +256,13 @@ def test_a_correction_key_after_a_click_in_the_sheet_acts_on_the_image(panel, se
     settle()
     assert "No doubtful point is left" in panel.message.text()
     assert not view.findChildren(QLineEdit) and listed(panel, "group")[0] == "control"
+
+
+def test_a_folder_opened_as_the_wrong_kind_opens_as_the_right_one(viewer, settle, folder):
+    panel = open_panel(viewer, "Study")
+    for kind in ("fish", "gold"):
+        panel.kind.setCurrentText(TITLES[kind])
+        panel.open_folder(folder)
+        settle()
+        assert panel.workspace.study.kind == kind
+    assert panel.review.on_view is not None

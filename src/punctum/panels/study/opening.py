@@ -22,7 +22,7 @@ from punctum.store.findings import Findings
 from punctum.store.places import study_of
 from punctum.store.study import Study
 from punctum.store.workers import Workers
-from punctum.study.opening import open_study, source_given, study_for
+from punctum.study.opening import gives_way, open_study, source_given, study_for
 from punctum.study.receptors.homes import is_flow_study
 from punctum.study.registry import kind_named
 from punctum.study.steps import configure, refresh
@@ -47,6 +47,10 @@ class Opener(QObject):
             return
         if study is None or study.folder != existing:
             study = open_study(existing) if existing else self._start(source, kind)
+        if existing and study is not None and study.kind != kind and gives_way(study, source):
+            study = self._start(source, kind)
+            if study is not None:
+                self._workspace.set_study(study)  # The one before it has no file to follow.
         if study is not None:
             self.scan(study, source_given(source))
 
