@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import tifffile
 from app_model.types._constants import OperatingSystem
-from mouse import CTRL, LEFT, NO_KEY, canvas, key, on_screen, type_into
+from mouse import CTRL, LEFT, NO_KEY, canvas, key, on_screen, press, type_into
 from napari.layers import Points
 from napari.utils.notifications import notification_manager
 from npe2 import PluginManager
@@ -134,13 +134,94 @@ def test_on_a_mac_cmd_z_undoes(viewer, settle, monkeypatch):
     assert len(editor.specimen.points) == 0
 
 
-def test_a_czi_of_a_larva_opens_with_its_channels_in_their_roles(viewer, settle, tmp_path):
+def write_larva(path, pixel_size_m):
     larva = sample_larva()
     planes = {"T PMT": larva.brightfield, "EGFP": larva.fluorescence}
-    with czi.create_czi(str(tmp_path / "a.czi")) as file:
+    scale = {"scale_x": pixel_size_m, "scale_y": pixel_size_m}
+    with czi.create_czi(str(path)) as file:
         for number, plane in enumerate(planes.values()):
             file.write(plane.astype("uint16")[..., None], plane={"C": number})
-        file.write_metadata(channel_names=dict(enumerate(planes)), scale_x=4e-6, scale_y=4e-6)
+        file.write_metadata(channel_names=dict(enumerate(planes)), **scale)
+    return path
+
+
+def open_each(viewer, settle, *paths):
+    for path in paths:
+        viewer.open(path, plugin="napari-punctum")
+        QApplication.processEvents()
+        settle()
+
+
+def chosen(panel):
+    return [choice.currentText() for choice in panel.source.choices.values()]
+
+
+def test_a_second_larva_puts_the_first_away_with_its_corrections(viewer, settle, tmp_path):
+    open_each(viewer, settle, write_larva(tmp_path / "a.czi", 3e-6))
+    panel = docked(viewer, "Fish metastases")
+    press(panel, "Detect")
+    press(panel, "Flip belly")
+    press(panel, "Detect")
+    settle()
+    first, result = panel.editor.specimen, panel.results.output.tables["foci"]
+    open_each(viewer, settle, write_larva(tmp_path / "b.czi", 4e-6))
+    assert (panel.results.output, panel.source.pixel_size.text()) == (None, "4")
+    assert [layer.name[0] for layer in viewer.layers] == list("aabb")
+
+    panel.source.pixel_size.setText("5")
+    panel.source.pixel_size.setModified(True)
+    panel.source.pixel_size.editingFinished.emit()
+    panel.detect()  # Before the layers have been read.
+    settle()
+    assert (panel.editor.specimen.pixel_size_nm, panel.editor.has_count) == (5000, True)
+    panel.editor.show(panel.editor.open_images[0])
+    settle()
+    assert first.has_hand_work
+    assert panel.editor.specimen == first
+    assert panel.results.output.tables["foci"].equals(result)
+    assert (chosen(panel), panel.source.pixel_size.text()) == (["a.czi T PMT", "a.czi EGFP"], "3")
+
+
+def test_a_stack_puts_a_micrograph_away_with_its_points(viewer, settle):
+    image = viewer.add_image(MADE.image)
+    panel = open_panel(viewer, "Gold particles")
+    settle()
+    panel.editor.edit_points(lambda table: corrections.add(table, [[5.0, 5.0]]))
+    settle()
+    viewer.add_image(np.stack([MADE.image] * 2))
+    settle()
+    assert (panel.editor.opened, panel.results.view.output, len(viewer.layers)) == (None, None, 2)
+    panel.source.use_layer(image)
+    assert len(panel.editor.specimen.points) == 1
+
+
+def test_the_fish_panel_turns_to_the_newest_file(viewer, settle, data_dir):
+    open_each(viewer, settle, data_dir / "vendor/cluster.nd2")
+    panel = docked(viewer, "Fish metastases")
+    assert (panel.source.pixel_size.text(), panel.source.pixel_size.isEnabled()) == (
+        "0.167809",
+        True,
+    )
+    open_each(viewer, settle, data_dir / "vendor/RGB-multichannel.czi")
+    assert chosen(panel) == ["RGB-multichannel.czi Bright", "none"]
+    assert panel.source.pixel_size.text() == "2.95849"
+
+
+def test_stacks_share_the_scale_bar_and_the_sliders(viewer, settle, data_dir):
+    earlier = len(notification_manager.records)
+    names = ["xyz__multiple_images.czi", "wavelength_sweep.lif"]
+    open_each(viewer, settle, *(data_dir / "vendor" / name for name in names))
+    assert (unit(viewer), viewer.dims.nsteps[0]) == ("nanometer", 20)
+    viewer.dims.set_current_step(0, 19)
+    open_each(viewer, settle, data_dir / "vendor/cluster.nd2")
+    assert (unit(viewer), viewer.dims.nsteps[:2]) == ("nanometer", (3, 20))
+    assert viewer.layers[-1].scale[-1] == pytest.approx(167.809)
+    assert viewer.dims.point[1] <= 9
+    assert not [note for note in notification_manager.records[earlier:] if "units" in note.message]
+
+
+def test_a_czi_of_a_larva_opens_with_its_channels_in_their_roles(viewer, settle, tmp_path):
+    write_larva(tmp_path / "a.czi", 4e-6)
     drop(viewer, tmp_path / "a.czi")
     settle()
     panel = docked(viewer, "Fish metastases")

@@ -10,10 +10,12 @@ from punctum.panels.kit.layers import STRETCH
 CHANNEL_COLOURS = ("gray", "green", "magenta", "cyan", "yellow", "red", "blue")
 
 
-def image_layers(image: Image) -> list[tuple[Any, ...]]:
-    """Return the layer data of each channel."""
+def image_layers(image: Image, in_planes: bool = False) -> list[tuple[Any, ...]]:
+    """Return the layer data of each channel. ``in_planes`` leaves out the depth of a stack."""
     axes = image.axes.replace("C", "").replace("S", "")
-    sizes = dict(zip("YX", image.pixel_sizes_nm, strict=True)) | {"Z": image.z_step_nm}
+    sizes = dict(zip("YX", image.pixel_sizes_nm, strict=True)) | {
+        "Z": None if in_planes else image.z_step_nm
+    }
     metadata: dict[str, object] = {
         "pixel_size_nm": image.pixel_size_nm,
         "path": address(image.path, image.part),

@@ -10,11 +10,11 @@ from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QApplication
 
 from punctum.base.errors import InputError
-from punctum.io.images import is_image, list_parts, read_image
+from punctum.io.images import address, is_image, list_parts, read_image
 from punctum.panels.dropping import LIGHT_SUFFIXES, is_ours, open_in_panel
 from punctum.panels.image_layers import image_layers
 from punctum.panels.kit import open_panel
-from punctum.panels.kit.scene import expect_image
+from punctum.panels.kit.scene import count_in_planes, expect_image, turn_to
 
 LayerData = list[tuple[Any, ...]]
 NO_LAYERS: LayerData = [(None,)]
@@ -47,14 +47,20 @@ def _read_image(path: Path) -> LayerData:
 
         panel = open_panel(viewer, name)
         QApplication.processEvents()  # The panel narrows the canvas.
-        viewer.reset_view()
+        source = address(image.path, image.part)
+        if layers := [x for x in viewer.layers if x.metadata.get("path") == source]:
+            turn_to(viewer, layers[-1])
         if any(said):
             panel.say(" ".join(filter(None, said)))
 
-    if (viewer := napari.current_viewer()) is not None:
-        expect_image(viewer, image.pixel_size_nm)
-        _soon(viewer, show_panel)
-    return image_layers(image)
+    if (viewer := napari.current_viewer()) is None:
+        return image_layers(image)
+    in_planes = image.planes > 1 and viewer.layers.ndim > 2
+    if in_planes:
+        count_in_planes(viewer)
+    expect_image(viewer, image.pixel_size_nm)
+    _soon(viewer, show_panel)
+    return image_layers(image, in_planes)
 
 
 def _open_in_panel(path: Path) -> LayerData:

@@ -15,6 +15,7 @@ from punctum.base.errors import InputError
 from punctum.base.progress import Progress
 from punctum.base.settings import Settings
 from punctum.base.text import error_text
+from punctum.panels.kit.layers import is_own
 from punctum.panels.kit.worker import Runner, explain
 from punctum.panels.workspace import Workspace, may_leave, offer_to_save
 from punctum.store.batch import EARLIER_DETECTOR, Detection, Images
@@ -143,7 +144,7 @@ class Editor(QObject, Generic[S]):
         for other in [other for other in self.open_images if other is not opened]:
             if other.draft is None:
                 other.images = {}  # Read again when needed, so that memory stays flat.
-            elif not other.unsaved and other.layer not in self.viewer.layers:
+            elif not other.unsaved and self._is_deleted(other.layer):
                 self.open_images.remove(other)
                 other.draft.discard()
         if opened is not None and opened not in self.open_images:
@@ -343,6 +344,10 @@ class Editor(QObject, Generic[S]):
         for opened in self.open_images:
             if opened.draft is not None:
                 opened.draft.discard()
+
+    def _is_deleted(self, layer: Image | None) -> bool:
+        """Our own layers come and go with the image on view, so only the user's count."""
+        return layer is None or not (is_own(layer) or layer in self.viewer.layers)
 
     def _reverse(self, step: Callable[[Study[S]], str], done: str, verb: str) -> None:
         self.finish_drawing()

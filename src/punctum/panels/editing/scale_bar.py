@@ -1,5 +1,6 @@
 """Measuring the pixel size on an image's scale bar."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,22 @@ BAR = "scale bar"
 
 
 class ScaleBar(QObject):
-    """A button, and the line that the user then draws. ``example`` is a usual bar's length."""
+    """A button, and the line that the user then draws. ``example`` is a usual bar's length.
 
-    def __init__(self, panel: Panel, editor: ImageView[Any], example: str) -> None:
+    ``with_image`` puts the image on view, where it may not be yet, and then calls its argument.
+    """
+
+    def __init__(
+        self,
+        panel: Panel,
+        editor: ImageView[Any],
+        example: str,
+        with_image: Callable[[Callable[[], object]], object] = lambda then: then(),
+    ) -> None:
         super().__init__(panel)
         self._panel, self._editor, self._example = panel, editor, example
         tooltip = "Then drag a line along the image's scale bar."
-        self.button = panel.button("Scale bar", tooltip, self.measure)
+        self.button = panel.button("Scale bar", tooltip, lambda: with_image(self.measure))
         self._bar_drawn = Debounced(self, panel.guarded(self._on_bar_drawn))
 
     def measure(self) -> None:

@@ -10,6 +10,7 @@ from napari.utils.events import Event
 from numpy.typing import NDArray
 from qtpy.QtCore import Signal
 
+from punctum.panels.editing.choice import is_users_image
 from punctum.panels.editing.editor import Editor, OpenImage
 from punctum.panels.kit.keys import binding
 from punctum.panels.kit.layers import (
@@ -33,6 +34,8 @@ FRAME_PER_DIAMETER = 150
 """Sizes the markers of points whose size is unknown."""
 POINT_COLOUR = "#00e5ff"
 REVIEW_SPAN_RADII = 36
+TAKE_UP_MS = 20
+"""Lets a panel turn to a new image first, which keeps our layers and the user's looks on them."""
 
 Keys = dict[str, Callable[[], object]]
 
@@ -62,6 +65,8 @@ class ImageView(Editor[S]):
         self.redraw_soon = Debounced(self, lambda: self.safely(self.redraw))
         self.changed.connect(self.redraw_soon.request)
         self.changed.connect(self._calibrate)
+        self._covered: OpenImage[S] | None = None
+        self._give_way_soon = Debounced(self, lambda: self.safely(self._give_way), TAKE_UP_MS)
 
     def radius(self) -> float:
         """Return the distance within which two points are the same thing, in pixels."""
@@ -166,7 +171,16 @@ class ImageView(Editor[S]):
             self._bind_keys(layer)
 
     def _on_layer_inserted(self, event: Event) -> None:
-        self._bind_keys(event.value)
+        layer = event.value
+        self._bind_keys(layer)
+        if self.opened and is_users_image(layer) and layer.visible and not layer.source.parent:
+            self._covered = self.opened
+            self._give_way_soon.request()
+
+    def _give_way(self) -> None:
+        """Put away an image that a new one covers, lest its numbers be read as the new one's."""
+        if self._covered is not None:
+            self.show(None)
 
     def _bind_keys(self, layer: Layer) -> None:
         owner, _, key = layer.metadata.get(KEY, "").partition("/")
@@ -181,6 +195,7 @@ class ImageView(Editor[S]):
         return on_key
 
     def _show(self, before: OpenImage[S] | None) -> None:
+        self._covered = None
         if before is not None:
             self._follow_placement(before.layer, "disconnect")
         if self.opened is None:

@@ -36,6 +36,7 @@ class FishPanel(Panel):
         self.editor = workspace_of(self.viewer).member(FishEditor)
         self.form = SettingsForm(FishSettings, sliders=["sensitivity"])
         self._form_settings: FishSettings | None = None
+        self._shown_for = self.editor.opened
         self.body.add(Recovery(self, {"fish": self.editor}.get))
         self._add_image_step()
         self._add_detection_step()
@@ -73,10 +74,7 @@ class FishPanel(Panel):
 
     def detect(self) -> None:
         """Find the larva and its foci, keeping every correction."""
-        if self.source.pending or self.editor.opened is None:
-            self.source.use_layers(then=self.detect)
-        else:
-            self.editor.detect(self.runner)
+        self.source.with_larva(lambda: self.editor.detect(self.runner))
 
     def set_injection_region(self, name: str) -> None:
         """Say where the cells were injected. That decides which spot is the mass."""
@@ -124,6 +122,9 @@ class FishPanel(Panel):
             self.editor.set_settings(settings)
 
     def _on_editor_changed(self) -> None:
+        if self.editor.opened is not self._shown_for:
+            self._shown_for = self.editor.opened
+            self.results.show_output(None)
         if (settings := self.editor.settings) != self._form_settings:
             self._form_settings = settings
             self.form.set_value(settings)

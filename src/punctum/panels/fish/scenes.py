@@ -8,6 +8,7 @@ from napari.utils.events import Event
 from qtpy.QtCore import QObject
 
 from punctum.panels.kit.layers import KEY
+from punctum.panels.kit.scene import fit_view
 from punctum.panels.kit.worker import Debounced
 from punctum.panels.template_layers import OFF_SCENE, OWNER
 
@@ -51,7 +52,7 @@ class Scenes:
         """Fit the view to the scene's images."""
         images = [x for x in self._viewer.layers if isinstance(x, Image)]
         if shown := [layer for layer in images if self._scene_of(layer) == self.current]:
-            self._viewer.fit_to_view(layers=shown)
+            fit_view(self._viewer, shown)
 
     def _scene_of(self, layer: Layer) -> str | None:
         owner = TEMPLATE if OWNER in layer.metadata else layer.metadata.get(KEY, "").split("/")[0]

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from napari.layers import Image
@@ -46,7 +47,9 @@ class SourceControls(Column):
         self._panel, self._editor = panel, editor
         self._reader = panel.add_runner()
         self.pending = False
+        self._waiting: tuple[list[Image], list[Callable[[], object]]] = [], []
         self._shown_for = editor.opened
+        self._layers_of: WeakKeyDictionary[OpenImage[Larva], dict[str, Image]] = WeakKeyDictionary()
         self.choices = {
             role: LayerChoice(panel.viewer, is_users_image, tooltip, none="none")
             for role, tooltip in TOOLTIPS.items()
@@ -59,7 +62,7 @@ class SourceControls(Column):
         self.field("Larva on view", self.choice)
         self.pixel_size = line_edit("unknown", "A pixel's side. Empty keeps all results in pixels.")
         self.pixel_size.editingFinished.connect(panel.guarded(self._on_size_typed))
-        self.bar = ScaleBar(panel, editor, "500 µm")
+        self.bar = ScaleBar(panel, editor, "500 µm", self.with_larva)
         self.field("Pixel size (µm)", self.pixel_size, self.bar.button)
         self._guess_soon = Debounced(self, panel.guarded(self._guess_layers))
         panel.relay(panel.viewer.layers.events.inserted, self._on_layer_inserted)
@@ -88,18 +91,26 @@ class SourceControls(Column):
         self._editor.show(opened)
         self.pending = False
 
+    def with_larva(self, then: Callable[[], object]) -> None:
+        """Act on the larva on view, after putting any newly chosen layers there."""
+        if self.pending or self._editor.opened is None:
+            self.use_layers(then)
+        else:
+            then()
+
     def use_layers(self, then: Callable[[], object] = lambda: None) -> None:
         """Work on the chosen layers, and ``then`` go on."""
         editor, settings = self._editor, self._editor.settings
-        layers: dict[str, Image] = {
-            role: c.layer for role, c in self.choices.items() if c.layer is not None
-        }
-        if not layers:
+        if not (layers := self._chosen()):
             raise InputError("Open a larva's images, or choose its layers.")
         stack = list(layers.values())
+        # A size that was typed just before Detect was pressed still waits for these layers.
+        earlier = self._waiting[1] if self._reader.busy and self._waiting[0] == stack else []
+        waiting = [*earlier, then]
+        self._waiting = stack, waiting
 
         def show(opened: OpenImage[Larva]) -> None:
-            editor.users_layers[opened] = stack
+            editor.users_layers[opened], self._layers_of[opened] = stack, layers
             if opened.layer is None or opened.layer not in stack:
                 stack[0].visible = False  # Its channels are shown apart.
             elif len(stack) > 1:
@@ -107,7 +118,8 @@ class SourceControls(Column):
                 if stack[-1].colormap.name == "gray" and not stack[-1].rgb:
                     stack[-1].colormap = "green"
             self.open(opened)
-            then()
+            for action in waiting:
+                action()
 
         known = [d for d in editor.open_images if editor.users_layers.get(d) == stack]
         if known and known[0].images.keys() >= layers.keys():
@@ -117,19 +129,39 @@ class SourceControls(Column):
                 lambda _: _from_layers(layers, settings), lambda read: show(editor.start(*read))
             )
 
+    def _chosen(self) -> dict[str, Image]:
+        return {role: c.layer for role, c in self.choices.items() if c.layer is not None}
+
+    def _choose(self, layers: dict[str, Image]) -> None:
+        for role, choice in self.choices.items():
+            layer = layers.get(role)
+            choice.choose(layer if layer in self._panel.viewer.layers else None)
+
     def _on_choice_changed(self, choice: LayerChoice) -> None:
         if choice.layer is not None:  # A deleted layer must not take the user off their larva.
             self._on_chosen()
+        self._show_size()
 
     def _on_chosen(self, *_: object) -> None:
-        self.pending = any(choice.layer is not None for choice in self.choices.values())
+        self.pending = bool(self._chosen())
+        self._show_size()
 
     def _on_editor_changed(self) -> None:
-        if self._editor.opened is not self._shown_for:
-            self._shown_for, self.pending = self._editor.opened, False
-        size = self._shown_for.specimen.pixel_size_nm if self._shown_for else None
+        if (opened := self._editor.opened) is not self._shown_for:
+            if opened is not None:
+                self._choose(self._layers_of.get(opened, {}))
+            self._shown_for, self.pending = opened, False
+        self._show_size()
+
+    def _show_size(self) -> None:
+        """Show the pixel size of what Detect would work on."""
+        opened, layers = self._editor.opened, list(self._chosen().values())
+        if layers and (self.pending or opened is None):
+            size = pixel_size_of(layers[-1])
+        else:
+            size = opened.specimen.pixel_size_nm if opened else None
         for control in (self.pixel_size, self.bar.button):
-            control.setEnabled(self._shown_for is not None)
+            control.setEnabled(opened is not None or bool(layers))
         self.pixel_size.setText(f"{size / NM_PER_UNIT['um']:.6g}" if size else "")
 
     def _on_size_typed(self) -> None:
@@ -137,7 +169,7 @@ class SourceControls(Column):
             self.pixel_size.setModified(False)
             text = self.pixel_size.text().strip()
             size = parse_number(text, "The pixel size") * NM_PER_UNIT["um"] if text else None
-            self._editor.set_pixel_size(size)
+            self.with_larva(partial(self._editor.set_pixel_size, size))
 
     def _on_layer_inserted(self, event: Event) -> None:
         if is_users_image(event.value):
@@ -152,8 +184,7 @@ class SourceControls(Column):
         fresh = [layer for layer in images if not any(layer in stack for stack in pairs)]
         if not fresh:
             return
-        of_one_file = [x for x in fresh if _file_of(x) and _file_of(x) == _file_of(fresh[-1])]
-        fresh = of_one_file if len(of_one_file) > 1 else fresh[-2:]
+        fresh = _newest_larva(fresh, images)
         if len(_small_channels(fresh[-1])) > 1:
             roles: dict[str, int] = dict.fromkeys(channels.ROLES, len(fresh) - 1)
         else:
@@ -161,9 +192,30 @@ class SourceControls(Column):
                 names = [layer.name for layer in fresh]
                 roles = channels.assign_roles(names, lambda n: _small(fresh[n]), FishSettings())
             except InputError:
-                return  # The user chooses.
-        for role, choice in self.choices.items():
-            choice.choose(fresh[roles[role]] if role in roles else None)
+                roles = _only_brightfield(fresh)
+                self._panel.say("Choose the layers that show the larva and its cells.")
+        self._choose({role: fresh[number] for role, number in roles.items()})
+
+
+def _newest_larva(fresh: list[Image], images: list[Image]) -> list[Image]:
+    """Return the channels of the newest file or, if it has one, any layer that may go with it."""
+
+    def of_its_file(layer: Image, among: list[Image]) -> list[Image]:
+        return [x for x in among if _file_of(x) and _file_of(x) == _file_of(layer)]
+
+    newest = fresh[-1]
+    if len(own := of_its_file(newest, fresh)) > 1:
+        return own
+    if len(fresh) == 1 or len(of_its_file(fresh[-2], images)) > 1:
+        return [newest]
+    before, size = pixel_size_of(fresh[-2]), pixel_size_of(newest)
+    return [newest] if before and size and not np.isclose(before, size, rtol=0.01) else fresh[-2:]
+
+
+def _only_brightfield(layers: list[Image]) -> dict[str, int]:
+    """Where looks cannot tell the roles, propose the last layer that is named a brightfield."""
+    named = [n for n, x in enumerate(layers) if channels.role_named(x.name) == BRIGHTFIELD]
+    return {BRIGHTFIELD: named[-1]} if named else {}
 
 
 def _from_files(paths: list[Path], settings: FishSettings) -> _Read:

@@ -10,6 +10,9 @@ from napari.layers import Layer
 
 from punctum.panels.kit.layers import STRETCH, has_length_unit
 
+FILL = 0.95
+"""The share of the canvas that a fitted image spans."""
+
 
 def calibrate_scene(viewer: napari.Viewer, image: Layer, pixel_size_nm: float | None) -> None:
     """Make the scale bar right for an image. One that another reader calibrated is left so."""
@@ -28,10 +31,41 @@ def expect_image(viewer: napari.Viewer, pixel_size_nm: float | None) -> None:
 
 def admit(viewer: napari.Viewer, layer: Layer) -> None:
     """Give the scene the unit of a layer that has come unannounced."""
+    depths = {(x.units[:-2], tuple(x.scale[:-2])) for x in viewer.layers if x.ndim > 2}
+    if len(depths) > 1:
+        count_in_planes(viewer)
     if not has_length_unit(layer):
         _stretch(viewer, None)
     elif STRETCH in layer.metadata:
         _stretch(viewer, layer.metadata[STRETCH], layer)
+
+
+def count_in_planes(viewer: napari.Viewer) -> None:
+    """Take the depth from the stacks that we read, so that other stacks can share their sliders."""
+    for layer in viewer.layers:
+        if "pixel_size_nm" in layer.metadata and np.any(layer.scale[:-2] != 1):
+            stacked = layer.ndim - 2
+            layer.units = (*["pixel"] * stacked, *layer.units[-2:])
+            layer.scale = (*[1.0] * stacked, *layer.scale[-2:])
+
+
+def turn_to(viewer: napari.Viewer, image: Layer) -> None:
+    """Fit the view to an image, and bring back any slider that is past the end of its stack."""
+    first, last = image.extent.world[:, :-2]
+    for axis, low, high in zip(range(-image.ndim, -2), first, last, strict=True):
+        if not low <= viewer.dims.point[axis] <= high:
+            viewer.dims.set_point(axis, (low + high) / 2)
+    fit_view(viewer, [image])
+
+
+def fit_view(viewer: napari.Viewer, layers: list[Layer]) -> None:
+    """Fit the view to some layers. napari's own way fails if another layer has more axes."""
+    if max(layer.ndim for layer in layers) == viewer.dims.ndim:
+        viewer.fit_to_view(layers=layers)
+        return
+    first, last = viewer.layers.get_extent(layers).world[:, -2:]
+    camera, sides = viewer.scene.camera, np.maximum(last - first, 1e-9)
+    camera.center, camera.zoom = tuple((first + last) / 2), FILL * min(viewer.canvas.size / sides)
 
 
 def _is_stretchable(layer: Layer) -> bool:
