@@ -238,3 +238,11 @@ def test_a_later_report_gives_the_reason_why_detection_failed(tmp_path):
     configure(study, plane=2)
     (problem,) = Snapshot(study, kind).selection.problems
     assert "Not yet detected" in problem.message
+
+
+def test_an_image_past_the_limit_is_refused_before_it_is_read(tmp_path, monkeypatch):
+    tifffile.imwrite(tmp_path / "vast.tif", np.ones((20, 20), np.uint8))
+    monkeypatch.setattr("punctum.io.images.MAX_VALUES", 399)
+    monkeypatch.setattr("punctum.store.links._checksum", lambda *_: pytest.fail("It was read."))
+    (problem,) = refresh(study_for(tmp_path, "gold"), tmp_path).problems
+    assert "more than the limit" in problem.message

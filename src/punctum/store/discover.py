@@ -106,10 +106,13 @@ class Look(Generic[S]):
             progress(0.7 * done / len(found), f"Looking at {item.name}")
             paths = {r: absolute(p) for r, p in (item.images or {MARKED: item.marks[0]}).items()}
             try:
+                if item.images and links.keys().isdisjoint(paths.values()):
+                    for path in paths.values():  # Refuse by the header, before all of it is read.
+                        read_image_info(path)
                 own = {
                     r: links[p].renewed() if p in links else Link.to(p) for r, p in paths.items()
                 }
-            except OSError as error:
+            except (ValueError, OSError) as error:
                 self.findings.problems.append(problem_of(item.name, error))
             else:
                 seen.append(_Seen(item, own))
