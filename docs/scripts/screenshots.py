@@ -5,6 +5,7 @@ import os
 import runpy
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).parent
@@ -37,7 +38,9 @@ def main() -> int:
     parser.add_argument("--out", type=Path, default=HERE.parent / "images")
     arguments = parser.parse_args()
     if len(arguments.names) == 1:
-        shoot(arguments.names[0], arguments.theme, arguments.out)
+        with tempfile.TemporaryDirectory() as data:
+            os.environ["XDG_DATA_HOME"] = data  # The user's unsaved work would be offered.
+            shoot(arguments.names[0], arguments.theme, arguments.out)
         return 0
     names = arguments.names or sorted(path.stem for path in (HERE / "shots").glob("*.py"))
     command = [sys.executable, __file__, "--theme", arguments.theme, "--out", str(arguments.out)]
