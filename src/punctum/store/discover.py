@@ -10,7 +10,7 @@ from typing import Generic
 from punctum.base.errors import InputError
 from punctum.base.progress import Progress
 from punctum.io.columns import AmbiguousColumnsError, NoCoordinatesError
-from punctum.io.images import read_image_info
+from punctum.io.images import ImageInfo, read_image_info
 from punctum.io.marked import frame_for
 from punctum.io.settings import ImportSettings
 from punctum.store.findings import Findings, listed, problem_of
@@ -188,9 +188,8 @@ class Look(Generic[S]):
     def _described(self, specimen: S, images: dict[str, Link]) -> S:
         infos = [read_image_info(link.address) for link in images.values()]
         self.findings.news.extend(info.message for info in infos if info.message)
-        return relinked(
-            replace(specimen, shape=infos[0].shape), images, self.record.settings, False
-        )
+        shaped = replace(specimen, shape=infos[0].shape)
+        return _on_images(shaped, images, infos, self.record.settings)
 
     def _marked_or_troubled(self, specimen: S, found: Found) -> S:
         try:
@@ -234,18 +233,22 @@ class Look(Generic[S]):
         return kept
 
 
-def relinked(
-    specimen: S, images: dict[str, Link], settings: StudySettings, same_size: bool = True
-) -> S:
-    """Put a specimen on other images, and take the pixel size that they record."""
+def relinked(specimen: S, images: dict[str, Link], settings: StudySettings) -> S:
+    """Put a specimen on other images of its size, and take the pixel size that they record."""
     infos = [read_image_info(link.address) for link in images.values()]
     for info in infos:
-        if same_size and info.shape != specimen.shape:
+        if info.shape != specimen.shape:
             (height, width), (own_height, own_width) = info.shape, specimen.shape
             raise InputError(
                 f"{info.path.name} is {width} x {height} px, but the points of {specimen.name} lie "
                 f"on an image of {own_width} x {own_height} px."
             )
+    return _on_images(specimen, images, infos, settings)
+
+
+def _on_images(
+    specimen: S, images: dict[str, Link], infos: list[ImageInfo], settings: StudySettings
+) -> S:
     marks = {role: link for role, link in specimen.files.items() if role not in specimen.images}
     recorded = next((info.pixel_size_nm for info in infos if info.pixel_size_nm), None)
     moved = replace(specimen, files=images | marks, recorded_pixel_size_nm=recorded, trouble="")
