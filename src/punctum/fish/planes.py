@@ -58,12 +58,6 @@ def blur(plane: Plane, sigma: float, sigma_y: float | None = None) -> Plane:
     return np.asarray(cv2.GaussianBlur(plane, (0, 0), sigmaX=sigma, sigmaY=sigma_y or sigma))
 
 
-def principal_values(yy: Plane, xx: Plane, yx: Plane) -> tuple[Plane, Plane]:
-    """Return the lesser eigenvalue, if positive, and the greater, of a symmetric 2 x 2 field."""
-    mean, spread = (yy + xx) / 2, np.hypot((yy - xx) / 2, yx)
-    return np.maximum(mean - spread, 0), mean + spread
-
-
 def shrink(plane: Plane, factor: float) -> tuple[Plane, NDArray[np.float64]]:
     """Resize by about ``factor``. Also return the size of a new pixel in old ones, as (y, x)."""
     height, width = (max(2, round(side * factor)) for side in plane.shape)

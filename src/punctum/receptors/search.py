@@ -84,11 +84,6 @@ class LowBinSearch:
         return min(self.n_beyond_fence, self.n_removed)
 
     @property
-    def is_moved(self) -> bool:
-        """Whether the cutoff was set by hand."""
-        return self.cutoff != self.found_cutoff
-
-    @property
     def guards_that_acted(self) -> tuple[str, ...]:
         """The names of the guards that changed the search."""
         acted = {
