@@ -9,7 +9,10 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Row:
-    """One measured figure. With neither bound it is reported and has no target."""
+    """One measured figure. With neither bound it is reported and has no target.
+
+    A ``headline`` row also goes into the manual, where its words must make sense on their own.
+    """
 
     what: str
     value: float
@@ -17,6 +20,7 @@ class Row:
     at_least: float | None = None
     at_most: float | None = None
     method: str = ""
+    headline: bool = False
 
     @property
     def met(self) -> bool:
@@ -24,10 +28,12 @@ class Row:
         return above and (self.at_most is None or self.value <= self.at_most)
 
 
-def speedup(what: str, ours: float, peer: float, target: float, method: str = "") -> Row:
+def speedup(
+    what: str, ours: float, peer: float, target: float, method: str = "", headline: bool = False
+) -> Row:
     """Make a row from our seconds and the peer's."""
-    times = f"{ours:.3g} s against {peer:.3g} s"
-    return Row(what, peer / ours, "x", at_least=target, method=f"{times}. {method}".strip())
+    method = f"{ours:.3g} s against {peer:.3g} s. {method}".strip()
+    return Row(what, peer / ours, "x", at_least=target, method=method, headline=headline)
 
 
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:

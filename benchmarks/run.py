@@ -2,7 +2,8 @@
 
     python benchmarks/run.py [--page] [NAME ...]
 
-``--page`` also rewrites those benchmarks' sections of docs/performance.md.
+``--page`` also rewrites those benchmarks' sections of results.md. The manual's
+docs/performance.md is then made afresh from the headline rows there, which are in bold.
 """
 
 import argparse
@@ -15,7 +16,10 @@ from pathlib import Path
 from harness import Row
 
 HERE = Path(__file__).parent
-PAGE = HERE.parent / "docs" / "performance.md"
+RESULTS = HERE / "results.md"
+MANUAL = HERE.parent / "docs" / "performance.md"
+END_OF_PREFACE = "<!-- written by benchmarks/run.py from here on -->\n"
+MISSED = " **missed**"
 
 
 def number(value: float, unit: str) -> str:
@@ -26,8 +30,22 @@ def number(value: float, unit: str) -> str:
 def table_line(row: Row) -> str:
     bounds = (("≥", row.at_least), ("≤", row.at_most))
     target = ", ".join(f"{sign} {number(b, row.unit)}" for sign, b in bounds if b is not None)
-    value = number(row.value, row.unit) + ("" if row.met else " **missed**")
-    return f"| {row.what} | {value} | {target} | {row.method} |"
+    value = number(row.value, row.unit) + ("" if row.met else MISSED)
+    what = f"**{row.what}**" if row.headline else row.what
+    return f"| {what} | {value} | {target} | {row.method} |"
+
+
+def manual_page() -> str:
+    """Return the manual's page: its preface, and the headline rows without their targets."""
+    lines = [MANUAL.read_text("utf-8").partition(END_OF_PREFACE)[0] + END_OF_PREFACE.strip()]
+    for section in RESULTS.read_text("utf-8").split("\n## ")[1:]:
+        rows = re.findall(r"^\| \*\*(.+?)\*\* \| (.*?) \| .*? \| (.*) \|$", section, re.MULTILINE)
+        if rows:
+            title = section.partition("\n")[0]
+            lines += ["", f"## {title}", "", "| Measure | Result | Method |", "|---|---|---|"]
+        for what, value, method in rows:
+            lines.append(f"| {what} | {value.removesuffix(MISSED)} | {method} |")
+    return "\n".join(lines) + "\n"
 
 
 def run_one(name: str, update_page: bool) -> None:
@@ -42,9 +60,10 @@ def run_one(name: str, update_page: bool) -> None:
         start, end = f"<!-- {name} -->", f"<!-- end of {name} -->"
         section = "\n".join([start, *lines, "", end])
         page, replaced = re.subn(
-            f"{start}.*{end}", lambda _: section, PAGE.read_text("utf-8"), flags=re.DOTALL
+            f"{start}.*{end}", lambda _: section, RESULTS.read_text("utf-8"), flags=re.DOTALL
         )
-        PAGE.write_text(page if replaced else f"{page}\n{section}\n", "utf-8")
+        RESULTS.write_text(page if replaced else f"{page}\n{section}\n", "utf-8")
+        MANUAL.write_text(manual_page(), "utf-8")
 
 
 def main() -> int:
