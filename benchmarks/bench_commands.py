@@ -2,8 +2,13 @@
 
 Each command runs in a new process, from its files to its report, so imports and any first-call
 compilation count. The Python call is the core of the same job, in a running process.
+
+    python benchmarks/bench_commands.py gold vegf
+
+times only those commands, on their usual input. PUNCTUM_CLOCK=cpu suits a busy machine.
 """
 
+import compileall
 import os
 import resource
 import subprocess
@@ -19,6 +24,7 @@ import pandas as pd
 import tifffile
 from harness import Row, seconds, speedup
 
+import punctum
 from punctum import fish, gold, receptors, vegf
 from punctum.io.scenarios import write_scenario
 
@@ -35,6 +41,18 @@ LISTING = """
 from timeit import timeit
 from npe2 import PluginManifest
 print(timeit(lambda: PluginManifest.from_distribution("napari-punctum"), number=1))
+"""
+# Runs a command, and then writes the imports of all the libraries' modules that it loaded.
+LOADED = """
+import sys
+from punctum.cli import app
+app(sys.argv[2:], standalone_mode=False)
+with open(sys.argv[1], "w") as script:
+    for name, module in list(sys.modules.items()):
+        spec = vars(module).get("__spec__")
+        ours = name.partition(".")[0] in {"punctum", *sys.stdlib_module_names}
+        if spec and spec.name == name and spec.has_location and not ours:
+            print(f"__import__({name!r})", file=script)
 """
 
 
@@ -114,6 +132,48 @@ def run(*command: object) -> str:
     ).stdout
 
 
+def process_seconds(*command: object) -> float:
+    """Return a program's wall time, or with PUNCTUM_CLOCK=cpu its CPU time, with its workers'."""
+    before = os.times()
+    run(*command)
+    after = os.times()
+    if os.environ.get("PUNCTUM_CLOCK") == "cpu":
+        return sum(after[2:4]) - sum(before[2:4])
+    return after.elapsed - before.elapsed
+
+
+def over_imports(name: str, repeats: int = 3) -> Row:
+    """Time a first run on the usual input, in turn with a program that only imports."""
+    compileall.compile_dir(Path(punctum.__file__).parent, quiet=1)  # As installing does.
+    with tempfile.TemporaryDirectory() as inputs, tempfile.TemporaryDirectory() as results:
+        case, imports = CASES[name](Path(inputs), 1), Path(results, "imports.py")
+        command = [name, *case.arguments, "--out"]
+        # In one process, so that what only the workers would load is seen too.
+        alone = ["env", "LOKY_MAX_CPU_COUNT=1", sys.executable]
+        run(*alone, "-c", LOADED, imports, *command, Path(results, "listed"))
+        ours, bare = np.min(
+            [
+                (
+                    process_seconds(PUNCTUM, *command, Path(results, str(repeat))),
+                    process_seconds(sys.executable, imports),
+                )
+                for repeat in range(repeats)
+            ],
+            axis=0,
+        )
+    method = f"{ours:.3g} s against {bare:.3g} s for a new Python that imports the same modules"
+    what = f"`punctum {name}`, {case.size}: time over that of importing its libraries"
+    return Row(what, ours / bare, "x", at_most=2, method=method)
+
+
+def ten_times_the_foci() -> Row:
+    with tempfile.TemporaryDirectory() as folder:
+        usual, large = (compare_case(Path(folder), scale) for scale in (1, 10))
+    base, took = seconds(usual.call), seconds(large.call, 2)
+    method = f"{took:.3g} s for {large.size}, against {base:.3g} s for {usual.size}"
+    return Row("`fish.compare`: time for ten times the foci", took / base, "x", None, 12, method)
+
+
 def start_up() -> Iterator[Row]:
     ours = seconds(lambda: run(PUNCTUM, "--help"), 5)
     peer = seconds(lambda: run(sys.executable, "-c", "import pandas"), 5)
@@ -166,4 +226,12 @@ def measure() -> Iterator[Row]:
     yield from start_up()
     yield from refusals()
     for name in CASES:
+        yield over_imports(name)
         yield from growth(name)
+    yield ten_times_the_foci()
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or CASES:
+        row = over_imports(name, repeats=2)
+        print(f"{row.what}: {row.value:.2f}. {row.method}", flush=True)

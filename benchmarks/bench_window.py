@@ -2,8 +2,13 @@
 
 Needs a display, or xvfb-run. Layers are not painted, since that time is napari's and the graphics
 card's. A block is the longest wait of a 5 ms timer on the main thread, on a second run of the job.
+
+    xvfb-run -a python benchmarks/bench_window.py Study "Gold particles"
+
+times only the opening of those panels.
 """
 
+import compileall
 import gc
 import json
 import os
@@ -20,6 +25,8 @@ import numpy as np
 import tifffile
 from harness import Row
 
+import punctum
+
 BLOCK_LIMIT_S = 0.2
 SAMPLE = "Try the sample"
 PANEL_BUTTONS = {
@@ -30,6 +37,22 @@ PANEL_BUTTONS = {
     "Receptors": ["Analyse"],
     "VEGF simulation": ["Reset parameters"],
 }
+# In a new process, with nothing loaded beforehand. Each time ends when the window is idle.
+FIRST_PANEL = """
+import os, sys, time
+clock = time.process_time if os.environ.get("PUNCTUM_CLOCK") == "cpu" else time.perf_counter
+start = clock()
+import napari
+from qtpy.QtWidgets import QApplication
+viewer = napari.Viewer()
+QApplication.processEvents()
+started = clock()
+viewer.window.add_plugin_dock_widget("napari-punctum", sys.argv[1])
+from punctum.panels.kit.worker import wait_until_idle
+wait_until_idle()
+print(started - start, clock() - started, flush=True)
+os._exit(0)
+"""
 
 
 def timed(action: Callable[[], object]) -> tuple[float, float]:
@@ -163,12 +186,25 @@ def sample_rows(viewer) -> Iterator[Row]:
         viewer.layers.clear()
 
 
+def first_panel_rows(names: list[str], repeats: int = 3) -> Iterator[Row]:
+    compileall.compile_dir(Path(punctum.__file__).parent, quiet=1)  # As installing does.
+    for name in names:
+        command = [sys.executable, "-c", FIRST_PANEL, name]
+        times = [subprocess.check_output(command).split() for _ in range(repeats)]
+        napari, ours = np.array(times, float).min(axis=0)
+        what = f"{name}, as the first panel: time over that of napari's own start"
+        method = f"{ours:.2f} s against {napari:.2f} s, each until the window is idle"
+        yield Row(what, ours / napari, "x", at_most=0.5, method=method)
+
+
 def rows_in_window() -> Iterator[Row]:
     import napari
     from qtpy.QtWidgets import QOpenGLWidget
 
     from punctum.panels.kit import dialogs
+    from punctum.panels.window import PANELS
 
+    yield from first_panel_rows(list(PANELS))
     dialogs.ask_save_discard_cancel = lambda *_: "discard"
     viewer = napari.Viewer()
     viewer.window.resize(1366, 768)
@@ -187,5 +223,5 @@ def measure() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    for row in rows_in_window():
+    for row in first_panel_rows(sys.argv[1:], 1) if sys.argv[1:] else rows_in_window():
         print(json.dumps(astuple(row)), flush=True)
