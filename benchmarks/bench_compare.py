@@ -2,21 +2,30 @@
 
 import tracemalloc
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import ot
 import pandas as pd
 from harness import Row, seconds, speedup
+from scipy.cluster.vq import kmeans2
 from scipy.spatial.distance import cdist
-from scipy.stats import binom, gaussian_kde
+from scipy.stats import binom
 from sklearn.cluster import MeanShift
 
 from punctum import fish
 from punctum.fish import Cohort, CompareSettings, Hotspot, Pattern, PatternSettings
+from punctum.fish.comparison.density import SMOOTHING, Grid
 from punctum.fish.comparison.difference import difference_map
 from punctum.fish.comparison.distances import distance_peaks
 from punctum.fish.comparison.matching import match_hotspots
-from punctum.fish.comparison.measures import MEASURES, shuffle_measures, verdict_p_value
+from punctum.fish.comparison.measures import (
+    KLD_FLOOR,
+    MEASURES,
+    N_SITES,
+    shuffle_measures,
+    verdict_p_value,
+)
 from punctum.fish.comparison.pair import Pair
 from punctum.fish.comparison.regions import compare_counts, compare_shares
 from punctum.fish.patterns import simulate_groups
@@ -26,7 +35,6 @@ TABLE_5 = {
     "A": [(100, 100, 100), (100, 300, 60), (110, 200, 25), (100, 400, 5)],
     "B": [(100, 100, 110), (100, 300, 60), (100, 200, 20)],
 }
-PEER_SHUFFLES = 5
 # Larvae a group, and foci a larva in the second group. The first has 11.
 NULL_CASES = [(10, 11), (65, 11), (10, 33), (65, 33)]
 N_RUNS, N_MAP_RUNS, N_SHUFFLES, LEVEL = 100, 300, 99, 0.05
@@ -41,14 +49,19 @@ def measure() -> Iterator[Row]:
 def _measures_speed() -> Iterator[Row]:
     a, b = (Pattern(settings=PatternSettings(65, 12)).simulate(seed) for seed in (1, 2))
     yx = [group[["y", "x"]].to_numpy() for group in (a, b)]
-    peer = seconds(lambda: _peer_loop(*yx), 1) * 1000 / PEER_SHUFFLES
     how = (
-        f"{len(a)} and {len(b)} foci, against a loop over gaussian_kde on a 2 px grid and POT's "
-        f"exact EMD, extrapolated from {PEER_SHUFFLES} permutations."
+        f"{len(a)} and {len(b)} foci. The baseline is a plain script of our own on SciPy and POT, "
+        f"with the same grid, the same {N_SITES} sites for the shuffles' EMD, and one exact EMD."
     )
-    for unit, groups in (("larvae", (a, b)), ("points", yx)):
-        ours = seconds(lambda groups=groups: fish.compare(*groups), 2)
-        yield speedup(f"Four measures, 1,000 permutations of {unit}", ours, peer, 200, how)
+    by_larva = pd.factorize(np.r_[a["fish"], b["fish"].astype(str) + " of b"])[0]
+    by_point = np.arange(len(by_larva))
+    for unit, groups, replicate in (("larvae", (a, b), by_larva), ("points", yx, by_point)):
+        ours = seconds(partial(fish.compare, *groups), 2)
+        plain = seconds(partial(_plain_script, *yx, replicate), 2)
+        what = f"Four measures, 1,000 permutations of {unit}, against a plain script"
+        yield speedup(what, ours, plain, 2, how, headline=unit == "larvae")
+    values = _plain_script(*yx, by_larva, 1)[0] / fish.compare(a, b, 1).table["value"]
+    yield Row("Greatest gap from that script's four values", 100 * (values - 1).abs().max(), "%")
     exact = ot.emd2([], [], cdist(*yx))
     error = abs(fish.compare(*yx, 1).table.loc["emd", "value"] / exact - 1)
     yield Row("Relative error of the reported EMD", error, at_most=1e-9, method="Against POT.")
@@ -63,16 +76,31 @@ def _measures_speed() -> Iterator[Row]:
     yield Row("Peak memory of its arrays", peak, "MB", at_most=500, method=how)
 
 
-def _peer_loop(a: np.ndarray, b: np.ndarray) -> list[tuple[float, ...]]:
-    grid, rng, values = np.mgrid[0:200:2, 0:500:2].reshape(2, -1), np.random.default_rng(0), []
-    for _ in range(PEER_SHUFFLES):
-        first, second = np.split(rng.permutation(np.vstack([a, b])), [len(a)])
-        p, q = (gaussian_kde(points.T)(grid) + 1e-12 for points in (first, second))
-        p, q = p / p.sum(), q / q.sum()
-        jaccard = np.minimum(p, q).sum() / np.maximum(p, q).sum()
-        emd = ot.emd2([], [], cdist(first, second))
-        values.append((p @ np.log(p / q), q @ np.log(q / p), emd, jaccard))
-    return values
+def _plain_script(
+    a: np.ndarray, b: np.ndarray, replicate: np.ndarray, n_permutations: int = 1000
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the four measures and their p-values. ``replicate`` numbers what is shuffled."""
+    template, yx, rng = fish.default_template(), np.vstack([a, b]), np.random.default_rng(0)
+    squared = cdist(yx, Grid.over(template).cells, "sqeuclidean")
+    kernels = np.exp(-0.5 * squared / (SMOOTHING * template.length) ** 2)
+    centres, site = kmeans2(yx, N_SITES, 4, minit="++", rng=rng)
+    routes = cdist(centres, centres)
+    members = replicate == np.unique(replicate)[:, None]
+    members = members / members.sum(axis=1, keepdims=True)
+    maps = members @ (kernels / kernels.sum(axis=1, keepdims=True))
+    shares = members @ np.eye(N_SITES)[site]
+
+    in_a = members[:, : len(a)].any(axis=1)
+    labels = np.array([in_a, *(rng.permutation(in_a) for _ in range(n_permutations))])
+    first, second = labels / in_a.sum(), ~labels / (~in_a).sum()
+    emd = [ot.emd2(u, v, routes) for u, v in zip(first @ shares, second @ shares, strict=True)]
+    p, q = first @ maps, second @ maps
+    jaccard = np.minimum(p, q).sum(axis=1) / np.maximum(p, q).sum(axis=1)
+    p, q = ((1 - KLD_FLOOR) * density + KLD_FLOOR / p.shape[1] for density in (p, q))
+    kld_ab, kld_ba = (p * np.log(p / q)).sum(axis=1), (q * np.log(q / p)).sum(axis=1)
+    tested = np.column_stack([kld_ab, kld_ba, emd, -jaccard])
+    exact = ot.emd2(first[0] @ members[:, : len(a)], second[0] @ members[:, len(a) :], cdist(a, b))
+    return np.array([kld_ab[0], kld_ba[0], exact, jaccard[0]]), (tested >= tested[0]).mean(axis=0)
 
 
 def _mean_shift() -> Iterator[Row]:
@@ -83,9 +111,12 @@ def _mean_shift() -> Iterator[Row]:
     for foci in (patterns["A"].simulate(), Pattern(settings=PatternSettings(65, 12)).simulate(1)):
         yx = foci[["y", "x"]].to_numpy()
         ours = seconds(lambda yx=yx: fish.hotspots(yx), 20)
-        peer = seconds(lambda yx=yx: MeanShift(bandwidth=40).fit(yx), 1)
-        how = "Against scikit-learn's MeanShift, given a flat kernel of 40 px."
-        yield speedup(f"Mean shift, {len(yx)} points", ours, peer, 100, how)
+        peer = seconds(partial(MeanShift(bandwidth=40, bin_seeding=True, min_bin_freq=3).fit, yx))
+        how = (
+            "Both climb from a few seeds on a grid. Our kernel is Gaussian; scikit-learn's is "
+            "flat, and is given a like width, 40 px."
+        )
+        yield speedup(f"Mean shift, {len(yx)} points, against scikit-learn", ours, peer, 2, how)
     for name, truth in TABLE_5.items():
         tables = [fish.hotspots(patterns[name].simulate(seed)).table for seed in range(300)]
         right = [
@@ -115,6 +146,14 @@ def _false_positives() -> Iterator[Row]:
     together = pd.concat(cases.values())
     for test, found in together.items():
         yield _rate(f"False positives of {test}, all four cases", found.dropna(), together.shape[1])
+    rates = 100 * together.mean()
+    how = (
+        f"The verdict at the 5% level, in {len(together)} simulated experiments with 10 or 65 "
+        f"larvae a group. The {len(rates) - 1} other tests give {rates.min():.1f} to "
+        f"{rates.max():.1f}%."
+    )
+    what = "Groups that spread alike are called different"
+    yield Row(what, rates["the verdict"], "%", method=how, headline=True)
 
 
 def _rate(what: str, found: list[bool] | pd.Series, n_checks: int, detail: str = "") -> Row:

@@ -104,7 +104,10 @@ def optimiser() -> Iterator[Row]:
     walked: list[float] = []
     peer = seconds(lambda: walked.extend(metropolis_hastings(i.counts, 0) for i in images), 1)
     ours = seconds(lambda: [fit_domains(image.sizes) for image in images])
-    method = "18 images of 60 to 1,000 particles from Table 1, against 10,000 steps."
+    method = (
+        "18 images of 60 to 1,000 particles from Table 1. The baseline is our own: 10,000 steps "
+        "of the paper's method, in NumPy."
+    )
     yield speedup("Two-type fit against Metropolis-Hastings", ours / 18, peer / 18, 20, method)
     found = np.array([fit_domains(image.sizes).distance for image in images])
     higher = int((found > np.array(walked) + 1e-9).sum())
@@ -211,7 +214,9 @@ def none_or_some() -> Iterator[Row]:
         what = f"{n:,} particles" if together == 1 else f"groups of {together} images of {n}"
         rate = share_with_domains(patterns, together)
         method = f"{count} trials, each against 39 random patterns."
-        yield Row(f"Random points get domains, {what}", rate, "%", at_most=5, method=method)
+        yield Row(
+            f"Random points get domains, {what}", rate, "%", None, 5, method, headline=n == 300
+        )
     patterns = [
         simulate_points(model, n, (SIDE, SIDE), 12, seed=seed)
         for model in PAPER_GROUPS
@@ -235,8 +240,9 @@ def planted_points(count: int = 120) -> Iterator[Row]:
             two_for_one.append(analysis.n_types == 2)
     rows = pd.concat(tables)
     covered = 100 * ((rows["low"] <= rows["truth"]) & (rows["truth"] <= rows["high"])).mean()
-    method = f"{count} images or groups of 4, with 300 particles in discs of 30 to 80 nm."
-    yield Row("95% intervals that cover the truth, from points", covered, "%", 92, method=method)
+    method = f"{count} simulated images or groups of 4, with 300 particles in discs of 30 to 80 nm."
+    what = "95% intervals that cover the truth, from points"
+    yield Row(what, covered, "%", 92, method=method, headline=True)
     rate = 100 * np.mean(two_for_one)
     method = f"The {len(two_for_one)} of those with one type."
     yield Row("Two types are called for, from points", rate, "%", at_most=8, method=method)
@@ -246,7 +252,8 @@ def planted_points(count: int = 120) -> Iterator[Row]:
     yield Row("Encounter gain over the planted one", ratios["value"], "", 0.9, 1.1, method)
     points = plant(*PLANTED[3], 300, rng)
     taken = seconds(lambda: bootstrap_domains(measure_image(points, FRAME)), 1)
-    yield Row("None, one or two types from the points of an image of 300", taken, "s", at_most=3)
+    what = "None, one or two types from the points of an image of 300"
+    yield Row(what, taken, "s", at_most=3, method="With the bootstrap.", headline=True)
 
 
 def group_comparison(count: int = 2000) -> Iterator[Row]:

@@ -1,15 +1,15 @@
-"""Tumours in real larvae, foci planted on them, and speed."""
+"""Outlining tumours and finding foci."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pandas as pd
-from harness import Row, data_dir, seconds, speedup
+from harness import Row, data_dir, seconds
 from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
-from skimage.feature import blob_log
 from skimage.io import imread
 
 from punctum.fish.foci import detect, find_objects
@@ -20,7 +20,7 @@ from punctum.fish.larvae import simulate_larva
 from punctum.fish.registration import Registration, register
 
 NOISE = 10.0
-BY_EYE = 8500  # The threshold that follows the real tumours.
+BY_EYE = 8500  # The threshold that follows the real tumours, as a model saw them.
 CELLS = Path(__file__).parents[1] / "tests" / "fish" / "foci" / "xenograft_cells.csv"
 THRESHOLDS = 100 + NOISE * np.geomspace(2, 100, 16)
 
@@ -39,9 +39,8 @@ def measure() -> Iterator[Row]:
 def speed() -> Iterator[Row]:
     larva = simulate_larva(0, angle=25, bend=20, shape=(2048, 2048))
     ours = seconds(lambda: detect(larva.fluorescence, register(larva.brightfield)))
-    peer = seconds(lambda: blob_log(larva.fluorescence, 2, 10, num_sigma=5, threshold=0.002), 1)
-    method = "scikit-image's blob_log with 5 scales, on the fluorescence alone."
-    yield speedup("Register a 4-megapixel larva and find its foci", ours, peer, 2, method)
+    what = "Mapping a larva and finding its foci"
+    yield Row(what, ours, "s", at_most=1, method="4 megapixels.", headline=True)
 
 
 def point(label: pd.Series, name: str) -> np.ndarray:
@@ -89,6 +88,10 @@ def errors(found: np.ndarray, truth: np.ndarray, length: float) -> np.ndarray:
     return np.array([hits, len(found) - hits, len(truth) - hits])
 
 
+def f1(counts: np.ndarray) -> float:
+    return 2 * counts[0] / (counts[0] + counts.sum())
+
+
 def thresholded(smooth: np.ndarray, allowed: np.ndarray, threshold: float) -> np.ndarray:
     centres = cv2.connectedComponentsWithStats((smooth > threshold).astype(np.uint8))[3][1:, ::-1]
     return centres[allowed[tuple(centres.round().astype(int).T)]]
@@ -96,25 +99,24 @@ def thresholded(smooth: np.ndarray, allowed: np.ndarray, threshold: float) -> np
 
 def planted_foci(found: dict[str, Registration], labels: pd.DataFrame) -> Iterator[Row]:
     rng = np.random.default_rng(0)
-    ours, peer = np.zeros(3), np.zeros((len(THRESHOLDS), 3))
+    sources, peer = defaultdict(lambda: np.zeros(3)), np.zeros((len(THRESHOLDS), 3))
     for name, larva in list(found.items()) * 2:
         image, truth, allowed = plant(larva, point(labels.loc[name], "yolk"), rng)
-        ours += errors(detect(image, larva)[["y", "x"]].to_numpy(), truth, larva.length)
+        foci = detect(image, larva)[["y", "x"]].to_numpy()
+        sources[name.split("_")[0]] += errors(foci, truth, larva.length)
         smooth = ndimage.gaussian_filter(image.astype(np.float32), max(0.002 * larva.length, 0.7))
         peer += [errors(thresholded(smooth, allowed, t), truth, larva.length) for t in THRESHOLDS]
+    ours = sum(sources.values())
     method = (
-        f"{ours[0] + ours[2]:.0f} foci of 6 to 60 noise SDs, with yolk glow, a mass and specks."
+        f"{ours[0] + ours[2]:.0f} simulated foci of 6 to 60 noise SDs, with yolk glow, a mass and "
+        f"specks, on larvae that guided the method. The worst of their {len(sources)} sources: "
+        f"{min(map(f1, sources.values())):.3f}."
     )
-    yield Row(
-        "F1 of foci planted on real larvae",
-        2 * ours[0] / (ours[0] + ours.sum()),
-        at_least=0.95,
-        method=method,
-    )
+    yield Row("F1 of foci planted on real larvae", f1(ours), "", 0.95, method=method, headline=True)
     wrong, peer_wrong = ours[1:].sum(), peer[:, 1:].sum(1).min()
     method = (
-        f"{wrong:.0f} against {peer_wrong:.0f}. The threshold is the best for these images, after "
-        "smoothing, and is told where the body and the mass are."
+        f"{wrong:.0f} against {peer_wrong:.0f}. The baseline is our own: the best threshold for "
+        "these images, after smoothing, told where the body and the mass are."
     )
     yield Row(
         "Errors in foci, over those of one threshold",
@@ -135,7 +137,7 @@ def xenografts(folder: Path) -> Iterator[Row]:
         found = find_objects(image, larva, threshold=threshold.level)
         return found.loc[found["kind"] == "mass", "area"].sum()
 
-    off, moved, scaled, counts = [], [], [], np.zeros(3, dtype=int)
+    off, moved, scaled, counts = [], [], [], []
     for name, (brightfield, gfp), signal, own in zip(names, images, signals, surveys, strict=True):
         mass, *foci = (o for o in segment(signal, threshold, own.spots, "yolk") if o.counts())
         area, centre = len(mass.pixels), mass.pixels.yx.mean(axis=0)[::-1].tolist()
@@ -150,18 +152,27 @@ def xenografts(folder: Path) -> Iterator[Row]:
         peaks = np.reshape([focus.peak for focus in foci], (-1, 1, 2))
         near = np.linalg.norm(peaks - seen[["y", "x"]].to_numpy(), axis=-1) < 5
         false = ~near[:, seen["seen"] != "glow"].any(axis=1)
-        counts += [len(foci), false.sum(), (~near[:, seen["seen"] == "cell"].any(axis=0)).sum()]
-    method = f"Ten real tumours. The automatic threshold is {threshold.level:,.0f} counts."
-    for what, ratios, most in (
-        (f"against the area over {BY_EYE:,} counts", off, 15),
-        ("when mirrored or turned", moved, 2),
-        ("when scaled 0.25 to 2 times in width", scaled, 10),
+        missed = ~near[:, seen["seen"] == "cell"].any(axis=0)
+        counts.append({"found": len(foci), "false": false.sum(), "missed": missed.sum()})
+    method = (
+        f"Ten tumours of one experiment, which guided the method. A model chose {BY_EYE:,} counts "
+        f"by looking at them; the automatic threshold is {threshold.level:,.0f}."
+    )
+    for what, ratios, most, how, headline in (
+        ("against a chosen threshold", off, 15, method, True),
+        ("when mirrored or turned", moved, 2, "The same ten.", False),
+        ("when scaled 0.25 to 2 times in width", scaled, 10, "The same ten.", True),
     ):
         worst = 100 * np.abs(np.subtract(ratios, 1)).max()
-        yield Row(f"Greatest error of a mass {what}", worst, "%", at_most=most, method=method)
+        yield Row(f"Greatest error of a mass's area {what}", worst, "%", None, most, how, headline)
     plain, unsure = ((cells["seen"] == word).sum() for word in ("cell", "unsure"))
-    method = f"Model-labelled at full size. {unsure} unsure spots count neither way."
-    yield Row(
-        "False foci in them", counts[1], f"of {counts[0]}", at_most=counts[0] / 10, method=method
+    images = pd.DataFrame(counts)
+    total, worst = images.sum(), images.loc[images["false"].idxmax()]
+    method = (
+        f"Model-labelled; {unsure} unsure spots count neither way. The worst image: "
+        f"{worst['false']} of {worst['found']}. No other source has labelled foci."
     )
-    yield Row("Plain cells missed", counts[2], f"of {plain}", at_most=plain / 10, method=method)
+    unit, most = f"of {total['found']}", total["found"] / 10
+    yield Row("False foci in those images", total["false"], unit, None, most, method, headline=True)
+    unit, most = f"of {plain}", plain / 10
+    yield Row("Plain cells missed in them", total["missed"], unit, None, most, headline=True)

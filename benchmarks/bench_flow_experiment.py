@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import Row, data_dir, seconds, speedup
+from harness import CPU_CLOCK, Row, data_dir, seconds, speedup
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from flow_files import BEAD_LEVELS, bead_signal, write_fcs
@@ -50,7 +50,7 @@ def measured(*command: object) -> tuple[float, float]:
     if done.returncode:
         raise RuntimeError(done.stderr)
     wall, cpu, peak = map(float, done.stdout.split())
-    return cpu if os.environ.get("PUNCTUM_CLOCK") == "cpu" else wall, peak
+    return cpu if CPU_CLOCK else wall, peak
 
 
 def against_flowcal(python: str, source: Path, folder: Path) -> Iterator[Row]:
@@ -85,10 +85,11 @@ def against_flowcal(python: str, source: Path, folder: Path) -> Iterator[Row]:
             pd.DataFrame(table).to_excel(book, sheet_name=name, index=False)
     ours, _ = measured(PUNCTUM, "receptors", source / "samples.csv", "--out", folder / "out")
     workflow = python, "-m", "FlowCal.excel_ui", "-i", folder / "flowcal.xlsx"
-    method = "Peer: FlowCal's spreadsheet workflow, with its plots."
-    what = "FlowCal's experiment, from sheet to report"
-    yield speedup(what, ours, measured(*workflow, "-p")[0], 2, method)
-    yield Row("FlowCal's workflow without plots", measured(*workflow)[0], "s")
+    what = "FlowCal's 12-tube example, from sheet to report, against FlowCal"
+    method = "Its spreadsheet workflow, without plots. Ours draws its report's figures."
+    yield speedup(what, ours, measured(*workflow)[0], 2, method, headline=True)
+    method = "It then draws several for every tube, which is more than Punctum does."
+    yield Row("FlowCal's workflow with its plots", measured(*workflow, "-p")[0], "s", method=method)
 
 
 def write_plate(folder: Path) -> Path:

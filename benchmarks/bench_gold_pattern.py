@@ -1,6 +1,5 @@
 """Clusters, footprints and tests of clustering."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import Row, seconds, speedup
+from harness import CPU_CLOCK, Row, seconds, speedup
 
 from punctum import gold, spatial
 from punctum.gold.enrichment import enrichment
@@ -128,7 +127,7 @@ def length_rules() -> Iterator[Row]:
 
 
 def spatstat_seconds(points, window, n_simulations: int) -> float:
-    clock = 1 if os.environ.get("PUNCTUM_CLOCK") == "cpu" else 3
+    clock = 1 if CPU_CLOCK else 3
     with tempfile.TemporaryDirectory() as folder:
         script, corners, table = (Path(folder, name) for name in ("run.R", "w.csv", "p.csv"))
         script.write_text(SPATSTAT)
@@ -154,10 +153,9 @@ def envelope_speed() -> Iterator[Row]:
         peer = spatstat_seconds(points, region, theirs) * 200 / (theirs + 1)
         method = "199 simulations at 513 radii. Ours is the first call in a new process."
         if theirs < 199:
-            method += f" spatstat's is scaled up from {theirs}."
-        yield speedup(
-            f"Envelope test against spatstat: {n:,} points, {name}", ours, peer, target, method
-        )
+            method += f" spatstat's is scaled up from {theirs} simulations."
+        what = f"Envelope test against spatstat: {n:,} points, {name}"
+        yield speedup(what, ours, peer, target, method, headline=name == "rectangle" or n == 300)
 
 
 def one_by_one(window, diameters, rng):
@@ -204,4 +202,5 @@ def false_positives() -> Iterator[Row]:
                 at_least=5 - margin,
                 at_most=5 + margin,
                 method=f"{NULL_PATTERNS} random patterns of 60 {setting}; 5% ± 3 standard errors.",
+                headline=test == "Ripley's L",
             )

@@ -20,6 +20,7 @@ import labelled_larvae
 
 PROBES = np.array([(104, 33), (80, 60), (120, 120), (85, 180), (110, 270), (105, 350), (100, 440)])
 LENGTH = "% of length"
+FEWEST_IN_A_SOURCE = 5
 
 
 def measure() -> Iterator[Row]:
@@ -47,17 +48,24 @@ def simulated() -> Iterator[Row]:
 def dishes(folder: Path) -> Iterator[Row]:
     image = imread(folder / "dishes" / "frame_34.jpg")
     taken = seconds(lambda: find_larvae(image))
-    yield Row("A dish of ten", taken, "s", at_most=2, method="1.2 megapixels, with much debris.")
+    method = "1.2 megapixels, with much debris."
+    yield Row("Mapping a dish of ten", taken, "s", at_most=2, method=method, headline=True)
     outlines, fits = labelled_larvae.dishes(folder)
     clear, trusted = outlines[outlines["clear"]], fits[fits["trusted"]]
     method = (
-        f"{len(clear)} slender larvae that touch no other, in 35 dishes outlined by the authors of "
-        "j0rd1smit/CS4245_cv_project_zebra_fish."
+        f"{len(clear)} slender larvae that touch no other, in 35 dishes from one lab "
+        "(j0rd1smit/CS4245_cv_project_zebra_fish), which guided the method."
     )
-    yield Row("Larvae apart in a dish, found", 100 * clear["found"].mean(), "%", 95, method=method)
+    found = 100 * clear["found"].mean()
+    yield Row("Larvae apart in a dish, found", found, "%", 95, method=method)
     yield Row("Larvae apart in a dish, trusted", 100 * clear["trusted"].mean(), "%", 85)
-    method = f"All {len(outlines)}, with the dead and the heaped."
-    yield Row("All larvae in a dish, found", 100 * outlines["found"].mean(), "%", method=method)
+    dish = outlines.groupby("file")["found"].agg(["mean", "sum", "size"]).sort_values("mean")
+    method = (
+        f"All {len(outlines)}, with the dead and the heaped, in {len(dish)} dishes from one lab, "
+        f"which guided the method. The worst dish: {dish['sum'].iloc[0]} of {dish['size'].iloc[0]}."
+    )
+    found = 100 * outlines["found"].mean()
+    yield Row("Larvae in a dish, found", found, "%", method=method, headline=True)
     method = (
         f"Of {len(trusted)}. An end lies over 5% of the length outside the outline, or the fit "
         "spans under 70% of it."
@@ -70,12 +78,24 @@ def singles(folder: Path) -> Iterator[Row]:
     table = labelled_larvae.single_larvae(folder)
     right, trusted = table["right"], table["trusted"]
     method = (
-        f"{len(table)} model-labelled larvae, two in fluorescence alone. The belly is right, "
-        "and both ends are within 5% of the length."
+        f"{right.sum()} of {len(table)} model-labelled larvae, which guided the method; two are in "
+        "fluorescence alone. The belly is right, and both ends are within 5% of the length."
     )
-    yield Row("Single larvae right", 100 * right.mean(), "%", 92, method=method)
+    yield Row("Single larvae right", 100 * right.mean(), "%", 92, method=method, headline=True)
+    sources = table.groupby("source")["right"].agg(["mean", "sum", "size"]).sort_values("mean")
+    worst = sources[sources["size"] >= FEWEST_IN_A_SOURCE].iloc[0]
+    small = sources[sources["size"] < FEWEST_IN_A_SOURCE]
+    method = (
+        f"{worst['sum']:.0f} of {worst['size']:.0f}, among sources of {FEWEST_IN_A_SOURCE} larvae "
+        f"or more. The {len(small)} smaller ones have {small['sum'].sum()} of "
+        f"{small['size'].sum()} right."
+    )
+    what = "Single larvae right, in the worst source"
+    yield Row(what, 100 * worst["mean"], "%", method=method, headline=True)
     yield Row("Single larvae right and trusted", 100 * (right & trusted).mean(), "%", 75)
-    yield Row("Single larvae wrong and trusted", (~right & trusted).sum(), at_most=0)
+    method = "Wrong, yet not marked as doubtful."
+    unnoticed, unit = (~right & trusted).sum(), f"of {len(table)}"
+    yield Row("Single larvae wrong and trusted", unnoticed, unit, None, 0, method, headline=True)
     for part in labelled_larvae.PARTS:
         yield Row(f"Median {part} error", 100 * table[part].median(), LENGTH, at_most=2)
     names = pd.read_csv(folder / "larvae" / "should_flag.csv")["file"]

@@ -20,7 +20,7 @@ from flow_experiments import outcomes, simulated_count
 from flow_files import write_fcs
 from plain_search import plain_search
 
-PLAIN = "Peer: the plain search of the tests, on scipy.stats and numpy.histogram."
+PLAIN = "The baseline is our own: the same search, plainly on scipy.stats and numpy.histogram."
 # Likelihoods a cell that differ by less than this are the same fit.
 SAME_LIKELIHOOD = 1e-6
 
@@ -53,18 +53,23 @@ def speeds() -> Iterator[Row]:
         x = one_population(n)
         ours = seconds(lambda x=x: receptors.low_bin_search(x).kept, 5)
         peer = seconds(lambda x=x: plain_search(x), repeats)
-        yield speedup(f"Low bin search, {n:,} cells", ours, peer, search_target, PLAIN)
+        what = f"Low bin search, {n:,} cells, against a plain script"
+        yield speedup(what, ours, peer, search_target, PLAIN, headline=n == 10_000)
         for name, x in (("one", one_population(n)), ("three", three_populations(n))):
             ours = seconds(lambda x=x: receptors.fit_mixture(x, 3), 5)
             peer = seconds(lambda x=x: peer_mixture(x), repeats)
-            method = f"Planted populations: {name}. Peer: scikit-learn's GaussianMixture."
+            method = (
+                f"Planted populations: {name}. scikit-learn's GaussianMixture fits every cell, "
+                "and Punctum fits bins; their likelihoods are compared below."
+            )
             yield speedup(f"Three components, {n:,} cells", ours, peer, mixture_target, method)
     with tempfile.TemporaryDirectory() as folder:
         x = one_population(1_000_000)
         path = write_fcs(Path(folder) / "large.fcs", {f"FL{n}": x for n in range(12)})
         ours = seconds(lambda: io.read_values(path, "FL3"))
         peer = seconds(lambda: flowio.FlowData(path).as_array()[:, 3])
-        yield speedup("Read one of 12 channels, 1,000,000 events", ours, peer, 2, "Peer: FlowIO.")
+        method = "Against FlowIO, which can only read and scale all 12."
+        yield speedup("Read one of 12 channels, 1,000,000 events", ours, peer, 2, method)
 
 
 def same_search(values: np.ndarray) -> bool:
@@ -85,15 +90,15 @@ def likelihood_gains(samples: list[np.ndarray]) -> np.ndarray:
     return np.array(gains)
 
 
-def share(what: str, hits: object, method: str, **bounds: float) -> Row:
+def share(what: str, hits: object, method: str, **fields: float) -> Row:
     hits = np.asarray(hits)
-    return Row(what, 100 * hits.mean(), "%", method=f"{hits.size:,} {method}", **bounds)
+    return Row(what, 100 * hits.mean(), "%", method=f"{hits.size:,} {method}", **fields)
 
 
 def simulated_accuracy() -> Iterator[Row]:
     samples = [three_populations(5000, seed) for seed in range(100)]
     same = [same_search(values) for values in samples[:30]]
-    yield share("Same cutoff as the plain search", same, "simulated samples.", at_least=100)
+    yield share("Same cutoff as our plain script", same, "simulated samples.", at_least=100)
     no_worse = likelihood_gains(samples) > -SAME_LIKELIHOOD
     yield share(
         "Likelihood no worse than scikit-learn's", no_worse, "simulated samples.", at_least=100
@@ -121,9 +126,11 @@ def simulated_accuracy() -> Iterator[Row]:
 def simulated_experiments() -> Iterator[Row]:
     found = outcomes(range(500))
     method = (
-        "simulated experiments, with a background of 0 to 3 times the signal and 0 to 1% strays."
+        "simulated experiments of 5,000 cells or more, with a background of 0 to 3 times the "
+        "signal and 0 to 1% strays."
     )
-    yield share("Mean within 5% of the truth", found["error"].abs() < 0.05, method, at_least=100)
+    close = found["error"].abs() < 0.05
+    yield share("Mean within 5% of the truth", close, method, at_least=100, headline=True)
     yield share("Its 95% interval covers the kept cells'", found["covered"], method, at_least=92)
     called = [simulated_count(seed, blank=True)[0].above_background for seed in range(500)]
     yield share("Blanks called above background", called, method, at_most=5)
@@ -137,6 +144,6 @@ def real_accuracy(folder: Path) -> Iterator[Row]:
     method = f"channels of {expected['file'].nunique()} instrument files."
     yield share("Read to the expected values", right, method, at_least=100)
     same = [same_search(values) for values in channels]
-    yield share("Same cutoff as the plain search", same, "real channels.", at_least=100)
+    yield share("Same cutoff as our plain script", same, "real channels.", at_least=100)
     no_worse = likelihood_gains([values[values > 0] for values in channels]) > -SAME_LIKELIHOOD
     yield share("Likelihood no worse than scikit-learn's", no_worse, "real channels.", at_least=100)

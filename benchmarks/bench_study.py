@@ -3,7 +3,6 @@
 The command runs as users run it, in a new process, so its start-up is counted.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -16,8 +15,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import tifffile
-from harness import Row, seconds, speedup
-from skimage.feature import blob_log
+from harness import Row, seconds
 
 from punctum.gold.micrographs import simulate_micrograph
 from punctum.spatial import corrections
@@ -27,7 +25,6 @@ from punctum.study.gold import pipeline as gold
 PAPER_IMAGES, PAPER_SHAPE, PAPER_PIXEL_NM = 81, (2650, 2650), 1 / 1.448
 DIAMETER_PX = 10 / PAPER_PIXEL_NM
 PARTICLES = 400
-PEER_IMAGES = 8
 # Small images leave the study's own work, which is what could grow faster than linearly, in view.
 SMALL_SHAPE, SMALL_PARTICLES = (400, 400), 60
 
@@ -62,16 +59,9 @@ def paper_study(scratch: Path) -> Iterator[Row]:
     image = simulate_micrograph(PAPER_SHAPE, DIAMETER_PX, n_particles=PARTICLES, strip=False).image
     folder = write_folder(scratch, image, PAPER_IMAGES)
     ours, _ = run_command(folder)
-    sigma = DIAMETER_PX / 8**0.5
-    scales = {"min_sigma": 0.7 * sigma, "max_sigma": 1.3 * sigma, "num_sigma": 5}
-    peer = seconds(lambda: blob_log(1 - image / 255, threshold=0.15, **scales), 1)
-    yield speedup(
-        f"{PAPER_IMAGES} images of 2650 x 2650 px to report, against blob_log on {PEER_IMAGES}",
-        ours,
-        PEER_IMAGES * peer,
-        1,
-        f"On {os.cpu_count()} cores. The peer's time is that of one image, times {PEER_IMAGES}.",
-    )
+    what = f"{PAPER_IMAGES} images of 2650 x 2650 px, from folder to report"
+    method = f"The command, on simulated images of {PARTICLES} particles."
+    yield Row(what, ours, "s", at_most=25, method=method, headline=True)
     found = pd.read_csv(folder / "out/images.csv")["particles"].mean()
     yield Row("Particles found in that run, per planted one", found / PARTICLES, "", 0.98, 1.02)
     again = run_command(folder)[0]

@@ -3,7 +3,9 @@
 Each peer gets the loosest tolerance at which it is about as accurate as Punctum.
 """
 
+import runpy
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -27,6 +29,7 @@ ABOUT_AS_ACCURATE = 1.5
 SWEPT = np.geomspace(100, 100_000, 1000)
 PEER_SHARE = 5
 SETTLING_S = 1e7
+SOLVER_ONLY = "Both solve the same equations, so this checks the solver and not the model."
 
 
 def new_scenario():
@@ -78,27 +81,50 @@ def with_bdf(system, stretches, tolerance):
     return np.array([sum(pm[index[Species(v, c)]] for v in LIGANDS) for c in COMPARTMENTS]).T
 
 
+def first():
+    network_of.cache_clear()
+    return vegf.simulate(new_scenario()).table
+
+
+def against_the_paper():
+    script = runpy.run_path(str(Path(__file__).parents[1] / "docs" / "scripts" / "vegf_paper.py"))
+    numbers = [number for section in script["SECTIONS"].values() for number in section()]
+    blind = [number for number in numbers if number.role == script["PREDICTED"]]
+    method = (
+        f"By over {script['LARGEST_GAP']:.0%}. Most of them guided the model: only {len(blind)} "
+        f"were blind predictions, with {sum(number.is_missed for number in blind)} missed."
+    )
+    missed = sum(number.is_missed for number in numbers)
+    what = "Results of the paper that the model misses"
+    yield Row(what, missed, f"of {len(numbers)}", method=method, headline=True)
+
+
 def one_scenario():
     simulation = vegf.simulate(new_scenario())
     sbml = vegf.to_sbml(simulation)
     model = load(sbml)
     exact = from_start(model, EXACT)
     gap = error(on_days(simulation), exact)
-    yield Row("Exported SBML in libroadrunner against our solver", 100 * gap, "%", at_most=0.1)
+    what = "Exported SBML in libroadrunner against our solver"
+    yield Row(what, 100 * gap, "%", at_most=0.1, method=SOLVER_ONLY)
 
     ours = seconds(lambda: vegf.simulate(new_scenario()).table, 9)
+    method = "The steady state and 21 days, once the network is built."
+    yield Row("One scenario", ours, "s", method=method, headline=True)
     tolerance = loosest(partial(from_start, model), exact, gap)
     # A changed text stops libroadrunner from reusing the model that it has compiled.
     texts = (sbml.replace('id="vegf"', f'id="vegf{n}"') for n in range(99))
     peer = seconds(lambda: treat(load(next(texts)), tolerance), 5)
-    method = "The peer is handed the SBML, with the steady state already in it."
-    yield speedup("A new scenario, against libroadrunner with its load", ours, peer, 5, method)
+    method = "Both build their model first. The peer's SBML has the steady state already in it."
+    yield speedup("The first scenario, against libroadrunner", seconds(first, 5), peer, 5, method)
 
     network = network_of(tuple(count_classes(simulation.classes).items()))
     system = network.bind([constants(simulation.scenario, simulation.classes)])
     run = partial(with_bdf, system, infusions(simulation.scenario))
     peer = seconds(partial(run, loosest(run, exact, gap)), 5)
-    method = "The peer is handed our equations and analytic Jacobian."
+    method = (
+        "The baseline is our own: solve_ivp is handed our steady state, equations and Jacobian."
+    )
     yield speedup("A new scenario, against solve_ivp (BDF)", ours, peer, 2, method)
 
 
@@ -130,9 +156,10 @@ def sweep():
     peer = PEER_SHARE * seconds(lambda: swept_by_peer(model, few, tolerance), 2)
     method = (
         f"Both find each steady state and 21-day curve; our largest error is {gap:.1g}. "
-        f"The peer's time is scaled up from {len(few)} scenarios."
+        f"Ours uses both cores. The peer uses one, and is scaled up from {len(few)} scenarios."
     )
-    yield speedup("1,000 scenarios, against one loaded libroadrunner model", ours, peer, 1, method)
+    what = "1,000 scenarios, against one loaded libroadrunner model"
+    yield speedup(what, ours, peer, 1, method, headline=True)
 
 
 def cells():
@@ -140,7 +167,7 @@ def cells():
     network_of.cache_clear()
     took = seconds(lambda: vegf.simulate(scenario), 1)
     method = "Grouping, building the networks, solving and checking convergence."
-    yield Row("100,000 cells of each type", took, "s", at_most=3, method=method)
+    yield Row("100,000 cells of each type", took, "s", at_most=3, method=method, headline=True)
     (limit,) = simulate_in_classes([scenario], 512)
     gap = error(vegf.simulate(scenario).table.to_numpy()[:, 1:], limit.table.to_numpy()[:, 1:])
     method = "Largest gap in free VEGF from a run with 512 classes of each type."
@@ -160,10 +187,12 @@ def reference(folder):
         table = vegf.simulate(vegf.Scenario(row["tumour_cm3"], **levels)).table.set_index("day")
         ours = [table.at[r.day, f"{r.compartment}_pM"] for r in rows.itertuples()]
         gaps.append(error(np.array(ours), rows["free_VEGF_pM"].to_numpy()))
-    yield Row("Free VEGF against ten reference scenarios", 100 * max(gaps), "%", at_most=0.01)
+    what = "Free VEGF against a second program of our own, in ten scenarios"
+    yield Row(what, 100 * max(gaps), "%", at_most=0.01, method=SOLVER_ONLY)
 
 
 def measure():
+    yield from against_the_paper()
     yield from one_scenario()
     yield from sweep()
     yield from cells()

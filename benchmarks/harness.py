@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+CPU_CLOCK = os.environ.get("PUNCTUM_CLOCK") == "cpu"
+
 
 @dataclass(frozen=True)
 class Row:
@@ -32,13 +34,14 @@ def speedup(
     what: str, ours: float, peer: float, target: float, method: str = "", headline: bool = False
 ) -> Row:
     """Make a row from our seconds and the peer's."""
-    method = f"{ours:.3g} s against {peer:.3g} s. {method}".strip()
+    clock = " of CPU time" if CPU_CLOCK else ""
+    method = f"{ours:.3g} s against {peer:.3g} s{clock}. {method}".strip()
     return Row(what, peer / ours, "x", at_least=target, method=method, headline=headline)
 
 
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:
     """Return the best of several times: wall time, or CPU time with PUNCTUM_CLOCK=cpu."""
-    clock = time.process_time if os.environ.get("PUNCTUM_CLOCK") == "cpu" else time.perf_counter
+    clock = time.process_time if CPU_CLOCK else time.perf_counter
     times = []
     for _ in range(repeats):
         start = clock()

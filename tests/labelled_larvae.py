@@ -22,7 +22,8 @@ def single_larvae(data):
     for folder in (data / "fish", data / "larvae"):
         for name, label in pd.read_csv(folder / "landmarks.csv", index_col="file").iterrows():
             found = find_larvae(imread(folder / name))
-            rows[name] = {"found": len(found), "right": False, "trusted": False}
+            source = label.get("source", name.split("_")[0])
+            rows[name] = {"source": source, "found": len(found), "right": False, "trusted": False}
             if found:
                 larva = max(found, key=lambda each: each.length)
                 places = label.iloc[:8].to_numpy(float).reshape(4, 2)
@@ -58,7 +59,7 @@ def dishes(data, every=1):
         alone = shapely.intersects(shapes[:, None], shapes).sum(1) == 1
         clear = alone & (lengths**2 / shapely.area(shapes) > 6)
         outlines += [
-            {"clear": clear[i], "found": i in found, "trusted": i in trusted}
+            {"file": name, "clear": clear[i], "found": i in found, "trusted": i in trusted}
             for i in range(len(shapes))
         ]
     return pd.DataFrame(outlines), pd.DataFrame(fits)

@@ -25,6 +25,15 @@ def test_the_command_page_is_current():
     assert script["PAGE"].read_text("utf-8") == script["page"]()
 
 
+def test_the_manuals_results_are_the_benchmarks_headline_rows(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    script = runpy.run_path(str(ROOT / "benchmarks" / "run.py"))
+    page = script["MANUAL"].read_text("utf-8")
+    assert page == script["manual_page"]()
+    assert "| 7 of 54 |" in page
+    assert "Target" not in page and "missed**" not in page
+
+
 def test_the_lists_of_columns_are_current():
     script = runpy.run_path(str(ROOT / "docs" / "scripts" / "measure_tables.py"))
     for path in script["PAGES"]:

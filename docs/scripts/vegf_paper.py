@@ -139,6 +139,8 @@ Weddell and Imoukhuede (2014), *Quantitative characterization of cellular membra
 heterogeneity through statistical and computational modeling*, print no equations. Punctum's
 [model](methods/vegf.md) is rebuilt from related ones. Of the {count} results below, it misses
 {missed}. That makes it a reconstruction that largely agrees with the paper. It is not a validation.
+The paper has a published correction (doi 10.1371/journal.pone.0107095) that we have not read, so some
+of its numbers below may since have changed.
 
 `python docs/scripts/vegf_paper.py` computes our numbers and writes this page.
 
