@@ -29,6 +29,14 @@ def own_user_folders(tmp_path_factory, monkeypatch):
         monkeypatch.setattr(f"platformdirs.user_{sort}_path", lambda name, s=sort: home / s / name)
 
 
+@pytest.fixture
+def no_figures(monkeypatch):
+    """Save the time of drawing."""
+    from experiments import write_blank_figure
+
+    monkeypatch.setattr("punctum.study.writing.write_figure", write_blank_figure)
+
+
 @pytest.fixture(scope="session")
 def data_dir():
     """The folder of real data."""

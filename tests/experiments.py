@@ -42,9 +42,12 @@ def column(out, name="particles", table="images"):
     return pd.read_csv(out / f"{table}.csv", index_col="image")[name].to_dict()
 
 
+def write_blank_figure(plot, *paths):
+    for path in (*paths, paths[0].with_suffix(".csv")):
+        path.touch()
+
+
 def skip_slow_parts(monkeypatch):
     """Draw no figures, and place particles at random only once."""
-    monkeypatch.setattr(
-        "punctum.study.writing.write_figure", lambda _, *paths: [path.touch() for path in paths]
-    )
+    monkeypatch.setattr("punctum.study.writing.write_figure", write_blank_figure)
     monkeypatch.setattr("punctum.gold.enrichment.MAX_PATTERNS", 1)

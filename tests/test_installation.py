@@ -47,7 +47,7 @@ def test_an_installed_copy_is_a_plugin_and_a_command(source, tmp_path):
     run(sys.executable, "-c", CHECK, site, **options)
     run(site / "bin" / "punctum", "--sample", **options)
     assert pd.read_csv(tmp_path / "punctum-output" / "images.csv")["particles"][0] > 250
-    assert (tmp_path / "punctum-output" / "overlay.png").exists()
+    assert (tmp_path / "punctum-output" / "figures" / "overlay.png").exists()
 
 
 def test_help_loads_no_numeric_library():

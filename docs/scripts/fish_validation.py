@@ -16,7 +16,7 @@ from punctum.fish.comparison.settings import SweepSettings
 from punctum.fish.comparison.sweeps import N_PERMUTATIONS, Sweep
 from punctum.study.fish.plots.simulations import draw_sweep
 from punctum.study.fish.plots.tests import draw_distances
-from punctum.study.writing import write_figure
+from punctum.study.style import paper_figure
 
 DOCS = Path(__file__).parents[1]
 N_POINTS, N_UNIFORM, SIGMA = 200, 10, 10
@@ -182,7 +182,9 @@ def distance_tables() -> dict[str, str]:
         Pair.of(Cohort.from_groups(groups), "A", "B", CompareSettings()), (100, 0)
     )
     drawing = partial(draw_distances, peaks=peaks, colours=["C0", "C1"])
-    write_figure(drawing, DOCS / "images" / "fish-validation-distances.png")
+    paper_figure(drawing, 120, 80).savefig(
+        DOCS / "images" / "fish-validation-distances.png", dpi=200
+    )
     t_tests = []
     for peak, paper in enumerate(["0.85", "5e-28"]):
         own = [d[peaks.fits[name].assign(d) == peak] for name, d in peaks.distances.items()]
@@ -208,7 +210,9 @@ def main() -> None:
     widths, concentric = (run_sweep("width", x, list(PAPER_WIDTHS)) for x in (150, 100))
     for sweep in (shifts, concentric):
         path = DOCS / "images" / f"fish-validation-{sweep.change}.png"
-        write_figure(partial(draw_sweep, sweep=sweep, column="value"), path)
+        paper_figure(partial(draw_sweep, sweep=sweep, column="value"), 120, 80).savefig(
+            path, dpi=200
+        )
     page = PAGE.format(
         n_points=N_POINTS,
         n_uniform=N_UNIFORM,

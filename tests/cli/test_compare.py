@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from punctum import fish
 from punctum.cli import app
 from punctum.fish import Hotspot, Pattern, PatternSettings
-from punctum.study import open_study, writing
+from punctum.study import open_study
 from punctum.study.fish.sample import write_sample
 
 # The paper's hotspots of fibroblasts and TC32 cells, on a template whose tail rises.
@@ -35,11 +35,6 @@ def tables(tmp_path):
     return paths
 
 
-@pytest.fixture
-def no_figures(monkeypatch):
-    monkeypatch.setattr(writing, "write_figure", lambda _, *paths: [p.touch() for p in paths])
-
-
 def test_the_papers_hotspots_are_found_on_their_own_mask(tables, tmp_path):
     tifffile.imwrite(tmp_path / "mask.tif", THEIR_MASK.astype(np.uint8) * 255)
     out = tmp_path / "out"
@@ -50,7 +45,7 @@ def test_the_papers_hotspots_are_found_on_their_own_mask(tables, tmp_path):
     expected = np.array([[87, 118], [90, 118], [69, 389], [64, 420]])
     assert hotspots[["y_px", "x_px"]].to_numpy() == pytest.approx(expected, abs=4)
     assert json.loads((out / "punctum-run.json").read_text())["reference_x"] == 100
-    assert (out / "difference_map.png").stat().st_size > 5000
+    assert (out / "figures/difference_map.png").stat().st_size > 5000
     assert "permutations of whole larvae" in (out / "report.html").read_text()
 
 

@@ -16,7 +16,7 @@ from punctum.cli import app
 from punctum.gold.micrographs import simulate_micrograph
 from punctum.io import export
 from punctum.store.workers import Workers, run_tasks
-from punctum.study import open_study, study_for, writing
+from punctum.study import open_study, study_for
 from punctum.study.fish.sample import sample_larva
 from punctum.study.steps import refresh
 
@@ -29,9 +29,8 @@ MARKS = MADE[1].points[["x", "y"]]
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch):
+def run(tmp_path, monkeypatch, no_figures):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(writing, "write_figure", lambda _, *paths: [p.touch() for p in paths])
     Path("in/WT").mkdir(parents=True)
 
     def run(line, status=0):

@@ -54,7 +54,7 @@ def test_one_image(tmp_path, out):
     found = read_points(out / "particles.csv")
     assert len(found) == 20 and KDTree(truth).query(found[["y", "x"]])[0].max() < 1
     assert pd.read_csv(out / "images.csv")["region_area_nm2"][0] == 150**2
-    assert (out / "overlay.png").exists()
+    assert (out / "figures/overlay.png").exists()
 
 
 def test_a_diameter_in_nm_needs_a_pixel_size(tmp_path, out):

@@ -10,7 +10,6 @@ from typer.testing import CliRunner
 from punctum import receptors
 from punctum.cli import app
 from punctum.receptors.settings import SearchSettings
-from punctum.study import writing
 from punctum.study.receptors.protocol import Method, Protocol
 
 
@@ -22,18 +21,18 @@ def run(tmp_path, monkeypatch):
     return lambda line: CliRunner().invoke(app, ["receptors", *line.split(), "--out", "out"])
 
 
-@pytest.fixture
-def no_figures(monkeypatch):
-    monkeypatch.setattr(writing, "write_figure", lambda _, *paths: [p.touch() for p in paths])
-
-
 def test_the_command_gives_the_librarys_result(run, tmp_path):
     result = run("a.csv --channel vegfr2 --trials 3")
     assert result.exit_code == 0, result.output
     search = receptors.low_bin_search(pd.read_csv("a.csv")["VEGFR2"])
     assert pd.read_csv("out/summary.csv")["cutoff"][0] == pytest.approx(search.cutoff)
     assert (pd.read_csv("out/cells.csv")["kept"] == search.kept).all()
-    for name in ("report.html", "low_bin_search.svg", "bootstraps.png", "mixtures.csv"):
+    for name in (
+        "report.html",
+        "figures/low_bin_search.svg",
+        "figures/bootstraps.png",
+        "mixtures.csv",
+    ):
         assert (tmp_path / "out" / name).stat().st_size > 0
 
 

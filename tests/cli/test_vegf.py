@@ -21,7 +21,7 @@ def test_only_the_options_given_replace_a_files_values(tmp_path):
     assert courses["scenario"].nunique() == 2
     assert courses["tumour_pM"].iloc[-1] == pytest.approx(33.16958, rel=1e-4)
     assert read_scenario(out / "scenario-as-run.json").tumour_ec.vegfr1 == 69_500
-    for name in ("model.xml", "free_VEGF.png", "report.html", "break-even/break_even.csv"):
+    for name in ("model.xml", "figures/free_VEGF.png", "report.html", "break-even/break_even.csv"):
         assert (out / name).stat().st_size
     assert "this run reads" in run(out / "scenario-as-run.json", "--out", out).stderr
     assert run("control", "--n-doses", 3, "--out", out).exit_code == 0

@@ -4,7 +4,6 @@ import pytest
 from punctum.stats.groups import compare_groups
 from punctum.study.group_plot import draw_groups
 from punctum.study.style import paper_figure
-from punctum.study.writing import write_figure
 
 
 def test_each_replicate_is_a_dot_and_names_stay_text():
@@ -16,8 +15,3 @@ def test_each_replicate_is_a_dot_and_names_stay_text():
     assert (first, second) == ([1, 4, 7], [10, 20])
     assert centres == pytest.approx([4, 15])
     assert [label.get_text() for label in figure.axes[0].get_xticklabels()] == [r"$\a$", "_b"]
-
-
-def test_a_vector_figures_text_stays_text(tmp_path):
-    write_figure(lambda figure: figure.suptitle("Density"), tmp_path / "a.svg")
-    assert ">Density</text>" in (tmp_path / "a.svg").read_text()

@@ -140,15 +140,15 @@ def test_a_long_table_is_written_from_parts_with_differing_columns(tmp_path):
     table = pd.read_csv(tmp_path / "long.csv")
     assert table["n"].tolist() == list(range(1400))
     assert table["name"].fillna("").tolist() == [""] * 700 + ["'=A1"] * 700
-    assert "first 20 of 1400 rows" in (tmp_path / "report.html").read_text()
+    assert "first 20 of 1,400 rows" in (tmp_path / "report.html").read_text()
 
 
-def test_the_report_starts_with_the_problems_and_keeps_text_as_text(tmp_path):
+def test_the_report_names_the_problems_and_keeps_text_as_text(tmp_path):
     tables, parts = {"a": pd.DataFrame({"<b>": ["<script>"]})}, {"s": output_of(problems=("Why",))}
     write_output(Output("<i>", "<u>Done", tables, problems=("<s>",), subfolders=parts), tmp_path)
     page = (tmp_path / "report.html").read_text()
     assert not any(tag in page for tag in ("<script>", "<b>", "<i>", "<u>", "<s>"))
-    assert page.index("Why") < page.index("Done")
+    assert page.index("Done") < page.index("Some results are missing") < page.index("Why")
 
 
 def test_results_are_known_by_their_key_while_they_are_whole_and_unchanged(tmp_path):

@@ -8,6 +8,11 @@ def count_of(number: int, singular: str, plural: str | None = None) -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
 
 
+def number_text(value: float) -> str:
+    """Return a result to three figures, or whole if it has more before the point."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
 def p_text(p_value: float) -> str:
     """Return "p = 0.005"."""
     return f"p = {p_value:.2g}" if p_value < 0.04 else f"p = {p_value:.3g}"

@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 from scipy.special import betaincinv, gammaln, stdtr, stdtrit
 
 from punctum.base.errors import InputError, TooFewError
-from punctum.base.text import p_text
+from punctum.base.text import number_text, p_text
 
 LEVEL = 0.05
 MIN_REPLICATES = 2
 MAX_GROUPS = 100
+MOST_TOLD = 3
 EFFECT_COLUMNS = [
+    *("centre_a", "centre_b"),
     *("difference", "difference_low", "difference_high"),
     *("ratio", "ratio_low", "ratio_high"),
     *("hedges_g", "hedges_g_low", "hedges_g_high"),
@@ -37,38 +39,54 @@ class GroupComparison:
     """A row per measure and group: n, mean, sd, median, and the ``centre`` (the mean, or on a
     log ``scale`` the geometric mean) with its interval from ``low`` to ``high``."""
     pairs: pd.DataFrame
-    """A row per measure and pair of groups, as ``group_b`` against ``group_a``: the effect
-    sizes, Welch's ``p_value``, ``p_adjusted`` (Holm, over all rows) and a ``note``."""
+    """A row per measure and pair of groups, as ``group_b`` against ``group_a``: their centres,
+    the ``difference`` and ``ratio`` of those, Hedges' g, Welch's ``p_value``, ``p_adjusted`` (Holm,
+    over all rows) and a ``note``."""
     labels: dict[str, str]
     """Each measure's name in words."""
     within: str | None = None
     """The column at whose every value the groups were compared, if there is one."""
+    shares: tuple[str, ...] = ()
+    """The measures that are 0 or 1, and got an exact test."""
 
     def sentence(self) -> str:
-        """Say which differences stand after adjustment for the number of comparisons."""
+        """Give the first measure's effect, and the differences that stand after adjustment."""
         tested = self.pairs.dropna(subset="p_adjusted").sort_values("p_adjusted", kind="stable")
         if tested.empty:
             return f"The groups could not be compared. {self.pairs['note'].iloc[0]}"
-        found = tested[tested["p_adjusted"] <= LEVEL]
-        if found.empty:
-            smallest = tested["p_adjusted"].iloc[0]
-            return f"No clear difference between the groups (smallest adjusted {p_text(smallest)})."
-        shown = [self._describe(row) for _, row in found.head(3).iterrows()]
-        if len(found) > len(shown):
-            shown.append(f"The table lists {len(found) - len(shown)} more.")
+        leading = tested.index[tested["measure"] == tested.sort_index()["measure"].iloc[0]][0]
+        found = tested.index[tested["p_adjusted"] <= LEVEL]
+        told = list(dict.fromkeys([leading, *found]))
+        shown = [self._describe(row) for _, row in tested.loc[told[:MOST_TOLD]].iterrows()]
+        if found.empty and len(tested) > 1:
+            smallest = p_text(tested["p_adjusted"].iloc[0])
+            shown.insert(
+                0, f"No clear difference between the groups (smallest adjusted {smallest})."
+            )
+        if len(told) > MOST_TOLD:
+            shown.append(f"The table lists {len(told) - MOST_TOLD} more.")
         return " ".join(shown)
 
     def _describe(self, row: pd.Series) -> str:
-        effect, unit = ("ratio", "ratio ") if row["scale"] == "log" else ("difference", "by ")
         at = f" at {row[self.within]}" if self.within else ""
-        low, high = row[f"{effect}_low"], row[f"{effect}_high"]
-        interval = f"95% interval {low:.3g} to {high:.3g}, " if np.isfinite(low) else ""
-        is_higher = row[effect] > (1 if effect == "ratio" else 0)
+        a, b = row["group_a"], row["group_b"]
+        verdict = f"{'higher' if row['difference'] > 0 else 'lower'} in {b} than in {a}"
+        if row["p_adjusted"] > LEVEL:
+            verdict = f"{b} is not clearly different from {a}"
+        name, value, interval = effect_words(row)
+        figures = [f"{name} {value}", *([f"95% interval {interval}"] if interval else [])]
         return (
-            f"{self.labels[row['measure']]}{at}: {'higher' if is_higher else 'lower'} in "
-            f"{row['group_b']} than in {row['group_a']} ({unit}{row[effect]:.3g}, {interval}"
-            f"adjusted {p_text(row['p_adjusted'])})."
+            f"{self.labels[row['measure']]}{at}: {verdict} "
+            f"({', '.join(figures)}, adjusted {p_text(row['p_adjusted'])})."
         )
+
+
+def effect_words(pair: pd.Series) -> tuple[str, str, str]:
+    """Return the effect that was tested in a row of pairs: its name, its value and any interval."""
+    name = "ratio" if pair["scale"] == "log" else "difference"
+    value, low, high = (pair[name + ending] for ending in ("", "_low", "_high"))
+    interval = f"{number_text(low)} to {number_text(high)}" if np.isfinite(low) else ""
+    return name, number_text(value) if np.isfinite(value) else "", interval
 
 
 def compare_groups(
@@ -109,7 +127,7 @@ def compare_groups(
     if within is not None and table[within].nunique() > 1:
         strata = [((table[within] == at).to_numpy(), {within: at}) for at in table[within].unique()]
     blocks = pd.factorize(table[block])[0] if block else np.zeros(len(table), int)
-    values, summary, pairs = [], [], []
+    values, summary, pairs, exact = [], [], [], {}
     for measure, (here, stratum) in itertools.product(labels, strata):
         column = table[measure].to_numpy(float, na_value=np.nan)
         known = np.isfinite(column) & (membership != "")
@@ -118,7 +136,7 @@ def compare_groups(
         present = [name for name in names if (here & (membership == name)).any()]
         rows = {name: here & known & (membership == name) for name in present}
         samples = {name: column[own] for name, own in rows.items()}
-        is_share = measure in shares and bool(np.isin(column[known], (0, 1)).all())
+        is_share = exact[measure] = measure in shares and bool(np.isin(column[known], (0, 1)).all())
         on_log = measure in log and bool((column[known] > 0).all())
         about = {"measure": measure, "scale": "log" if on_log else "linear"} | stratum
         for name, sample in samples.items():
@@ -134,9 +152,8 @@ def compare_groups(
     contrasts = pd.DataFrame(pairs)
     contrasts.insert(len(contrasts.columns) - 1, "p_adjusted", holm(contrasts["p_value"]))
     long = pd.DataFrame(values, columns=["measure", "group", "value", *strata[0][1]])
-    return GroupComparison(
-        long, pd.DataFrame(summary), contrasts, labels, within if strata[0][1] else None
-    )
+    within, shares = within if strata[0][1] else None, [name for name in exact if exact[name]]
+    return GroupComparison(long, pd.DataFrame(summary), contrasts, labels, within, tuple(shares))
 
 
 def holm(p_values: Sequence[float] | Values | pd.Series) -> Values:
@@ -243,17 +260,19 @@ def _contrast(pair: _Pair, on_log: bool, is_share: bool, replicates: str) -> dic
         where = " in one experiment" if len(a.blocks) > 1 or pair.apart else ""
         return row | {"note": f"Each group needs at least {MIN_REPLICATES} {replicates}{where}."}
     exact = {"p_value": _exact_p_value(a, b)} if is_share else {}
-    if not any(np.ptp(values) for values in (*a.blocks, *b.blocks)):
-        note = {} if is_share else {"note": "Neither group's values vary."}
-        return row | {"difference": b.mean - a.mean} | note | exact
-    difference, p_value = _welch(a, b)
     if on_log:
         a, b = a.logged(), b.logged()
-        log_ratio, p_value = _welch(a, b)
-        ratio = np.exp(log_ratio)
+    centre_a, centre_b = np.exp([a.mean, b.mean]) if on_log else (a.mean, b.mean)
+    if not any(np.ptp(values) for values in (*a.blocks, *b.blocks)):
+        note = {} if is_share else {"note": "Neither group's values vary."}
+        centres = {"centre_a": centre_a, "centre_b": centre_b, "difference": centre_b - centre_a}
+        return row | centres | note | exact
+    difference, p_value = _welch(a, b)
+    if on_log:
+        difference, ratio = _difference_of_geometric_means(a, b), np.exp(difference)
     else:
         ratio = _ratio_of_means(a, b)
-    effects = [*difference, *ratio, *_hedges_g(a, b), p_value]
+    effects = [centre_a, centre_b, *difference, *ratio, *_hedges_g(a, b), p_value]
     return row | dict(zip(EFFECT_COLUMNS, effects, strict=True)) | exact
 
 
@@ -284,6 +303,17 @@ def _welch(a: _Side, b: _Side) -> tuple[Values, float]:
     margin = stdtrit(freedom, 1 - LEVEL / 2) * error
     p_value = 2 * stdtr(freedom, -abs(difference) / error)
     return difference + np.array([0, -margin, margin]), p_value
+
+
+def _difference_of_geometric_means(a: _Side, b: _Side) -> Values:
+    """Build a difference's interval from those of its two terms, as Zou and Donner do."""
+    va, vb, freedom = _variances_of_means(a, b)
+    steps = stdtrit(freedom, 1 - LEVEL / 2) * np.array([0, -1, 1])
+    centre_a, low_a, high_a = np.exp(a.mean + steps * np.sqrt(va))
+    centre_b, low_b, high_b = np.exp(b.mean + steps * np.sqrt(vb))
+    below = np.hypot(centre_b - low_b, high_a - centre_a)
+    above = np.hypot(high_b - centre_b, centre_a - low_a)
+    return centre_b - centre_a + np.array([0, -below, above])
 
 
 def _ratio_of_means(a: _Side, b: _Side) -> Values:

@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,27 +12,79 @@ from matplotlib.ticker import MaxNLocator
 
 from punctum.base.text import p_text
 from punctum.stats.groups import GroupComparison
-from punctum.study.style import ink
+from punctum.study.group_text import caption_text, title_text
+from punctum.study.output import COLUMN_MM, PAGE_MM, Plot
+from punctum.study.style import colour, ink
 
 DOT_SPREAD = 0.2
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 DECADES_FOR_LOG_AXIS = 1.5
+AXIS_MM, GROUP_MM, PANEL_HEIGHT_MM = 18, 9, 55
+
+
+def groups_plot(
+    comparison: GroupComparison,
+    replicates: pd.DataFrame,
+    specimens: pd.DataFrame | None,
+    replicates_word: str,
+    specimens_word: str,
+) -> Plot:
+    """Show a comparison's labelled measures. ``specimens`` are given if replicates average them."""
+    count, panel_mm = len(comparison.labels), _panel_mm(comparison)
+    width = COLUMN_MM if count * panel_mm <= COLUMN_MM else PAGE_MM
+    columns = max(int(width // panel_mm), 1)
+    return Plot(
+        title_text(comparison),
+        caption_text(comparison, replicates_word, "" if specimens is None else specimens_word),
+        partial(draw_groups, comparison=comparison, specimens=specimens),
+        partial(_marks, comparison, replicates, specimens),
+        width_mm=width,
+        height_mm=PANEL_HEIGHT_MM * math.ceil(count / columns) + 5,
+    )
 
 
 def draw_groups(
-    figure: Figure,
-    comparison: GroupComparison,
-    specimens: pd.DataFrame | None = None,
-    unit: str = "replicates",
+    figure: Figure, comparison: GroupComparison, specimens: pd.DataFrame | None = None
 ) -> None:
     """Draw each measure: any specimens faintly, the replicates, and each estimate's interval."""
-    count = len(comparison.labels)
-    columns = math.ceil(math.sqrt(count))
-    for index, measure in enumerate(comparison.labels, start=1):
-        axes = figure.add_subplot(math.ceil(count / columns), columns, index)
+    panels = panel_grid(figure, len(comparison.labels), _panel_mm(comparison) / PANEL_HEIGHT_MM)
+    for axes, measure in zip(panels, comparison.labels, strict=True):
         _draw_measure(axes, comparison, measure, specimens)
-    faint = "" if specimens is None else " Faint dots: their single values."
-    figure.supxlabel(f"Dots: {unit}.{faint} Bars: centre and 95% interval.", fontsize="small")
+
+
+def panel_grid(figure: Figure, count: int, aspect: float) -> list[Axes]:
+    """Add axes in the grid that leaves most room for panels of this width over height."""
+    width, height = figure.get_size_inches()
+    rows = max(
+        range(1, count + 1),
+        key=lambda rows: min(width / math.ceil(count / rows) / aspect, height / rows),
+    )
+    return [figure.add_subplot(rows, math.ceil(count / rows), n + 1) for n in range(count)]
+
+
+def _panel_mm(comparison: GroupComparison) -> float:
+    return float(AXIS_MM + GROUP_MM * comparison.summary["measure"].value_counts().max())
+
+
+def _marks(
+    comparison: GroupComparison, replicates: pd.DataFrame, specimens: pd.DataFrame | None
+) -> pd.DataFrame:
+    """Return a row for each dot and bar."""
+    labels = comparison.labels
+    parts = [
+        table.melt(list(table.columns.difference(list(labels), sort=False)), var_name="measure")
+        .dropna(subset="value")
+        .assign(mark=mark)
+        for mark, table in (("dot", replicates), ("faint dot", specimens))
+        if table is not None
+    ]
+    bars = comparison.summary[comparison.summary["measure"].isin(labels)]
+    bars = bars.drop(columns=["mean", "sd", "median"]).rename(columns={"centre": "value"})
+    marks = pd.concat([bars.assign(mark="bar"), *parts], ignore_index=True)
+    marks["measure"] = marks["measure"].map(labels)
+    marks = marks.mask(marks == "").dropna(axis="columns", how="all")
+    first = ["measure", "mark", "group"]
+    return marks[[*first, *marks.columns.drop(first)]]
 
 
 def _draw_measure(
@@ -43,12 +96,12 @@ def _draw_measure(
     keys = ["group", comparison.within] if comparison.within else ["group"]
     groups = list(dict.fromkeys(summary["group"]))
     for place, cell in enumerate(summary[keys].to_numpy()):
-        colour = f"C{groups.index(cell[0]) % 10}"
+        shade = colour(groups.index(cell[0]))
         if specimens is not None:
             own = specimens.loc[(specimens[keys] == cell).all(axis=1), measure]
-            draw_dots(axes, place, own, colour, size=2.5, alpha=0.25)
+            draw_dots(axes, place, own, shade, size=3, alpha=0.3)
         own = values.loc[(values[keys] == cell).all(axis=1), "value"]
-        draw_dots(axes, place, own, colour, size=4.5, alpha=0.9)
+        draw_dots(axes, place, own, shade, size=6, alpha=0.9)
     places = np.arange(len(summary))
     axes.vlines(places + 1.6 * DOT_SPREAD, summary["low"], summary["high"], ink(), linewidth=1.2)
     axes.plot(places + 1.6 * DOT_SPREAD, summary["centre"], "_", color=ink(), markersize=7)
@@ -59,21 +112,25 @@ def _draw_measure(
         axes.set_yscale("log")
         axes.minorticks_off()
     else:
-        axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
-    names = [textwrap.fill(", ".join(cell), 12) for cell in summary[keys].to_numpy()]
-    axes.set_xticks(places, names, rotation=90 if len(names) > 3 else 0, parse_math=False)
+        axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    names = [
+        textwrap.fill(", ".join(cell), 14, break_long_words=False)
+        for cell in summary[keys].to_numpy()
+    ]
+    is_crowded = len(names) * max(len(line) for name in names for line in name.split("\n")) > 24
+    axes.set_xticks(places, names, rotation=90 if is_crowded else 0, parse_math=False)
     axes.set_xlim(-0.5, len(summary) - 0.4)
-    axes.set_ylabel(textwrap.fill(comparison.labels[measure], 18), parse_math=False)
+    axes.set_ylabel(textwrap.fill(comparison.labels[measure], 26), parse_math=False)
     p_values = comparison.pairs.loc[comparison.pairs["measure"] == measure, "p_adjusted"]
     if len(p_values) == 1 and p_values.notna().all():
         axes.set_title(f"adjusted {p_text(p_values.iloc[0])}", fontsize="small", y=1)
 
 
 def draw_dots(
-    axes: Axes, place: int, values: pd.Series, colour: str, size: float, alpha: float
+    axes: Axes, place: int, values: pd.Series, shade: str, size: float, alpha: float
 ) -> None:
     """Draw values side by side at one place on the x axis."""
     dots = values.dropna().sort_values().to_numpy(float)
     # Steps of the golden ratio put neighbouring values far apart, the same way every time.
     offsets = ((np.arange(len(dots)) * GOLDEN_RATIO + 0.5) % 1 - 0.5) * 2 * DOT_SPREAD
-    axes.plot(place + offsets, dots, "o", color=colour, ms=size, mew=0, alpha=alpha)
+    axes.plot(place + offsets, dots, "o", color=shade, ms=size, mew=0, alpha=alpha)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -12,14 +11,15 @@ from punctum.base.text import count_of
 from punctum.stats.groups import compare_groups
 from punctum.store.findings import listed
 from punctum.store.specimen import Specimen
-from punctum.study.group_plot import draw_groups
+from punctum.study.group_plot import groups_plot
+from punctum.study.group_text import answer_table, methods_text, sizes_text
 from punctum.study.measures import Measure, compared_labels
 from punctum.study.output import Output
 
 TITLE = "Experimental groups"
 FIGURE = "groups_compared"
 Figures = Mapping[str, Sequence[Measure[Any]]]
-"""The measures that each figure shows, by its name."""
+"""The measures that each figure shows, by its name. A report opens with the first figure."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ def compare(
     """Compare the groups of a table with a row per specimen, within each time point.
 
     The specimens of one replicate are averaged. Where none is named, each specimen is its own.
+    The summary starts with the first measure, so that should be the one that users ask about.
     """
     rows = table[table["group"] != ""]
     labels = compared_labels(rows, measures)
@@ -98,31 +99,35 @@ def compare(
             "for lack of a pixel size. Give it (--pixel-size)."
         )
     averaged = len(replicates) < len(rows)
-    methods = f"Groups were compared with the {unit} as the replicate"
-    if averaged:
-        methods += f", taking the mean of its {words.specimens}"
-    if replicates["experiment"].nunique() > 1:
-        methods += " and the experiment as a block"
-    exact = "Shares were compared by Fisher's exact test. " if shares else ""
     tables = {
         "group_comparison": comparison.pairs,
         "group_means": comparison.summary,
         "compared_images": rows[[*dict.fromkeys(["image", *identity]), *labels]],
     }
-    drawing = partial(draw_groups, specimens=rows if averaged else None, unit=units)
-    drawings = {
-        name: partial(drawing, comparison=replace(comparison, labels=compared_labels(rows, shown)))
-        for name, shown in (figures or {FIGURE: measures}).items()
-    }
+    plots, shown = (
+        {},
+        [compared_labels(rows, each) for each in (figures or {}).values()] or [labels],
+    )
+    for number, (name, own) in enumerate(zip(figures or [FIGURE], shown, strict=True)):
+        plot = groups_plot(
+            replace(comparison, labels=own),
+            replicates[[*identity, *own]],
+            rows[["image", *identity, *own]] if averaged else None,
+            units,
+            words.specimens,
+        )
+        plots[name] = replace(plot, folded=number > 0)
+    averaging = words.specimens if averaged else ""
+    blocked = replicates["experiment"].nunique() > 1
     return Output(
         TITLE,
-        f"{comparison.sentence()} n counts {units}.",
+        f"{comparison.sentence()} n counts {units} ({sizes_text(comparison)}).",
         tables,
-        dict(drawings),
-        methods=f"{methods}, by Welch's t-test with Holm's adjustment over all measures and pairs. "
-        f"{exact}{_scales(comparison.pairs, labels)}Effect sizes carry 95% intervals.",
+        plots,
+        methods=methods_text(comparison, unit, averaging, blocked),
         notes=tuple(notes),
         problems=tuple(problems),
+        answer=answer_table(comparison, shown[0], units),
     )
 
 
@@ -140,9 +145,3 @@ def compared_if_grouped(
         return compare(table, measures, words, figures)
     except InputError as error:
         return Output(TITLE, "", problems=(f"The groups were not compared. {error}",))
-
-
-def _scales(pairs: pd.DataFrame, labels: dict[str, str]) -> str:
-    on_log = dict.fromkeys(pairs.loc[pairs["scale"] == "log", "measure"])
-    names = ", ".join(labels[name][0].lower() + labels[name][1:] for name in on_log)
-    return f"A log scale was used for {names}. " if names else ""

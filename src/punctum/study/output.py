@@ -10,9 +10,39 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 if TYPE_CHECKING:
-    from punctum.study.style import Drawing
+    from matplotlib.figure import Figure
+
+    from punctum.study.glossary import Glossary
 
 REPORT_FILE = "report.html"
+COLUMNS_FILE = "columns.html"
+FIGURES_FOLDER = "figures"
+DETAILS_FOLDER = "details"
+COLUMN_MM, PAGE_MM = 85.0, 180.0
+"""The widths of a journal's single column, and of its page."""
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A figure fit for a paper. Calling it draws it.
+
+    ``title`` says in the user's terms what it shows, and ``caption`` what each mark is, and n.
+    ``data`` gives the values that are drawn, with units. The report opens with the plots that are
+    not ``folded``.
+    """
+
+    title: str
+    caption: str
+    draw: Callable[[Figure], object]
+    data: Callable[[], pd.DataFrame]
+    folded: bool = False
+    width_mm: float = COLUMN_MM
+    height_mm: float = 65.0
+    dpi: float = 300
+
+    def __call__(self, figure: Figure) -> object:
+        """Draw it on an empty figure."""
+        return self.draw(figure)
 
 
 @dataclass(frozen=True)
@@ -45,7 +75,7 @@ class Output:
     title: str
     summary: str
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-    figures: dict[str, Drawing] = field(default_factory=dict)
+    figures: dict[str, Any] = field(default_factory=dict)  # TRANSITION
     settings: dict[str, Any] = field(default_factory=dict)
     methods: str = ""
     notes: tuple[str, ...] = ()
@@ -60,6 +90,22 @@ class Output:
     """The files that this was made from, which writing it must leave alone."""
     key: str | None = None
     """The key of all that this was made from."""
+    answer: pd.DataFrame | None = None
+    """The few results that the summary rests on, as text for a reader."""
+    main_tables: dict[str, Glossary] = field(default_factory=dict)
+    """The tables that most users want. If there are any, the others go to a subfolder."""
+    left_out: tuple[str, ...] = ()
+    """The names of the tables that say what was left out, and why."""
+
+    def __post_init__(self) -> None:  # TRANSITION
+        for name, plot in self.figures.items():
+            if not isinstance(plot, Plot):
+                self.figures[name] = Plot(heading(name), "", plot, pd.DataFrame)
+
+    def file_of(self, table: str) -> str:
+        """Return where a table lies in the folder of results."""
+        at_top = table in self.main_tables or not self.main_tables
+        return f"{table}.csv" if at_top else f"{DETAILS_FOLDER}/{table}.csv"
 
     @property
     def all_problems(self) -> tuple[str, ...]:
@@ -86,7 +132,7 @@ class Output:
             tables=_merged(self.tables, other.tables),
             figures=_merged(self.figures, other.figures),
             settings=_merged(self.settings, other.settings),
-            methods=f"{self.methods} {other.methods}".strip(),
+            methods=f"{self.methods}\n\n{other.methods}".strip(),
             notes=self.notes + other.notes,
             pictures=self.pictures + other.pictures,
             problems=self.problems + other.problems,
@@ -95,7 +141,15 @@ class Output:
             subfolders=_merged(self.subfolders, other.subfolders),
             inputs=self.inputs + other.inputs,
             key=None,
+            answer=other.answer if self.answer is None else self.answer,
+            main_tables=_merged(self.main_tables, other.main_tables),
+            left_out=self.left_out + other.left_out,
         )
+
+    def with_folded_figures(self) -> Output:
+        """Return it with no figure that a report would open with."""
+        folded = {name: replace(plot, folded=True) for name, plot in self.figures.items()}
+        return replace(self, figures=folded)
 
 
 def heading(name: str) -> str:

@@ -1,38 +1,82 @@
-"""The report: one self-contained page for any output."""
+"""The report, which is one self-contained page for any output, and the page of columns."""
 
+import re
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 
 import jinja2
 import pandas as pd
+from markupsafe import Markup, escape
 
-from punctum.base.text import cell_text
-from punctum.study.output import REPORT_FILE, Output, heading
+from punctum.base.text import cell_text, count_of
+from punctum.study.output import COLUMNS_FILE, FIGURES_FOLDER, REPORT_FILE, Output, heading
 
-MAX_ROWS = 1000
+MAX_ROWS = 200
 PREVIEW_ROWS = 20
-OPEN_UP_TO_ROWS = 30
+MEDIA_TYPES = {".png": "image/png", ".svg": "image/svg+xml", ".jpg": "image/jpeg"}
+
+Tables = Mapping[str, tuple[pd.DataFrame, int]]
+"""The first `MAX_ROWS` rows of each table, and its length."""
 
 
-def render_report(
-    output: Output, tables: Mapping[str, tuple[pd.DataFrame, int]], pngs: Mapping[str, bytes]
-) -> str:
-    """Return the page's HTML. Each table comes as its first `MAX_ROWS` rows and its length."""
-    environment = jinja2.Environment(loader=jinja2.PackageLoader("punctum.study"), autoescape=True)
-    environment.filters.update(
-        heading=heading, cell=cell_text, base64=lambda data: b64encode(data).decode()
-    )
-    shown = [
-        {
-            "name": name,
-            "columns": head.columns,
-            "rows": head[: PREVIEW_ROWS if length > MAX_ROWS else None].to_numpy(object).tolist(),
+def render_report(output: Output, tables: Tables, pictures: Mapping[str, Sequence[Path]]) -> str:
+    """Return the report's HTML. It shows the first of each figure's ``pictures``."""
+    shown = {
+        name: {
+            "file": output.file_of(name),
+            "rows": head[: PREVIEW_ROWS if length > MAX_ROWS else None],
             "length": length,
-            "open": length <= OPEN_UP_TO_ROWS,
         }
         for name, (head, length) in tables.items()
+    }
+    figures = [
+        {
+            "plot": plot,
+            "source": _embedded(pictures[name][0].read_bytes(), pictures[name][0].suffix),
+            "stem": f"{FIGURES_FOLDER}/{name}",
+            "kinds": [path.suffix[1:] for path in pictures[name]],
+        }
+        for name, plot in output.figures.items()
     ]
-    return environment.get_template(REPORT_FILE).render(
-        output=output, pngs=pngs, tables=shown, version=version("napari-punctum")
+    return _render(REPORT_FILE, output=output, figures=figures, tables=shown)
+
+
+def render_columns(output: Output, tables: Tables) -> str:
+    """Return the HTML of the page that explains the columns of the main tables."""
+    explained = {
+        name: (glossary.row, {column: glossary.explain(column) for column in tables[name][0]})
+        for name, glossary in output.main_tables.items()
+        if name in tables
+    }
+    return _render(COLUMNS_FILE, output=output, tables=explained)
+
+
+def _render(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(version=version("napari-punctum"), **values)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    loader = jinja2.PackageLoader("punctum.study")
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+    environment.filters.update(
+        heading=heading,
+        cell=cell_text,
+        count_of=count_of,
+        embedded=_embedded,
+        code=_with_code,
+        rows=lambda table: table.to_numpy(object).tolist(),
     )
+    return environment
+
+
+def _embedded(picture: bytes, ending: str) -> Markup:
+    return Markup(f"data:{MEDIA_TYPES[ending]};base64,{b64encode(picture).decode()}")
+
+
+def _with_code(meaning: str) -> Markup:
+    """Show a name between backticks as code, as the manual does."""
+    return Markup(re.sub("`([^`]*)`", r"<code>\1</code>", escape(meaning)))

@@ -53,6 +53,7 @@ class Snapshot(Generic[S]):
             tables=output.tables | self._left_out(),
             settings=output.settings
             | {n: value for n, value in imports.items() if value is not None},
+            left_out=(*output.left_out, "left_out"),
             notes=(*notes, *output.notes),
             problems=(*problem_lines(selection.problems), *output.problems),
             inputs=tuple(link.path for link in links),

@@ -5,21 +5,33 @@ so a report being written in a worker would otherwise take on the window's dark 
 """
 
 from collections.abc import Callable
-from typing import Any
+from functools import cache
 
 from matplotlib.axes import Axes
 from matplotlib.collections import Collection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager, get_font
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.text import Text
 
+from punctum.study.output import PAGE_MM
+
 Drawing = Callable[[Figure], object]
 """Draws one plot on an empty figure."""
 
-EDITABLE_TEXT: dict[Any, Any] = {"svg.fonttype": "none", "pdf.fonttype": 42}
-EXPORT_SIZE_INCHES = (6.4, 4.4)
+# Okabe and Ito's, without black, and with yellow last since it is faint on white.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#808080", "#f0e442")
+FONT = "DejaVu Sans"
+MM_PER_INCH = 25.4
+PRINT_SCALE = 0.75
+"""Turns matplotlib's 10 pt lettering into a journal's 7.5 pt, and thins lines to match."""
+
+
+def colour(number: int) -> str:
+    """Return the colour of a series, counted from 0. Colour-blind readers can tell them apart."""
+    return COLOURS[number % len(COLOURS)]
 
 
 def ink() -> str:
@@ -33,11 +45,20 @@ def plain(text: object) -> str:
     return f" {escaped}" if escaped.startswith("_") else escaped
 
 
-def paper_figure(drawing: Drawing) -> Figure:
-    """Draw a fresh figure on white, for export."""
-    figure = Figure(figsize=EXPORT_SIZE_INCHES, layout="constrained")
+def paper_figure(drawing: Drawing, width_mm: float = PAGE_MM, height_mm: float = 120) -> Figure:
+    """Draw and lay out a fresh figure on white, at the size at which it is to be printed."""
+    figure = Figure((width_mm / MM_PER_INCH, height_mm / MM_PER_INCH), layout="constrained")
     drawing(figure)
     apply_style(figure)
+    for artist in figure.findobj():
+        if isinstance(artist, Text):
+            artist.set_fontsize(float(artist.get_fontsize()) * PRINT_SCALE)
+        elif isinstance(artist, Line2D):
+            artist.set_linewidth(artist.get_linewidth() * PRINT_SCALE)
+            artist.set_markersize(artist.get_markersize() * PRINT_SCALE)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)  # Or each format that is saved would lay it out again.
     return figure
 
 
@@ -46,6 +67,9 @@ def apply_style(figure: Figure, text: str = "black", background: str = "white") 
     figure.set_facecolor(background)
     for axes in figure.axes:
         _style_axes(axes, text, background)
+    for label in figure.findobj(Text):
+        if others := set(map(_font_with, label.get_text())) - {FONT}:
+            label.set_fontfamily([FONT, *sorted(others)])
     if text == ink():
         return
     legends = [*figure.legends, *(axes.get_legend() for axes in figure.axes)]
@@ -54,6 +78,19 @@ def apply_style(figure: Figure, text: str = "black", background: str = "white") 
         artists += [*axes.get_children(), axes.xaxis.label, axes.yaxis.label]
     for artist in artists:
         _recolour(artist, text)
+
+
+@cache
+def _font_with(letter: str) -> str:
+    """Name an installed font that has a letter, such as one of a Chinese group's name."""
+    if letter.isascii():
+        return FONT
+    for font in sorted(fontManager.ttflist, key=lambda font: (font.name != FONT, font.name)):
+        # matplotlib's Last Resort font has a box for every letter.
+        is_plain = font.style == "normal" and not font.name.startswith("Last Resort")
+        if is_plain and get_font(font.fname).get_char_index(ord(letter)):
+            return font.name
+    return FONT
 
 
 def _style_axes(axes: Axes, text: str, background: str) -> None:

@@ -3,40 +3,51 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pandas as pd
 
 from punctum.base.progress import Progress, no_progress, part_of
 from punctum.io.export import replacing, write_parts, write_table, write_text, write_workbook
 from punctum.store.results_folder import RECORD_FILE, file_digest, read_record, replacing_results
-from punctum.study.output import REPORT_FILE, LongTable, Output, heading
-
-if TYPE_CHECKING:
-    from punctum.study.style import Drawing
+from punctum.study.output import (
+    COLUMNS_FILE,
+    FIGURES_FOLDER,
+    REPORT_FILE,
+    LongTable,
+    Output,
+    Plot,
+    heading,
+)
 
 WORKBOOK_FILE = "tables.xlsx"
-FIGURE_DPI = 150
+# Text stays editable, and the same plot gives the same bytes.
+VECTOR_STYLE: dict[Any, Any] = {"svg.fonttype": "none", "pdf.fonttype": 42, "svg.hashsalt": "0"}
+SAVE_OPTIONS: dict[str, dict[str, Any]] = {
+    "png": {"pil_kwargs": {"compress_level": 3}},
+    "svg": {"metadata": {"Date": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
+}
 
 
 def write_output(
     output: Output,
     folder: Path,
     *,
-    workbook: bool = False,
-    figure_formats: Sequence[str] = ("svg",),
+    every_format: bool = False,
     progress: Progress = no_progress,
 ) -> None:
-    """Write a CSV per table, a PNG and ``figure_formats`` per figure, the settings and a report.
+    """Write the report, the settings, a CSV per table, and each figure with its data.
 
-    They take the place of all the folder's earlier results, and of nothing else.
+    A figure is an SVG and, unless it is folded, a PNG. With ``every_format``, each is a PNG and a
+    PDF as well, and the tables are also a workbook. These files take the place of all the folder's
+    earlier results, and of nothing else.
     """
-    formats = ("png", *figure_formats)
-    with replacing_results(folder, _names(output, workbook, formats), output.inputs) as stage:
-        _write(output, stage, workbook, formats, progress)
+    with replacing_results(folder, _names(output, every_format), output.inputs) as stage:
+        _write(output, stage, every_format, progress)
 
 
 def written_with(folder: Path, key: str) -> Output | None:
@@ -50,58 +61,77 @@ def written_with(folder: Path, key: str) -> Output | None:
     return Output(record["job"], record["summary"], notes=notes, problems=problems, key=key)
 
 
-def write_figure(drawing: Drawing, *paths: Path) -> None:
-    """Draw a figure on white and save it as PNG, SVG or PDF, according to each ending."""
+def write_figure(plot: Plot, *paths: Path) -> None:
+    """Save a plot as PNG, SVG or PDF, according to each ending, and its data as a CSV beside it."""
     from matplotlib import rc_context
 
-    from punctum.study.style import EDITABLE_TEXT, paper_figure
+    from punctum.study.style import paper_figure
 
-    figure = paper_figure(drawing)
+    figure = paper_figure(plot.draw, plot.width_mm, plot.height_mm)
     for path in paths:
-        with replacing(path) as scratch, rc_context(EDITABLE_TEXT):
-            figure.savefig(scratch, format=path.suffix[1:].lower(), dpi=FIGURE_DPI)
-        figure.set_layout_engine(None)  # The first format's layout serves the others.
+        kind = path.suffix[1:].lower()
+        with replacing(path) as scratch, rc_context(VECTOR_STYLE):
+            figure.savefig(scratch, format=kind, dpi=plot.dpi, **SAVE_OPTIONS[kind])
+    write_table(plot.data(), data_file(paths[0]))
 
 
-def _names(output: Output, workbook: bool, formats: Sequence[str]) -> list[str]:
+def data_file(figure: Path) -> Path:
+    """Return the file that holds a figure's data."""
+    return figure.with_suffix(".csv")
+
+
+def _figure_files(name: str, plot: Plot, every_format: bool) -> list[str]:
+    """List a figure's pictures, starting with the one that the report shows."""
+    kinds = ["svg"] if plot.folded else ["png", "svg"]
+    if every_format:
+        kinds = ["png", "svg", "pdf"]
+    return [f"{FIGURES_FOLDER}/{name}.{kind}" for kind in kinds]
+
+
+def _names(output: Output, every_format: bool) -> list[str]:
     """List the files that an output becomes, but for its record."""
-    names = [f"{name}.csv" for name in (*output.tables, *output.long_tables)]
-    if workbook and output.tables:
+    names = [output.file_of(name) for name in (*output.tables, *output.long_tables)]
+    if every_format and output.tables:
         names.append(WORKBOOK_FILE)
-    names += [f"{name}.{kind}" for name in output.figures for kind in formats]
+    if output.main_tables:
+        names.append(COLUMNS_FILE)
+    for name, plot in output.figures.items():
+        names += [*_figure_files(name, plot, every_format), f"{FIGURES_FOLDER}/{name}.csv"]
     for subfolder, part in output.subfolders.items():
-        names += [f"{subfolder}/{name}" for name in (RECORD_FILE, *_names(part, workbook, formats))]
+        names += [f"{subfolder}/{name}" for name in (RECORD_FILE, *_names(part, every_format))]
     return [*names, *output.texts, REPORT_FILE]
 
 
-def _write(
-    output: Output, folder: Path, workbook: bool, formats: Sequence[str], progress: Progress
-) -> None:
-    from punctum.study.report import MAX_ROWS, render_report
+def _write(output: Output, folder: Path, every_format: bool, progress: Progress) -> None:
+    from punctum.study.report import MAX_ROWS, render_columns, render_report
 
-    folder.mkdir(exist_ok=True)
-    tables, pngs = {}, {}
+    names = _names(output, every_format)
+    for parent in {(folder / name).parent for name in names}:
+        parent.mkdir(parents=True, exist_ok=True)
+    tables, pictures = {}, {}
     for name, table in output.tables.items():
         progress(0, f"Writing {name}.csv")
-        write_table(table, folder / f"{name}.csv")
+        write_table(table, folder / output.file_of(name))
         tables[name] = table.head(MAX_ROWS), len(table)
     for name, long in output.long_tables.items():
-        tables[name] = _write_long(long, folder / f"{name}.csv", MAX_ROWS, progress)
-    if workbook and output.tables:
+        tables[name] = _write_long(long, folder / output.file_of(name), MAX_ROWS, progress)
+    if every_format and output.tables:
         progress(0.2, f"Writing {WORKBOOK_FILE}")
         write_workbook(output.tables, folder / WORKBOOK_FILE)
     for name, text in output.texts.items():
         write_text(text, folder / name)
     step = 0.7 / max(len(output.figures) + len(output.subfolders), 1)
-    for done, (name, drawing) in enumerate(output.figures.items()):
+    for done, (name, plot) in enumerate(output.figures.items()):
         progress(0.3 + step * done, f"Drawing {heading(name)}")
-        write_figure(drawing, *(folder / f"{name}.{kind}" for kind in formats))
-        pngs[name] = (folder / f"{name}.png").read_bytes()
+        pictures[name] = [folder / file for file in _figure_files(name, plot, every_format)]
+        write_figure(plot, *pictures[name])
     for done, (name, part) in enumerate(output.subfolders.items(), len(output.figures)):
         start = 0.3 + step * done
-        _write(part, folder / name, workbook, formats, part_of(progress, start, start + step))
-    write_text(render_report(output, tables, pngs), folder / REPORT_FILE)
-    _write_record(output, folder, _names(output, workbook, formats))
+        _write(part, folder / name, every_format, part_of(progress, start, start + step))
+    if output.main_tables:
+        write_text(render_columns(output, tables), folder / COLUMNS_FILE)
+    write_text(render_report(output, tables, pictures), folder / REPORT_FILE)
+    _write_record(output, folder, names)
 
 
 def _write_long(

@@ -11,7 +11,6 @@ from punctum.cli import app
 from punctum.panels.kit import dialogs, open_panel
 from punctum.panels.receptors import panel as panel_module
 from punctum.receptors import Range
-from punctum.study import writing
 
 DOSES = (1, 10, 100)
 
@@ -122,9 +121,8 @@ def test_trouble_is_marked_and_no_old_curve_stays(panel, settle, monkeypatch):
 
 
 def test_the_study_panel_hands_a_flow_study_over_and_its_export_spares_its_input(
-    viewer, settle, tmp_path, monkeypatch
+    viewer, settle, tmp_path, no_figures
 ):
-    monkeypatch.setattr(writing, "write_figure", lambda _, *paths: [p.touch() for p in paths])
     values = np.random.default_rng(0).lognormal(6, 0.3, 1500)
     tube, out = write_fcs(tmp_path / "a.fcs", {"PE": values}), tmp_path / "out"
     CliRunner().invoke(app, ["receptors", str(tube), "--no-bootstraps", "--out", str(out)])

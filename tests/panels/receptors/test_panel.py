@@ -12,7 +12,6 @@ from typer.testing import CliRunner
 from punctum import receptors
 from punctum.cli import app
 from punctum.panels.kit import dialogs, open_panel
-from punctum.study import writing
 
 LEFT = Qt.MouseButton.LeftButton
 CELLS = receptors.simulate_cells()
@@ -24,11 +23,6 @@ def panel(viewer, settle):
     panel = open_panel(viewer, "Receptors")
     settle()
     return panel
-
-
-@pytest.fixture
-def no_figures(monkeypatch):
-    monkeypatch.setattr(writing, "write_figure", lambda _, *paths: [p.touch() for p in paths])
 
 
 def click(panel, text):

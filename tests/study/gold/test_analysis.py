@@ -39,9 +39,7 @@ def test_one_size_is_analysed_in_the_whole_region():
 
 @pytest.mark.parametrize("points", [[], [[5, 5]], [[5, 5], [5, 5]], [[1, 1], [2, 2], [3, 3]]])
 def test_few_duplicate_or_collinear_points_are_all_exported(points, tmp_path):
-    write_output(
-        single_output(analyse(specimen(points), GoldSettings())), tmp_path, figure_formats=()
-    )
+    write_output(single_output(analyse(specimen(points), GoldSettings())), tmp_path)
     assert pd.read_csv(tmp_path / "images.csv")["particles"][0] == len(points)
     assert pd.read_csv(tmp_path / "clusters.csv")["size"].sum() == len(points)
 
@@ -52,6 +50,6 @@ def test_an_export_at_raised_sensitivity_reads_back_with_its_count_and_removals(
     result = analyse(
         Micrograph("cell", (100, 200), PointTable(points)), GoldSettings(sensitivity=0.5)
     )
-    write_output(single_output(result), tmp_path, figure_formats=())
+    write_output(single_output(result), tmp_path)
     back = from_marked(read_points(tmp_path / "all_points.csv"))
     assert counted(merge_detection(back, found, 5))["x"].tolist() == [40, 70]

@@ -66,7 +66,7 @@ def test_a_study_gives_every_figure_and_a_reason_for_each_gap(study):
 
 def test_one_image_is_written_with_its_area_in_square_micrometres(study, tmp_path):
     output, rows = domain_statistics(study[:1], QUICK)
-    write_output(output, tmp_path, figure_formats=())
+    write_output(output, tmp_path)
     table = pd.read_csv(tmp_path / "domain_parameters.csv")
     assert table["stated_area_um2"].tolist() == pytest.approx([3.35] * 16, abs=0.005)
     counts = pd.read_csv(tmp_path / "domain_counts.csv")

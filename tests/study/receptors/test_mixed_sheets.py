@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from experiments import write_blank_figure
 from flow_files import BEAD_LEVELS, bead_signal, write_fcs
 
 from punctum.receptors import Gate, Range
@@ -80,13 +81,12 @@ def test_each_tube_of_a_mixed_sheet_gets_its_count_or_its_cause(
         # A tube's own figures do not depend on the others, and laying figures out is slow.
         if paths[0].stem.startswith(("dose", "stacked", "groups", "representative")):
             paper_figure(drawing)
-        for path in paths:
-            path.touch()
+        write_blank_figure(drawing, *paths)
 
     monkeypatch.setattr(writing, "write_figure", draw)
     rows = random_rows(np.random.default_rng(seed), CONDITIONS[seed % len(CONDITIONS)])
     output = receptor_output(run_of(folder, rows), folder)
-    writing.write_output(output, tmp_path, workbook=seed % 3 == 0)
+    writing.write_output(output, tmp_path, every_format=seed % 3 == 0)
 
     summary = pd.read_csv(tmp_path / "summary.csv", dtype={"cells": str})
     for row, (_, found) in zip(rows, summary.iterrows(), strict=True):
@@ -113,7 +113,7 @@ def test_blanks_beside_a_positive_tube_are_written_with_their_figures(folder, tm
     writing.write_output(output, tmp_path)
     percents = pd.read_csv(tmp_path / "summary.csv")["positive_percent"]
     assert percents.tolist() == pytest.approx([0, 0, 100, np.nan], abs=0.5, nan_ok=True)
-    assert (tmp_path / "dose_curve.png").stat().st_size > 0
+    assert (tmp_path / "figures" / "dose_curve.png").stat().st_size > 0
     assert "Its own control, and so at background: control.fcs." in output.notes
     assert "is its own control" in receptor_output(run_of(folder, rows[:1]), folder).summary
 

@@ -18,7 +18,7 @@ from punctum.panels.kit.widgets import Column, choice, fill, sentence
 from punctum.store.keys import key_of
 from punctum.store.results_folder import RECORD_FILE
 from punctum.study.output import Output, heading
-from punctum.study.writing import write_figure, write_output
+from punctum.study.writing import data_file, write_figure, write_output
 
 VIEW_HEIGHT = 260
 ENDINGS = {"Plot": (".png", ".svg", ".pdf"), "Table": (".csv", ".xlsx")}
@@ -59,7 +59,9 @@ class ResultView(Column):
         self.picker.setMaxVisibleItems(30)
         self.picker.currentIndexChanged.connect(panel.guarded(self._show_view))
         self._save = panel.button(
-            "Save…", "Save this plot (PNG, SVG, PDF) or table (CSV, xlsx).", self._on_save_clicked
+            "Save…",
+            "Save this plot (PNG, SVG, PDF) with its data, or this table (CSV, xlsx).",
+            self._on_save_clicked,
         )
         self._export = panel.button(
             "Export all…",
@@ -74,6 +76,7 @@ class ResultView(Column):
         self._stack.addWidget(self.plot)
         self._stack.addWidget(self.table)
         self._stack.setFixedHeight(VIEW_HEIGHT)
+        self.caption = self.add(sentence())
         self.notes = self.add(sentence())
         self.hide()
 
@@ -83,6 +86,7 @@ class ResultView(Column):
             stretch(widget)
         page = Column()
         page.add(self._stack)
+        page.add(self.caption)
         stage.addTab(page, title)
         self.picker.activated.connect(lambda _: stage.turn_to(page))
         return page
@@ -108,6 +112,7 @@ class ResultView(Column):
         self.setVisible(output is not None)
         if output is None:
             self.plot.show_drawing(None)
+            self.caption.clear()
             self._stack.setCurrentWidget(self.plot)
             return
         self._show_summary(output)
@@ -156,9 +161,7 @@ class ResultView(Column):
         self._exports.start(write, lambda _: self._panel.say(f"Saved {path}."))
 
     def _writer(self, output: Output, folder: Path) -> Callable[[Progress], object]:
-        return lambda progress: write_output(
-            output, folder, workbook=True, figure_formats=("svg", "pdf"), progress=progress
-        )
+        return lambda progress: write_output(output, folder, every_format=True, progress=progress)
 
     def _exportable(self) -> Output:
         self._panel.catch_up()
@@ -179,9 +182,12 @@ class ResultView(Column):
         kind, name = self.current
         if self._stack.parent() is self:
             self._stack.setVisible(bool(kind))
+        self.caption.setVisible(kind == "Plot")
         if self.output is not None and kind == "Plot":
             self._stack.setCurrentWidget(self.plot)
-            self.plot.show_drawing(self.output.figures[name])
+            plot = self.output.figures[name]
+            self.plot.show_drawing(plot)
+            self.caption.setText(f"{plot.title}. {plot.caption}")
         elif self.output is not None and kind == "Table":
             self._stack.setCurrentWidget(self.table)
             self.table.show_table(self.output.tables[name])
@@ -193,7 +199,10 @@ class ResultView(Column):
         self._exportable()
         kind, name = self.current
         if path := dialogs.save_file(self, f"Save {heading(name)}", name, ENDINGS[kind]):
-            self.save_current(path)
+            data = data_file(path)
+            is_free = kind == "Table" or not data.exists()
+            if is_free or dialogs.confirm(self, f"Replace {data.name} with this plot's data?"):
+                self.save_current(path)
 
     def _on_export_clicked(self) -> None:
         self._exportable()

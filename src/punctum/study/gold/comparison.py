@@ -69,7 +69,7 @@ def compare_images(
     if (output := compared_if_grouped(table, measures, WORDS, figures)) is None:
         return None
     tables = {name: _with_subjects(each, origins) for name, each in output.tables.items()}
-    if not output.methods:
+    if not output.tables:
         return output
     sentences = [_length_text(lengths), output.methods]
     if any(column == "enrichment_over_mean" for column, *_ in origins.values()):

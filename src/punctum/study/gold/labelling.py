@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from punctum.base.text import count_of, p_text
+from punctum.base.text import count_of, number_text, p_text
 from punctum.base.units import NM_PER_UNIT, size_in
 from punctum.gold.labelling import is_background, labelling_index, subtract_background
 from punctum.gold.settings import GoldSettings
@@ -174,16 +174,12 @@ def _density_sentence(images: pd.DataFrame, measure: str, unit: str) -> str:
     each = images.groupby([*SUBJECT, replicate], sort=False)[measure].mean().dropna()
     means = each.groupby(SUBJECT, sort=False).mean()
     parts = [
-        f"{subject_of(label, compartment)}, {_figure(mean)}"
+        f"{subject_of(label, compartment)}, {number_text(mean)}"
         for (compartment, label), mean in means.head(MAX_SUBJECTS_TOLD).items()
     ]
     count = each.index.get_level_values(replicate).nunique()
     over = f", as the mean of {count_of(count, replicate)}" if count > 1 else ""
     return f"{measure.replace('_', ' ').capitalize()} per {unit}{over}: {'; '.join(parts)}."
-
-
-def _figure(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
 def _count_against_area(outlines: pd.DataFrame) -> pd.DataFrame:

@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from punctum.base.text import number_text
 from punctum.gold.domains import intervals
 from punctum.gold.domains.bootstrap import DomainAnalysis
 from punctum.gold.domains.quantities import GAIN
 from punctum.gold.signalling.dimers import dose_response
 from punctum.gold.signalling.settings import SOURCE, SignallingSettings
 from punctum.study.gold.domains.plots.signalling import draw_signalling
-from punctum.study.gold.domains.text import number_text
 from punctum.study.output import Output
 
 MOST_IN_SUMMARY = 3

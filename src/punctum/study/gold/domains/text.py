@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from punctum.base.text import number_text
 from punctum.gold.domains import intervals
 from punctum.gold.domains.bootstrap import DomainAnalysis
 from punctum.gold.domains.settings import DomainSettings
@@ -81,8 +82,3 @@ def _value_text(name: str, row: pd.Series) -> str:
 
 def _number(name: str, value: float) -> str:
     return f"{100 * value:.3g}%" if name in PERCENTAGES else number_text(value)
-
-
-def number_text(value: float) -> str:
-    """Return three figures, or a whole number."""
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

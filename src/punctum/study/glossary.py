@@ -1,0 +1,41 @@
+"""What the columns of a main table mean, for the page beside it and for the manual."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from punctum.study.measures import UNIT_WORDS, Measure
+
+OWN_COLUMN = "A column from your own file or sheet"
+
+
+@dataclass(frozen=True)
+class Glossary:
+    """What one ``row`` of a table stands for, such as "micrograph", and what its columns mean.
+
+    A key of ``columns`` is a heading with or without its unit, and a ``*`` in it stands for any
+    text. The first that fits counts, and a whole name before any with a ``*``.
+    """
+
+    row: str
+    columns: Mapping[str, str]
+
+    def explain(self, heading: str) -> tuple[str, str]:
+        """Return a column's meaning and its unit, which is empty if its heading names none."""
+        units = (unit for unit in UNIT_WORDS if heading.endswith(f"_{unit}"))
+        unit = max(units, key=len, default="")
+        name = heading.removesuffix(f"_{unit}")
+        if meaning := self.columns.get(heading) or self.columns.get(name):
+            return meaning, UNIT_WORDS.get(unit, "")
+        for pattern, meaning in self.columns.items():
+            if fnmatchcase(heading, pattern):
+                return meaning, UNIT_WORDS.get(unit, "")
+        return OWN_COLUMN, ""
+
+
+def meanings_of(measures: Iterable[Measure[Any]]) -> dict[str, str]:
+    """Return the declared measures as columns of a glossary."""
+    return {measure.name: measure.meaning for measure in measures}
