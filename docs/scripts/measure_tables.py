@@ -1,26 +1,25 @@
-"""Write the manual's lists of columns from the measures' own declarations."""
+"""Write the manual's lists of columns from the glossaries that the reports use.
 
+A page asks for one with `<!-- columns of MODULE.NAME -->`, a blank line and `<!-- end -->`.
+"""
+
+import pkgutil
 import re
 from pathlib import Path
 
-from punctum.study.fish import measures as fish
-from punctum.study.gold import measures as gold
+PAGES = sorted((Path(__file__).parents[1] / "formats").glob("*.md"))
+LIST = re.compile(r"(<!-- columns of (\S+) -->)\n.*?(<!-- end -->)", re.DOTALL)
 
-FORMATS = Path(__file__).parents[1] / "formats"
-PAGES = {
-    FORMATS / "gold-tables.md": gold.MEASURES,
-    FORMATS / "fish.md": (*fish.MEASURES, *fish.BETWEEN_ROWS),
-}
-SCALES = {"linear": "on a linear scale", "log": "on a log scale", "share": "as a share", None: ""}
-LIST = re.compile(r"(?<=<!-- measures -->\n\n).*?(?=\n\n<!-- end -->)", re.DOTALL)
+
+def columns(asked: re.Match[str]) -> str:
+    glossary = pkgutil.resolve_name(f"punctum.study.{asked[2]}")
+    rows = [f"| `{name}` | {meaning} |" for name, meaning in glossary.columns.items()]
+    table = "\n".join(["| Column | Value |", "|---|---|", *rows])
+    return "\n\n".join([asked[1], f"A row for each {glossary.row}.", table, asked[3]])
 
 
 def page(path: Path) -> str:
-    rows = ["| Column | Value | Groups are compared |", "|---|---|---|"]
-    for measure in PAGES[path]:
-        scale = SCALES[measure.compared]
-        rows.append(f"| `{measure.column(True)}` | {measure.meaning} | {scale} |")
-    return LIST.sub(lambda _: "\n".join(rows), path.read_text("utf-8"))
+    return LIST.sub(columns, path.read_text("utf-8"))
 
 
 if __name__ == "__main__":

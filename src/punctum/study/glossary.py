@@ -10,6 +10,12 @@ from typing import Any
 from punctum.study.measures import UNIT_WORDS, Measure
 
 OWN_COLUMN = "A column from your own file or sheet"
+COMPARED = {
+    None: "",
+    "linear": ". Groups are compared on it",
+    "log": ". Groups are compared on its logarithm",
+    "share": ". Groups are compared on its share",
+}
 
 
 @dataclass(frozen=True)
@@ -38,4 +44,4 @@ class Glossary:
 
 def meanings_of(measures: Iterable[Measure[Any]]) -> dict[str, str]:
     """Return the declared measures as columns of a glossary."""
-    return {measure.name: measure.meaning for measure in measures}
+    return {measure.name: measure.meaning + COMPARED[measure.compared] for measure in measures}

@@ -12,12 +12,18 @@ from punctum.store.keys import key_of, program_key
 from punctum.store.selection import select
 from punctum.store.specimen import S, Specimen
 from punctum.store.study import Study
+from punctum.study.glossary import Glossary
 from punctum.study.kind import Kind, Request
 from punctum.study.output import Output
 
 EARLIER_DETECTOR = (
     "The points are those that an earlier version of the detector found. To replace them and keep "
     "the hand work, press Detect again in the Study panel, or give --detect-again."
+)
+
+LEFT_OUT = Glossary(
+    "file or specimen that is excluded or has no numbers. It has no row elsewhere",
+    {"image": "Its name", "group": "Its group, if it has one", "reason": "Why it was left out"},
 )
 
 
