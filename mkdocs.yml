@@ -4,6 +4,26 @@ theme:
   font: false
   features: [navigation.sections, content.code.copy]
 markdown_extensions: [tables, pymdownx.superfences, toc]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: numpy
+            docstring_section_style: list
+            docstring_options: {warn_missing_types: false}
+            extensions: [docs/scripts/settings_in_reference.py]
+            filters: ["!^_"]
+            heading_level: 3
+            merge_init_into_class: true
+            separate_signature: true
+            show_attribute_values: false
+            show_bases: false
+            show_labels: false
+            show_root_heading: true
+            show_source: false
 exclude_docs: scripts/
 validation:
   omitted_files: warn
@@ -46,6 +66,15 @@ nav:
       - formats/scenarios.md
   - Reference:
       - command.md
-      - python.md
+      - Python:
+          - A tour: python.md
+          - reference/io.md
+          - reference/spatial.md
+          - reference/gold.md
+          - reference/domains.md
+          - reference/fish.md
+          - reference/receptors.md
+          - reference/vegf.md
+          - reference/study.md
       - limits.md
       - contributing.md

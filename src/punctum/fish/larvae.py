@@ -25,7 +25,18 @@ _WATER, _CAMERA_OFFSET = 3000, 100
 class SimulatedLarva:
     """Two 16-bit images and the truth about them.
 
-    ``foci`` has y, x, template_y and template_x. ``mass`` is the injected mass's (y, x), if any.
+    Attributes
+    ----------
+    brightfield
+        The image of the body.
+    fluorescence
+        The image of the cells.
+    registration
+        The larva's true place.
+    foci
+        A row per focus: ``y`` and ``x`` in the image, and ``template_y`` and ``template_x``.
+    mass
+        The injected mass's ``(y, x)`` in the image, or None.
     """
 
     brightfield: NDArray[np.uint16]
@@ -47,12 +58,33 @@ def simulate_larva(
     mass: float = 3000.0,
     glow: float = 120.0,
 ) -> SimulatedLarva:
-    """Draw a larva with foci at given template points, or else with a dozen scattered ones.
+    """Draw a larva in brightfield and fluorescence.
 
-    ``angle`` turns it clockwise from snout-left, and ``bend`` is the turn from snout to tail, both
-    in degrees. ``length`` is in pixels; by default the larva nearly fills the frame. ``mass`` and
-    ``glow`` are the brightness of the injected mass (0 for none) and of the yolk, where a focus has
-    300 to 900.
+    Parameters
+    ----------
+    seed
+        The same seed repeats the result exactly.
+    foci
+        ``(y, x)`` on the built-in template. By default a dozen are scattered.
+    angle
+        In degrees, clockwise from lying with the snout on the left.
+    bend
+        The turn from snout to tail, in degrees.
+    mirror
+        Put the belly on the other side.
+    shape
+        The images' height and width, of at least 64 px.
+    length
+        In pixels, and at least 50. By default the larva nearly fills the frame.
+    mass
+        The brightness of the injected mass, or 0 for none. A focus has 300 to 900.
+    glow
+        The brightness of the yolk.
+
+    Returns
+    -------
+    SimulatedLarva
+        The two images and the truth about them.
     """
     if min(shape) < 64 or (length is not None and length < 50):
         raise InputError("A simulated larva needs 50 pixels of length, in a frame of at least 64.")

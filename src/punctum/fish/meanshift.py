@@ -26,10 +26,18 @@ MAX_GRID_LINES = 2000
 
 @dataclass(frozen=True)
 class Hotspots:
-    """``table`` has a row per hotspot, largest first: ``y``, ``x``, ``size`` and ``spread``.
+    """The peaks of a smoothed point pattern.
 
-    ``labels`` gives each point's nearest hotspot, or -1 if there is none at all. ``size`` counts
-    those points, and ``spread`` is the standard deviation, per axis, of the ones in its ``core``.
+    Attributes
+    ----------
+    table
+        A row per hotspot, largest first: its peak's ``y`` and ``x``, its ``size``, which counts the
+        points nearest to it, and its ``spread``, the standard deviation per axis of those in its
+        core.
+    labels
+        Each point's nearest hotspot, as a row of ``table``, or -1 if there is none at all.
+    core
+        Whether each point lies within two bandwidths of that hotspot.
     """
 
     table: pd.DataFrame
@@ -38,7 +46,29 @@ class Hotspots:
 
 
 def hotspots(points: Points, bandwidth: float | None = None) -> Hotspots:
-    """Find hotspots with a Gaussian kernel, by default 4.5% of the built-in template's length."""
+    """Find hotspots by mean shift with a Gaussian kernel.
+
+    A peak is dropped if it is lower than 1.5% of the points, or 2.5 points, in one place would make
+    it. Peaks within a bandwidth of each other are one.
+
+    Parameters
+    ----------
+    points
+        ``(n, 2)`` of ``(y, x)`` in template pixels, or a DataFrame with ``y`` and ``x``.
+    bandwidth
+        The kernel's standard deviation, in the points' unit. By default it is 4.5% of the built-in
+        template's length, or 22.5 px.
+
+    Returns
+    -------
+    Hotspots
+        The hotspots, and each point's.
+
+    Raises
+    ------
+    InputError
+        If there is no point, or the points are spread too widely for the bandwidth.
+    """
     yx = as_yx(points)
     if bandwidth is None:
         bandwidth = HOTSPOT_BANDWIDTH * default_template().length

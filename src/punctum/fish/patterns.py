@@ -58,7 +58,19 @@ class PatternSettings(Settings):
 
 @dataclass(frozen=True)
 class Hotspot:
-    """A round Gaussian of width ``sigma``. Hotspots share foci in proportion to ``weight``."""
+    """A round Gaussian crowd of simulated foci.
+
+    Parameters
+    ----------
+    y
+        Its centre's y, in template pixels.
+    x
+        Its centre's x.
+    sigma
+        Its standard deviation, in template pixels.
+    weight
+        Hotspots share the foci that are not scattered in proportion to this.
+    """
 
     y: float
     x: float
@@ -79,14 +91,37 @@ YOLK_AND_FAR_TAIL = (Hotspot(115, 120, 16, 57), Hotspot(103, 410, 12, 35))
 
 @dataclass(frozen=True)
 class Pattern:
-    """The recipe for one group's foci."""
+    """The recipe for one group's foci.
+
+    Parameters
+    ----------
+    hotspots
+        By default one by the yolk and one in the caudal haematopoietic tissue.
+    settings
+        The numbers of larvae and foci, and how the larvae differ.
+    """
 
     hotspots: Sequence[Hotspot] = YOLK_AND_TAIL
     settings: PatternSettings = field(default_factory=PatternSettings)
 
     @classmethod
     def cloud(cls, hotspots: Sequence[Hotspot], n_points: int, n_uniform: int = 0) -> Self:
-        """Make a single cloud of exactly ``n_points``, with no larvae."""
+        """Make a single cloud of points, with no larvae.
+
+        Parameters
+        ----------
+        hotspots
+            Where the points gather.
+        n_points
+            Exactly how many there are in all.
+        n_uniform
+            How many of those lie anywhere in the body.
+
+        Returns
+        -------
+        Pattern
+            The recipe.
+        """
         share = n_uniform / max(n_points, 1)
         return cls(hotspots, PatternSettings(1, n_points, share, vary=False))
 
@@ -95,10 +130,26 @@ class Pattern:
         return replace(self, settings=replace(self.settings, n_larvae=n_larvae))
 
     def simulate(self, seed: Seed = 0, body: Template | ArrayLike | None = None) -> pd.DataFrame:
-        """Draw foci inside ``body``, which is a template or any mask.
+        """Draw one group's foci.
 
-        The table has ``y``, ``x``, the ``hotspot`` (from 1, or 0 for a scattered focus) and, with
-        more than one larva, ``fish`` (from 1).
+        Parameters
+        ----------
+        seed
+            A number, which repeats the result exactly, or a NumPy generator.
+        body
+            A template or any mask, inside which all foci lie. By default it is the built-in
+            template.
+
+        Returns
+        -------
+        pd.DataFrame
+            A row per focus: ``y``, ``x``, its ``hotspot`` (from 1, or 0 if scattered) and, with
+            more than one larva, ``fish`` (from 1). A larva with no foci has no row.
+
+        Raises
+        ------
+        InputError
+            If a hotspot lies off the body, or over 200,000 foci are asked for.
         """
         rng, mask = np.random.default_rng(seed), _mask_of(body)
         counts = self._counts(rng)

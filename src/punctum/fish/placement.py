@@ -70,10 +70,28 @@ def align(
     *,
     belly_up: bool = False,
 ) -> NDArray[np.float64]:
-    """Turn and scale points so that ``snout`` and ``tail``, as ``(y, x)``, meet the template's.
+    """Turn and scale points from another template, so that its snout and tail meet this one's.
 
-    The belly is taken to lie towards larger y, or for an upright larva towards larger x, whichever
-    way the larva faces. ``belly_up`` says that it is on the other side.
+    The body is not reshaped, so a deeper or slimmer one will not fill the outline exactly.
+
+    Parameters
+    ----------
+    points
+        An ``(n, 2)`` array of ``(y, x)`` in pixels, or a DataFrame with ``y`` and ``x``.
+    snout
+        The other template's snout, as ``(y, x)``.
+    tail
+        The tip of its tail.
+    template
+        The one to bring them onto. By default it is the built-in one.
+    belly_up
+        The belly is taken to lie towards larger y, or for an upright larva towards larger x,
+        whichever way the larva faces. This says that it is on the other side.
+
+    Returns
+    -------
+    np.ndarray
+        ``(n, 2)`` of ``(y, x)`` in template pixels.
     """
     start, stop = as_yx([snout, tail]) @ np.array([1j, 1])
     if start == stop:

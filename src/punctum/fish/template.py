@@ -51,7 +51,14 @@ _BODY_TINT, _LINE_TINT, _OVERSAMPLING = (184, 193, 204), (104, 114, 130), 4
 class Template:
     """A larva seen from the side, with its snout on the left and its belly down.
 
-    ``outline`` and each of ``regions`` are polygons, as ``(n, 2)`` arrays of ``(y, x)``.
+    Attributes
+    ----------
+    shape
+        The height and width of its frame, in template pixels.
+    outline
+        The body, as an ``(n, 2)`` polygon of ``(y, x)``.
+    regions
+        Such a polygon for each named region.
     """
 
     shape: tuple[int, int]
@@ -60,10 +67,26 @@ class Template:
 
     @classmethod
     def from_mask(cls, mask: ArrayLike, regions: Mapping[str, ArrayLike] | None = None) -> Self:
-        """Make a template from a mask of the body, with the snout left and the belly down.
+        """Make a template from a mask of the body.
 
-        The background is whatever value fills most of the border. A region is a polygon of
-        ``(y, x)`` or a mask. With no regions, those of the default template are fitted to the body.
+        Parameters
+        ----------
+        mask
+            One plane, with the snout on the left and the belly down. The background is whatever
+            value fills most of the border.
+        regions
+            For each name, a polygon of ``(y, x)`` or a mask of the same shape. By default the
+            built-in regions are fitted to the body.
+
+        Returns
+        -------
+        Template
+            A template of the mask's shape.
+
+        Raises
+        ------
+        InputError
+            If the mask is not shaped like a larva that lies that way.
         """
         body = _foreground(np.asarray(mask))
         outline = _trace(body, "The template's mask")
@@ -126,7 +149,19 @@ class Template:
         return np.asarray((corners.min(axis=0) + corners.max(axis=0)) / 2)
 
     def region_of(self, points: Points) -> NDArray[np.object_]:
-        """Name each point's region. Where regions overlap, the smallest one wins."""
+        """Name each point's region. Where regions overlap, the smallest one wins.
+
+        Parameters
+        ----------
+        points
+            ``(n, 2)`` of ``(y, x)`` in template pixels, or a DataFrame with ``y`` and ``x``.
+
+        Returns
+        -------
+        np.ndarray
+            A name for each point: "body" if no region covers it, and "outside" if it is off the
+            body.
+        """
         y, x = as_yx(points).T
         names = np.full(len(y), UNNAMED, dtype=object)
         for name in self._largest_first():
@@ -196,7 +231,14 @@ def offset_across(share: Array, back: Array, belly: Array, length: float) -> Arr
 
 @cache
 def default_template() -> Template:
-    """Return the built-in template: 200 x 500 px, with the snout at x = 0 and the tail at 500."""
+    """Return the built-in template: a larva about three days old.
+
+    Returns
+    -------
+    Template
+        200 x 500 px, with the snout at x = 0 and the tail at 500. Its regions are "head", "eye",
+        "yolk", "heart", "trunk", "caudal haematopoietic tissue" and "tail".
+    """
     x, back, belly = np.array(_PROFILE, dtype=np.float64).T
     corners = np.column_stack([np.r_[x, x[-2:0:-1]], np.r_[back, belly[-2:0:-1]]])
     for _ in range(3):  # Cutting corners three times gives a smooth curve.

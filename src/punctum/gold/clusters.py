@@ -19,10 +19,19 @@ NOMINAL_LENGTH = 1.0
 
 @dataclass(frozen=True)
 class Clusters:
-    """``labels`` numbers each point's cluster from 0. A singleton has a label of its own.
+    """Points in single-linkage clusters.
 
-    ``rule`` is the rule that chose ``length``, "given" if the caller did, or "none" if there
-    were no two distinct points to choose it from.
+    Attributes
+    ----------
+    length
+        L in pixels: points no further apart than this belong together.
+    labels
+        Each point's cluster, from 0. A singleton has a label of its own.
+    rule
+        The rule that chose ``length``, "given" if the caller did, or "none" if there were no two
+        distinct points to choose it from.
+    tree
+        The points' minimum spanning tree, whose ``labels(length)`` clusters them at another length.
     """
 
     length: float
@@ -44,7 +53,18 @@ class Clusters:
         return np.where(self.sizes > 1, longest, 0)
 
     def at_least(self, size: int) -> Self:
-        """Return these clusters, with the points of any smaller than ``size`` as singletons."""
+        """Break up the clusters that are too small.
+
+        Parameters
+        ----------
+        size
+            The fewest points that make a cluster: 2 or more.
+
+        Returns
+        -------
+        Clusters
+            The same clusters, numbered afresh, with the points of smaller ones as singletons.
+        """
         if not isinstance(size, numbers.Integral) or size < 2:
             raise InputError(f"The least cluster size must be 2 or more, not {size!r}.")
         points = np.arange(len(self.labels))
@@ -67,9 +87,25 @@ class Clusters:
 
 
 def cluster(points: Points, length: float | None = None, rule: str = "two-scale") -> Clusters:
-    """Group points by ``length`` in pixels or, if that is None, by the length that ``rule`` finds.
+    """Group points, so that any two no further apart than a length L are in one cluster.
 
-    The rules are "two-scale", "inflection", "curvature" and "neighbours".
+    Parameters
+    ----------
+    points
+        An ``(n, 2)`` array of ``(y, x)`` in pixels, or a DataFrame with ``y`` and ``x``.
+    length
+        L in pixels. By default ``rule`` finds it from the points.
+    rule
+        "two-scale" takes the length at which a link is as likely to lie within a cluster as between
+        two. "inflection" and "curvature" take it from the curve of the number of clusters against
+        L. "neighbours" takes the mean distance to the nearest neighbour, plus two standard
+        deviations.
+
+    Returns
+    -------
+    Clusters
+        Each point's cluster, and L. A rule finds a length even in a random pattern, so clusters
+        alone are no evidence of clustering: see ``spatial.randomness_test``.
     """
     if rule not in RULES:
         raise InputError(f"The length rule must be one of {', '.join(RULES)}, not {rule!r}.")

@@ -27,14 +27,24 @@ MAX_REFUSALS = 2000
 
 @dataclass(frozen=True)
 class Micrograph:
-    """A simulated image and what was planted in it."""
+    """A simulated image and what was planted in it.
+
+    Attributes
+    ----------
+    image
+        The 8-bit image, with dark gold.
+    points
+        A row per particle: ``y``, ``x`` and the nominal ``diameter_px``.
+    pixel_size_nm
+        The side of a pixel.
+    patches
+        Where the membrane has a dark patch.
+    """
 
     image: NDArray[np.uint8]
     points: pd.DataFrame
-    """A row per particle: ``y``, ``x`` and the nominal ``diameter_px``."""
     pixel_size_nm: float
     patches: NDArray[np.bool_]
-    """Where the membrane has a dark patch."""
 
 
 def simulate_micrograph(
@@ -55,8 +65,12 @@ def simulate_micrograph(
 
     Parameters
     ----------
+    shape
+        The height and width in pixels, with any data strip.
     diameter_px
         One size, or several that are mixed in equal shares.
+    seed
+        The same seed repeats the result exactly.
     n_particles
         By default it follows the area, and is about 300 for the default shape.
     points
@@ -69,8 +83,15 @@ def simulate_micrograph(
         The natural log of how much a particle dims the beam at its centre.
     noise
         The standard deviation of the shot noise in the open beam, in grey levels.
+    pixel_size_nm
+        The side of a pixel, which scales the membrane's texture, the patches and the scale bar.
     strip
-        Whether the lowest rows hold a data strip with a scale bar.
+        Whether the lowest 48 rows hold a data strip with a scale bar.
+
+    Returns
+    -------
+    Micrograph
+        The image and the true particles.
     """
     sizes = np.atleast_1d(np.asarray(diameter_px, dtype=float))
     if min(shape) < MIN_SIDE + STRIP_HEIGHT * strip:

@@ -27,13 +27,28 @@ ONE_PLACE_STEPS = 16
 def footprints(
     points: Points, clusters: Clusters, earlier: pd.DataFrame | None = None
 ) -> pd.DataFrame:
-    """Return a row per cluster, singletons included, in pixels.
+    """Outline and measure the patch of membrane that each cluster covers.
 
-    A footprint is all that the links of up to ``min_length`` enclose, padded by half that length.
-    A singleton, or a cluster of points in one place, is a circle with the diameter L. The
-    columns are cluster, size, y, x (the points' mean), area, perimeter, min_length (empty for a
-    singleton), density and geometry (a shapely polygon in x, y). ``earlier`` is the result from
-    before an edit, whose outlines are used again for the clusters that have not changed.
+    A footprint is all that the cluster's links of up to ``min_length`` enclose, padded by half that
+    length. A singleton, or a cluster of points in one place, is a circle with the diameter L.
+
+    Parameters
+    ----------
+    points
+        The points that were clustered, in the same order.
+    clusters
+        From ``cluster``.
+    earlier
+        The result from before an edit. It only saves time, since unchanged clusters keep their
+        outlines.
+
+    Returns
+    -------
+    pd.DataFrame
+        A row per cluster, singletons included: ``cluster`` (its label), ``size``, ``y`` and ``x``
+        (its points' mean), ``area``, ``perimeter``, ``min_length`` (the shortest L that holds it
+        together; NaN for a singleton), ``density`` (size over area) and ``geometry`` (a shapely
+        polygon in x, y). Lengths are in pixels, and areas in square pixels.
     """
     yx = as_yx(points)
     centroids, sizes, reach = clusters.centroids(yx), clusters.sizes, clusters.min_lengths

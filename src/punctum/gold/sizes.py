@@ -14,7 +14,15 @@ _NUMBER = re.compile(r"\d*[.,]?\d+")
 
 @dataclass(frozen=True, order=True)
 class Size:
-    """One label's gold: a range of diameters in pixels, whose ends are equal for a single size."""
+    """One label's gold, as a range of diameters such as silver enhancement gives.
+
+    Parameters
+    ----------
+    low
+        The least diameter, in pixels.
+    high
+        The greatest, which equals ``low`` for a single size.
+    """
 
     low: float
     high: float

@@ -82,9 +82,20 @@ def count_data_sets(path: Path) -> int:
 
 
 def read_fcs(path: str | Path, data_set: int | None = None) -> Tube:
-    """Read an FCS file's linear values, not compensated.
+    """Read a flow cytometry file, of FCS 2.0 to 3.1.
 
-    ``data_set`` chooses among the tubes of a file that holds several, counting from 1.
+    Parameters
+    ----------
+    path
+        A file of up to 4,000 MB.
+    data_set
+        Which tube of a file that holds several, counted from 1. By default it is the first, and a
+        note says so.
+
+    Returns
+    -------
+    Tube
+        The cells, on a linear scale and not compensated.
     """
     path = Path(path)
     with reading(path, "an FCS file", MAX_MEGABYTES):

@@ -51,9 +51,25 @@ _PLANE = re.compile(r"(.*)#(\d+)")
 class ImageInfo:
     """What is known of an image without its pixels.
 
-    ``axes`` has a letter for each axis: Y and X, S for the colours of an RGB image (always last),
-    C for channels, T for time, and Z for any other stack. ``part`` names the scene, in a file that
-    has several. ``inverting_lut`` says that ImageJ shows high values as dark.
+    Attributes
+    ----------
+    path
+        Its file.
+    full_shape
+        The length of each axis.
+    axes
+        A letter for each axis: Y and X, S for the colours of an RGB image (always last), C for
+        channels, T for time, and Z for any other stack.
+    pixel_sizes_nm
+        A pixel's height and width, each None if it is not recorded.
+    channel_names
+        A name for each channel, if it has several.
+    z_step_nm
+        The distance between planes, if it is recorded.
+    part
+        The scene, in a file that has several.
+    inverting_lut
+        Whether ImageJ shows high values as dark.
     """
 
     path: Path
@@ -102,12 +118,29 @@ class ImageInfo:
 
 @dataclass(frozen=True)
 class Image(ImageInfo):
-    """An image as its file holds it, without axes of length one."""
+    """An image as its file holds it, with all that an ``ImageInfo`` has.
+
+    Attributes
+    ----------
+    data
+        The pixels in the file's own type, ordered as ``axes``, without axes of length one.
+    """
 
     data: NDArray[Any]
 
     def plane(self) -> NDArray[Any]:
-        """Return the only plane, grey ``(y, x)`` or RGB ``(y, x, 3)``. A stack is refused."""
+        """Return the only plane.
+
+        Returns
+        -------
+        np.ndarray
+            Grey ``(y, x)`` or RGB ``(y, x, 3)``.
+
+        Raises
+        ------
+        InputError
+            If the image is a stack or has channels.
+        """
         if self.planes > 1:
             raise InputError(
                 f"{self.name} is a stack of {self.planes} planes or channels, where one plane is "
@@ -123,9 +156,22 @@ class Image(ImageInfo):
         return np.invert(plane) if plane.dtype.kind in "bu" else -plane
 
     def channel(self, which: int | str = 0) -> NDArray[Any]:
-        """Return a channel, by name or by number from 0, as the maximum over any z-stack.
+        """Return one channel, as the maximum over any z-stack.
 
-        An image without channels has just channel 0, and keeps its colours if it is RGB.
+        Parameters
+        ----------
+        which
+            Its name, or its number from 0. An image without channels has just channel 0.
+
+        Returns
+        -------
+        np.ndarray
+            One plane, which keeps its colours if the image is RGB.
+
+        Raises
+        ------
+        InputError
+            If there is no such channel, or the image is a time series.
         """
         names = [name.casefold() for name in self.channel_names] or [""]
         name = which.casefold() if isinstance(which, str) else None
@@ -163,7 +209,18 @@ def split_address(path: Path) -> tuple[Path, str]:
 
 
 def list_parts(path: str | Path) -> list[str]:
-    """Name the scenes, wells or series of a file, without decoding any. A lone one is ``""``."""
+    """Name the scenes, wells or series of a file, without decoding any.
+
+    Parameters
+    ----------
+    path
+        The file.
+
+    Returns
+    -------
+    list[str]
+        The names that ``read_image`` takes as ``part``. A file with only one gives ``[""]``.
+    """
     return list(_folders_of_parts(Path(path)))
 
 
@@ -176,7 +233,20 @@ def files_of(path: Path, part: str) -> list[Path]:
 
 
 def read_image_info(path: str | Path, *, part: str = "") -> ImageInfo:
-    """Read an image's shape, pixel size and channels, without decoding its pixels."""
+    """Read an image's shape, pixel size and channels, without decoding its pixels.
+
+    Parameters
+    ----------
+    path
+        Any file that ``read_image`` takes.
+    part
+        One of ``list_parts``, for a file that has several.
+
+    Returns
+    -------
+    ImageInfo
+        All but the pixels.
+    """
     path, part = split_address(address(Path(path), part))
     scene, plane = _scene_and_plane(part)
     with _scenes(path) as scenes:
@@ -187,8 +257,26 @@ def read_image_info(path: str | Path, *, part: str = "") -> ImageInfo:
 def read_image(path: str | Path, *, part: str = "", plane: int | None = None) -> Image:
     """Read a TIFF, PNG, JPEG, BMP, MRC, DM3, DM4, CZI, ND2, LIF or OME-Zarr image.
 
-    ``part`` is one of ``list_parts``. ``plane`` reads only that plane of a stack, counted from 1.
-    ``path`` may be an ``address`` that names both.
+    Parameters
+    ----------
+    path
+        The file, or the folder of an OME-Zarr. It may go on to name a part or a plane, as in
+        ``plate.czi/A1`` or ``stack.mrc/#3``.
+    part
+        One of ``list_parts``, for a file that has several.
+    plane
+        Read only this plane of a stack, counted from 1.
+
+    Returns
+    -------
+    Image
+        The pixels as ``data``, and ``pixel_size_nm`` if the file records it.
+
+    Raises
+    ------
+    InputError
+        If the file is unreadable or over 2,000 million values, or has several parts and none is
+        named.
     """
     path, part = split_address(address(Path(path), part, plane))
     scene, plane = _scene_and_plane(part)

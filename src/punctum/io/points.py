@@ -41,14 +41,37 @@ def read_points(
     shape: Sequence[int] | None = None,
     columns: tuple[str | int, str | int] | None = None,
 ) -> pd.DataFrame:
-    """Return ``y`` and ``x`` in pixels, never shifted by half a pixel, and the other columns.
+    """Read points that were marked in ImageJ, napari, a spreadsheet or Punctum.
 
-    Coordinates are in the unit that their heading names, or else in ``unit``, or else in pixels.
-    A physical unit needs ``pixel_size_nm``. Given the image's ``shape``, points that fall outside
-    it, or span under 1% of it in a unit that nobody stated, raise ``UnitError``. ``columns`` picks
-    y and x, by heading or by number from 1, after an ``AmbiguousColumnsError``. An export of
-    Punctum's gives its pixel size in ``attrs["pixel_size_nm"]``, and ``attrs["notes"]`` tells of
-    rows that were passed over. ImageJ's counters and named selections give the column ``class``.
+    Parameters
+    ----------
+    path
+        A CSV, text or xlsx table, or ImageJ's ``.roi`` or ``.zip``.
+    unit
+        "px", "nm", "um" or "mm", for coordinates whose heading names none. By default they are
+        pixels.
+    pixel_size_nm
+        The side of a pixel, which any unit but pixels needs.
+    shape
+        The image's height and width, against which the points are checked.
+    columns
+        The y and x columns, by heading or by number from 1, where the headings leave that unclear.
+
+    Returns
+    -------
+    pd.DataFrame
+        ``y`` and ``x`` in pixels, never shifted by half a pixel, and the file's other columns.
+        ImageJ's counters and named selections give the column ``class``. An export of Punctum's
+        gives its pixel size in ``attrs["pixel_size_nm"]``, and ``attrs["notes"]`` tells of rows
+        that were passed over.
+
+    Raises
+    ------
+    UnitError
+        If the unit needs a pixel size or, given ``shape``, if points fall outside the image or span
+        under 1% of it in a unit that nobody stated.
+    AmbiguousColumnsError
+        If ``columns`` is needed.
     """
     path, recorded, notes, names_unit = Path(path), None, (), True
     if pixel_size_nm is not None and not 0 < pixel_size_nm < np.inf:

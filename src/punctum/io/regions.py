@@ -43,11 +43,23 @@ class Outline:
 
 @dataclass(frozen=True)
 class Rois:
-    """ImageJ selections in ``(y, x)`` pixels."""
+    """ImageJ selections in ``(y, x)`` pixels.
+
+    Attributes
+    ----------
+    points
+        ``(n, 2)``, from all point selections.
+    point_classes
+        For each point, the name of its selection and its counter, or empty if it has neither.
+    outlines
+        The areas, each with its ``name`` and its ``rings`` of corners. A ring inside another is a
+        hole.
+    lines
+        The vertices of each line.
+    """
 
     points: NDArray[np.float64]
     point_classes: list[str]
-    """For each point, the name of its selection and its counter, or empty if it has neither."""
     outlines: list[Outline]
     lines: list[Ring]
 
@@ -63,10 +75,20 @@ class Rois:
 
 
 def read_rois(path: str | Path, *, particles: bool = True) -> Rois:
-    """Read a ``.roi`` file or a ``RoiSet.zip``.
+    """Read ImageJ's selections.
 
-    With ``particles``, the outlines of single particles, as Analyze Particles makes them, become
-    points at their centres.
+    Parameters
+    ----------
+    path
+        A ``.roi`` file or a ``RoiSet.zip``, of up to 200 MB.
+    particles
+        Take the small unnamed outlines that Analyze Particles makes for points at their centres. If
+        the set also has points, those outlines are dropped.
+
+    Returns
+    -------
+    Rois
+        The points, outlines and lines.
     """
     path = Path(path)
     marks, outlines, lines = [], [], []

@@ -41,11 +41,29 @@ def read_table(
 ) -> pd.DataFrame:
     """Read a table, whatever its separator and decimal mark, without titles or empty rows.
 
-    Columns with no heading are named ``column 1``, ``column 2`` and so on. ``sheet`` picks a
-    workbook's sheet (by default the first with numbers). Columns named in ``text``, in any letter
-    case, are kept as written, so that larvae ``1.1`` and ``1.10`` stay apart. With
-    ``keep_blank_rows``, empty rows above the last value stay, so that they can be counted.
-    ``attrs["notes"]`` tells of any titles and summary rows that were passed over.
+    Parameters
+    ----------
+    path
+        A CSV, text or xlsx file, of up to 1,000 MB and 20,000 columns.
+    sheet
+        A workbook's sheet. By default it is the first with numbers.
+    text
+        Columns to keep as written, so that larvae ``1.1`` and ``1.10`` stay apart. Their letter
+        case does not matter.
+    keep_blank_rows
+        Keep the empty rows above the last value, so that they can be counted.
+
+    Returns
+    -------
+    pd.DataFrame
+        The table. Columns with no heading are named ``column 1``, ``column 2`` and so on.
+        ``attrs["notes"]``, if there, tells of titles and summary rows that were passed over.
+
+    Raises
+    ------
+    InputError
+        If the file is empty or unreadable, or nothing shows whether a mark stands for decimals or
+        thousands.
     """
     path = Path(path)
     with reading(path, "a table", MAX_MEGABYTES):

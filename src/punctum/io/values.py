@@ -17,7 +17,27 @@ if TYPE_CHECKING:
 
 
 def read_values(path: str | Path, column: str, *, sheet: str | None = None) -> NDArray[np.float64]:
-    """Read one column or channel, on a linear scale and uncompensated. Blanks and text are NaN."""
+    """Read one measurement of every cell.
+
+    Parameters
+    ----------
+    path
+        An FCS file, or a CSV or xlsx table with a row a cell.
+    column
+        A column's heading, or a channel's detector or stain.
+    sheet
+        A workbook's sheet. By default it is the first with numbers.
+
+    Returns
+    -------
+    np.ndarray
+        A value a cell, on a linear scale and uncompensated. Blanks and text are NaN.
+
+    Raises
+    ------
+    InputError
+        If the file is unreadable, or has no such column. The message lists those that it has.
+    """
     tube = read_cells(path, sheet=sheet)
     for note in tube.notes:
         logging.getLogger("punctum").warning(note)
@@ -25,7 +45,20 @@ def read_values(path: str | Path, column: str, *, sheet: str | None = None) -> N
 
 
 def read_cells(path: str | Path, *, sheet: str | None = None) -> Tube:
-    """Read every channel of an FCS file, or every column of numbers in a CSV or xlsx file."""
+    """Read every channel of an FCS file, or every column of numbers in a CSV or xlsx file.
+
+    Parameters
+    ----------
+    path
+        An FCS file, or a table with a row a cell.
+    sheet
+        A workbook's sheet. By default it is the first with numbers.
+
+    Returns
+    -------
+    Tube
+        The cells, on a linear scale. Its ``compensated`` undoes spillover.
+    """
     path = Path(path)
     return read_fcs(path) if is_fcs(path) else _read_table(path, sheet)
 

@@ -36,8 +36,28 @@ MEDIAN_ERROR = math.sqrt(math.pi / 2)
 class BeadCalibration:
     """The line log10 F = slope log10 N + intercept, from N molecules to fluorescence F.
 
-    ``table`` has a row for each level. ``fault`` says why the line cannot be used, if so; the
-    ``beads`` and the ``borders`` between their levels can be drawn all the same.
+    Attributes
+    ----------
+    name
+        The tube's name.
+    channel
+        The channel that was calibrated.
+    detector
+        That channel's settings, which the cells' tubes must share.
+    beads
+        The single beads' fluorescence, sorted.
+    borders
+        The fluorescence at which one level ends and the next begins.
+    table
+        A row for each level: its ``molecules``, the number of ``beads``, their ``median``, the
+        ``signal`` above any blank and its ``signal_error``, ``residual_percent`` from the line, and
+        whether it was ``used``.
+    slope
+        Near 1 for a linear detector. NaN if there is a fault.
+    intercept
+        The log10 of the fluorescence that the line gives one molecule.
+    fault
+        Why the line cannot be used, or else empty. The beads and borders can be drawn all the same.
     """
 
     name: str
@@ -70,10 +90,25 @@ class BeadCalibration:
         return float(self._used["molecules"].min()), float(self._used["molecules"].max())
 
     def to_molecules(self, fluorescence: Floats) -> Floats:
-        """Convert background-free fluorescence. Values below zero mirror those above it.
+        """Convert fluorescence to dye molecules.
 
-        Under the dimmest level, molecules are in proportion to fluorescence. The line itself
-        would tear apart cells that lie about zero.
+        Under the dimmest level, molecules are in proportion to fluorescence. The line itself would
+        tear apart cells that lie about zero.
+
+        Parameters
+        ----------
+        fluorescence
+            An array, free of background. Values below zero mirror those above it.
+
+        Returns
+        -------
+        np.ndarray
+            Molecules, in the same shape.
+
+        Raises
+        ------
+        InputError
+            If the calibration has a ``fault``.
         """
         if self.fault:
             raise InputError(self.fault)
@@ -143,7 +178,31 @@ def parse_levels(text: str) -> list[float]:
 def calibrate_beads(
     tube: Tube, channel: str, levels: Sequence[float], unused: Collection[float] = ()
 ) -> BeadCalibration:
-    """Fit the line to a tube of beads. ``levels`` rise, and a first level of 0 is a blank."""
+    """Fit the line from dye molecules to fluorescence, on a tube of beads.
+
+    Parameters
+    ----------
+    tube
+        The beads, from ``io.read_cells``. Where it has scatter channels, they pick out the single
+        beads.
+    channel
+        The dye's channel, by detector or stain.
+    levels
+        Molecules a bead for each peak, from the dimmest to the brightest. A first level of 0 is a
+        blank, whose fluorescence is taken off the others.
+    unused
+        Levels to leave out of the line, such as a saturated one.
+
+    Returns
+    -------
+    BeadCalibration
+        The line. If the peaks do not match the levels, nothing is raised: its ``fault`` says why.
+
+    Raises
+    ------
+    InputError
+        If there are not two rising levels, or fewer than 20 beads a level.
+    """
     molecules = np.asarray(levels, dtype=float)
     if len(molecules) < 2 or not (molecules[0] >= 0 and (np.diff(molecules) > 0).all()):
         raise InputError("Give two or more bead levels, from the dimmest to the brightest.")

@@ -23,10 +23,18 @@ PERTURBATION = 1.2
 
 @dataclass(frozen=True, eq=False)
 class Bootstraps:
-    """The full sample's cutoff and geometric mean, and those of each trial.
+    """How firm a search's cutoff and geometric mean are.
 
-    In ``trials``, a cutoff is infinite where the search found none, and both figures are
-    missing where a trial drew too few cells above zero.
+    Attributes
+    ----------
+    cutoff
+        That of the full sample.
+    geometric_mean
+        That of the cells which it keeps.
+    trials
+        A row for each ``method``, ``sample_size`` and ``trial``, with its ``cutoff`` and
+        ``geometric_mean``. A cutoff is infinite where the search found none, and both figures are
+        missing where a trial drew too few cells above zero.
     """
 
     cutoff: float
@@ -63,7 +71,31 @@ def bootstrap_search(
 ) -> Bootstraps:
     """Repeat the whole search on random subsamples, and with random cells made 20% brighter.
 
-    ``net`` takes the background off the values, for the figures that are reported.
+    Parameters
+    ----------
+    values
+        One value a cell, as for ``low_bin_search``.
+    search
+        The search's settings.
+    settings
+        The number of trials, and the seed.
+    sample_sizes
+        How many cells are drawn ("subsample") or made brighter ("perturb"). Sizes beyond the number
+        of cells are skipped.
+    net
+        Takes the background off the values, for the figures that are reported.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+
+    Returns
+    -------
+    Bootstraps
+        Every trial's figures, and their ``extremes``.
+
+    Raises
+    ------
+    TooFewError
+        With fewer cells than the least of ``sample_sizes``.
     """
     search, settings = search or SearchSettings(), settings or BootstrapSettings()
     cells = SortedCells.of(values).values

@@ -21,11 +21,23 @@ def three_sd_cutoff(search: LowBinSearch) -> float:
 
 
 def compare_rules(search: LowBinSearch) -> pd.DataFrame:
-    """Refit four families to the cells that each rule keeps: a row for each rule and family.
+    """Compare the low bin search with the 3-SD rule and with no trimming.
 
-    ``sse`` is in the bins' shares of cells, so that it does not shrink as the range grows.
-    ``sse_ratio`` divides it by that of the search's own family, on the cells that it keeps.
-    A rule that leaves a single value has no rows.
+    Lognormal, gamma, Weibull and Gaussian distributions are refitted to the positive cells that
+    each rule keeps.
+
+    Parameters
+    ----------
+    search
+        From ``low_bin_search``.
+
+    Returns
+    -------
+    pd.DataFrame
+        A row for each ``rule`` and ``family``, with the rule's ``cutoff``, the cells ``removed``,
+        and the fit's ``shape`` and ``scale``. ``sse`` is in the bins' shares of cells, so that it
+        does not shrink as the range grows. ``sse_ratio`` divides it by that of the search's own
+        family, on the cells that it keeps. A rule that leaves a single value has no rows.
     """
     cutoffs = {LOW_BIN: search.cutoff, THREE_SD: three_sd_cutoff(search), ALL_CELLS: math.inf}
     rows, reference = [], math.nan

@@ -22,7 +22,17 @@ SAMPLE_SIZE = 10_000
 
 @dataclass(frozen=True)
 class Axis:
-    """A channel on a plot. An asinh scale is linear within about ``cofactor`` of zero."""
+    """A channel on a plot, with the scale on which a polygon's sides are straight.
+
+    Parameters
+    ----------
+    channel
+        By detector or stain.
+    scale
+        "linear", "log" or "asinh". No cell at or below zero is inside a polygon on a log scale.
+    cofactor
+        An asinh scale is linear within about this of zero.
+    """
 
     channel: str
     scale: str = "linear"
@@ -62,7 +72,17 @@ class Axis:
 
 @dataclass(frozen=True)
 class Range:
-    """Cells from ``low`` to ``high`` in one channel, both included. None leaves an end open."""
+    """The cells between two values of one channel, both included.
+
+    Parameters
+    ----------
+    channel
+        By detector or stain.
+    low
+        The lower end, or None to leave it open.
+    high
+        The upper end, or None to leave it open.
+    """
 
     channel: str
     low: float | None = None
@@ -81,16 +101,35 @@ class Range:
         )
 
     def contains(self, tube: Tube) -> NDArray[np.bool_]:
-        """Return which of a tube's cells are inside."""
+        """Return which of a tube's cells are inside.
+
+        Parameters
+        ----------
+        tube
+            The cells.
+
+        Returns
+        -------
+        np.ndarray
+            A boolean for each cell.
+        """
         values = tube.channel(self.channel).values
         return (values >= self.limits[0]) & (values <= self.limits[1])
 
 
 @dataclass(frozen=True)
 class Polygon:
-    """Cells within ``(x, y)`` vertices in the channels' own units.
+    """The cells within an outline on two channels.
 
-    The sides are straight on the axes that the polygon was drawn on.
+    Parameters
+    ----------
+    x
+        The first channel and its scale.
+    y
+        The second.
+    vertices
+        Three or more ``(x, y)``, in the channels' own units. The sides are straight on those
+        scales.
     """
 
     x: Axis
@@ -108,7 +147,18 @@ class Polygon:
         return np.column_stack([self.x.place(x), self.y.place(y)])
 
     def contains(self, tube: Tube) -> NDArray[np.bool_]:
-        """Return which of a tube's cells are inside."""
+        """Return which of a tube's cells are inside.
+
+        Parameters
+        ----------
+        tube
+            The cells.
+
+        Returns
+        -------
+        np.ndarray
+            A boolean for each cell.
+        """
         import shapely
 
         x, y = (axis.place(tube.channel(axis.channel).values) for axis in (self.x, self.y))
@@ -122,7 +172,15 @@ class Polygon:
 
 @dataclass(frozen=True)
 class Gate:
-    """A named population: the cells that lie inside all of its parts."""
+    """A named population: the cells that lie inside all of its parts.
+
+    Parameters
+    ----------
+    name
+        What the population is called.
+    parts
+        Ranges and polygons. With none, it holds every cell.
+    """
 
     name: str
     parts: tuple[Range | Polygon, ...] = ()
@@ -134,7 +192,23 @@ class Gate:
         return [side.channel for pair in sides for side in pair]
 
     def contains(self, tube: Tube) -> NDArray[np.bool_]:
-        """Return which of a tube's cells belong to the population."""
+        """Return which of a tube's cells belong to the population.
+
+        Parameters
+        ----------
+        tube
+            The cells.
+
+        Returns
+        -------
+        np.ndarray
+            A boolean for each cell.
+
+        Raises
+        ------
+        InputError
+            If the tube lacks one of the gate's channels.
+        """
         inside = np.ones(tube.n_cells, dtype=bool)
         try:
             for part in self.parts:

@@ -30,7 +30,20 @@ MIN_SEPARATION_IN_SD = 2
 class Mixture:
     """Components of the cells above zero, heaviest first.
 
-    ``means`` and ``sigmas`` are those of ln x for lognormal components, and of x for Gaussians.
+    Attributes
+    ----------
+    shape
+        "lognormal" or "gaussian".
+    weights
+        Each component's share of the cells above zero.
+    geometric_means
+        Each component's, in the values' unit.
+    means
+        Of ln x for lognormal components, and of x for Gaussians.
+    sigmas
+        The standard deviations, on the same scale.
+    n_peaks
+        How many distinct peaks the cells show, whatever the number of components.
     """
 
     shape: str
@@ -75,7 +88,18 @@ class Mixture:
         )
 
     def densities(self, x: Floats) -> Floats:
-        """Return each component's weighted density at positive ``x``, a row a component."""
+        """Return each component's density, times its weight.
+
+        Parameters
+        ----------
+        x
+            An array of values above zero.
+
+        Returns
+        -------
+        np.ndarray
+            Shaped ``(components, len(x))``. The rows sum to the mixture's density.
+        """
         fit = self._fit
         rows = fit.densities(np.log(x)) / x if self.shape == "lognormal" else fit.densities(x)
         return rows[_heaviest_first(fit)]
@@ -86,7 +110,28 @@ def fit_mixture(
     n_components: int | None = MAX_COMPONENTS,
     shape: Literal["lognormal", "gaussian"] = "lognormal",
 ) -> Mixture:
-    """Fit a mixture to the cells above zero. ``n_components=None`` takes those supported."""
+    """Fit subpopulations to the cells above zero, by maximum likelihood on fine bins.
+
+    Parameters
+    ----------
+    values
+        One value a cell, on a linear scale. Missing values are set aside. Outliers are not removed.
+    n_components
+        How many to fit, whether or not the cells hold so many. None takes as many as the data
+        support, up to 3.
+    shape
+        "lognormal", or "gaussian" as published.
+
+    Returns
+    -------
+    Mixture
+        The components, heaviest first.
+
+    Raises
+    ------
+    InputError
+        With fewer than 100 cells above zero, or if they are all the same.
+    """
     MixtureSettings(mixture_shape=shape)
     cells = values if isinstance(values, SortedCells) else SortedCells.of(values)
     cells.require_spread()

@@ -29,10 +29,34 @@ STATUSES = (KEPT, NOT_POSITIVE, CUT, FENCED, MISSING)
 
 @dataclass(frozen=True, eq=False)
 class LowBinSearch:
-    """A search's result. Cells below ``cutoff`` are kept; it is infinite if none is removed.
+    """Where a sample's outliers begin.
 
-    ``low_bin_edge`` is the cutoff before the guards raised or lowered it, and ``found_cutoff``
-    the cutoff before the user moved it. ``fits`` are to the positive cells below ``fence``.
+    Attributes
+    ----------
+    values
+        The values as given, with NaN for blanks and text.
+    cells
+        Those that are finite, sorted.
+    settings
+        The threshold and guards that were used.
+    cutoff
+        Cells below it are kept. It is infinite if the search finds no outliers.
+    found_cutoff
+        The cutoff before ``with_cutoff`` moved it.
+    low_bin_edge
+        The cutoff before the guards raised or lowered it.
+    fence
+        Cells from here up took no part in the search.
+    family
+        The distribution that fits best: "lognormal", "gamma" or "weibull".
+    fits
+        Each family's ``shape`` and ``scale``, for the positive cells below the fence.
+    n_bins
+        The number of bins, from 5 to 500, at which the histogram is closest to that fit.
+    n_peaks
+        How many distinct peaks the cells show, on a log scale.
+    skipped_crowded_bins
+        Whether a guard passed over numbers of bins that put nearly all cells in one.
     """
 
     values: Floats
@@ -105,7 +129,18 @@ class LowBinSearch:
         return np.select(list(reasons.values()), codes, STATUSES.index(CUT)).astype(np.int8)
 
     def with_cutoff(self, cutoff: float) -> "LowBinSearch":
-        """Return the result with a cutoff chosen by hand."""
+        """Move the cutoff by hand.
+
+        Parameters
+        ----------
+        cutoff
+            In the values' unit. It must keep at least 100 cells above zero.
+
+        Returns
+        -------
+        LowBinSearch
+            A copy with that cutoff.
+        """
         if math.isnan(cutoff) or len(self.cells.below(cutoff).positive) < MIN_CELLS:
             raise TooFewError(
                 f"A cutoff of {cutoff:g} keeps fewer than {MIN_CELLS} cells above zero."
@@ -118,10 +153,31 @@ def low_bin_search(
     threshold_percent: float = SearchSettings.threshold_percent,
     guards: bool = SearchSettings.guards,
 ) -> LowBinSearch:
-    """Find the cutoff above which cells are outliers.
+    """Find the cutoff above which cells are outliers, after Weddell and Imoukhuede (2014).
 
-    Missing values are set aside. Cells at or below zero stay out of the fits, and are kept.
-    ``guards=False`` gives the search as published.
+    The cutoff is the left edge of the first bin, right of the largest, that is low and has low
+    neighbours.
+
+    Parameters
+    ----------
+    values
+        One value a cell, on a linear scale. Missing values are set aside. Cells at or below zero
+        stay out of the fits, and are kept.
+    threshold_percent
+        A bin is low if it holds less than this percentage of the largest bin's cells.
+    guards
+        Keep a distinct bright subpopulation, and stop a few huge values from moving the cutoff.
+        False gives the search as published.
+
+    Returns
+    -------
+    LowBinSearch
+        The ``cutoff``, and the mask ``kept`` for ``values``.
+
+    Raises
+    ------
+    InputError
+        With fewer than 100 cells above zero, or if they are all the same.
     """
     settings = SearchSettings(threshold_percent, guards)
     given = as_values(values).copy()

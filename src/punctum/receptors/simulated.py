@@ -26,7 +26,21 @@ BACKGROUND_SD = 100.0
 
 
 def simulate_cells(n_cells: int = 20_000, seed: int = 0) -> pd.DataFrame:
-    """Return a row a cell: VEGFR1 and VEGFR2 per cell, two gating channels and the ``truth``."""
+    """Simulate a tumour digest, with three populations and a few stray events.
+
+    Parameters
+    ----------
+    n_cells
+        How many cells.
+    seed
+        The same seed repeats the result exactly.
+
+    Returns
+    -------
+    pd.DataFrame
+        A row a cell: ``VEGFR1`` and ``VEGFR2`` per cell, the gating channels ``CD34`` and
+        ``FSC-A``, and the ``truth``: "endothelial", "tumour", "bright tumour" or "stray".
+    """
     if n_cells < 1:
         raise InputError(f"The number of cells must be at least 1, not {n_cells}.")
     rng = np.random.default_rng(seed)

@@ -20,10 +20,28 @@ MAX_BANDWIDTH_IN_SD = 1 / 3
 
 
 def representative_values(values: ArrayLike | SortedCells, seed: int = 0) -> pd.DataFrame:
-    """Return a row for each of `STATISTICS`, with ``value``, ``low`` and ``high``.
+    """Return four single values that can stand for a population, with 95% intervals.
 
-    The geometric mean and the mode leave out cells at or below zero, so they are NaN if more
-    than 5% of cells lie there.
+    The intervals hold only the error of sampling these cells, and not that between replicates.
+
+    Parameters
+    ----------
+    values
+        One value a cell. Missing values are set aside. Outliers are not removed.
+    seed
+        For the resampling behind the mode's interval.
+
+    Returns
+    -------
+    pd.DataFrame
+        The rows "geometric mean", "arithmetic mean", "median" and "mode", with ``value``, ``low``
+        and ``high``. The geometric mean and the mode leave out cells at or below zero, so they are
+        NaN if more than 5% of cells lie there.
+
+    Raises
+    ------
+    TooFewError
+        With fewer than 2 values.
     """
     cells = values if isinstance(values, SortedCells) else SortedCells.of(values)
     if len(cells.values) < 2:

@@ -44,7 +44,21 @@ class Detector:
 
 @dataclass(frozen=True, eq=False)
 class Channel:
-    """One measurement of every cell. ``top`` is the value at which the detector saturates."""
+    """One measurement of every cell.
+
+    Attributes
+    ----------
+    name
+        The detector's or the column's name.
+    load
+        Decodes the values. Use ``values``, which keeps them.
+    stain
+        The stain's name, if the file gives one.
+    detector
+        The cytometer, voltage, gain and amplifier, where the file gives them.
+    top
+        The value at which the detector saturates.
+    """
 
     name: str
     load: Callable[[], Floats] = field(repr=False)
@@ -69,7 +83,23 @@ class Channel:
 
 @dataclass(frozen=True, eq=False)
 class Tube:
-    """The cells of one file or layer. ``spillover`` is the matrix as an FCS file writes it."""
+    """The cells of one file or layer.
+
+    Attributes
+    ----------
+    name
+        What messages call it.
+    n_cells
+        How many events it holds.
+    channels
+        Its measurements.
+    spillover
+        The compensation matrix as an FCS file writes it, or else empty.
+    from_cytometer
+        Whether it was read from an FCS file.
+    notes
+        What the reader has to tell the user.
+    """
 
     name: str
     n_cells: int
@@ -80,7 +110,21 @@ class Tube:
 
     @classmethod
     def from_table(cls, table: "pd.DataFrame", name: str = "The table") -> Self:
-        """Take a row for each cell. Every column that holds a number becomes a channel."""
+        """Make a tube from a table.
+
+        Parameters
+        ----------
+        table
+            A row for each cell. Every column that holds a number becomes a channel, with NaN for
+            its text.
+        name
+            What messages call it.
+
+        Returns
+        -------
+        Tube
+            The cells.
+        """
         columns = {str(column): as_values(values) for column, values in table.items()}
         channels = tuple(
             Channel(column, values.copy)
@@ -92,7 +136,23 @@ class Tube:
         return cls(name, len(table), channels)
 
     def channel(self, wanted: str) -> Channel:
-        """Find a channel by its detector, stain or label. Letter case and spaces may differ."""
+        """Find one channel.
+
+        Parameters
+        ----------
+        wanted
+            Its detector, stain or label. Letter case and spaces may differ.
+
+        Returns
+        -------
+        Channel
+            The channel, whose ``values`` has an entry for each cell.
+
+        Raises
+        ------
+        InputError
+            If no channel has that name, or several have.
+        """
         for tidy in (str, lambda text: "".join(text.split()).casefold()):
             for key in ("name", "label", "stain"):
                 found = [c for c in self.channels if tidy(getattr(c, key)) == tidy(wanted) != ""]
@@ -151,9 +211,18 @@ class Tube:
             ) from error
 
     def compensated(self, spillover: Spillover | None = None) -> "Tube":
-        """Undo spillover, by this tube's matrix unless another is given.
+        """Undo the spillover between dyes.
 
-        Channels that the matrix leaves out keep their values.
+        Parameters
+        ----------
+        spillover
+            By default the tube's own matrix.
+
+        Returns
+        -------
+        Tube
+            A compensated copy, or this tube if there is no matrix. Channels that the matrix leaves
+            out keep their values.
         """
         spillover = spillover or self.stored_spillover()
         if spillover is None:

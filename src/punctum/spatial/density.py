@@ -32,9 +32,30 @@ class Heatmap:
 def kde(
     points: Points, shape: tuple[int, int], bandwidth: float | None = None
 ) -> NDArray[np.float64]:
-    """Return the density at each pixel, summing to 1.
+    """Return a Gaussian kernel density estimate at each pixel of an image.
 
-    ``bandwidth`` is the Gaussian's standard deviation in pixels; Scott's rule by default.
+    Each point's Gaussian is scaled to lie wholly in the image, so the density does not fade towards
+    the edges. A point outside the image counts at the nearest place on its edge.
+
+    Parameters
+    ----------
+    points
+        An ``(n, 2)`` array of ``(y, x)`` in pixels, or a DataFrame with ``y`` and ``x``.
+    shape
+        The image's height and width, in whole pixels.
+    bandwidth
+        The Gaussian's standard deviation in pixels. By default it follows Scott's rule, and is at
+        least 1.
+
+    Returns
+    -------
+    np.ndarray
+        The density, of that ``shape``, summing to 1.
+
+    Raises
+    ------
+    TooFewError
+        If there is no point.
     """
     if np.shape(shape) != (2,) or not all(side >= 1 and side % 1 == 0 for side in shape):
         raise InputError(f"A density needs a height and a width in whole pixels, not {shape}.")

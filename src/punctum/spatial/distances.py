@@ -24,9 +24,16 @@ KEPT_PER_PATTERN = 500
 
 @dataclass(frozen=True)
 class DistanceTest:
-    """The particles' ``distances``, the test of their ``mean``, and their distribution.
+    """One distance for each particle, beside those of simulated patterns.
 
-    ``table`` has the share of particles within each ``distance``, ``observed`` and at ``random``.
+    Attributes
+    ----------
+    distances
+        Each particle's distance, in pixels.
+    mean
+        The test of their mean.
+    table
+        The share of particles within each ``distance``, as ``observed`` and at ``random``.
     """
 
     distances: Floats
@@ -61,9 +68,21 @@ class DistanceTally:
 
 
 def line_distances(points: Points, lines: Iterable[Points]) -> Floats:
-    """Return each point's distance to the nearest of some polylines of ``(y, x)`` vertices.
+    """Return each point's distance to the nearest of some polylines.
 
-    To close an outline, repeat its first vertex at the end.
+    Parameters
+    ----------
+    points
+        An ``(n, 2)`` array of ``(y, x)`` in pixels, or a DataFrame with ``y`` and ``x``.
+    lines
+        Each is two or more ``(y, x)`` vertices. To close an outline, repeat its first vertex at the
+        end.
+
+    Returns
+    -------
+    np.ndarray
+        The distances in pixels, shaped ``(n,)``. They have no sign, so they do not tell a line's
+        two sides apart.
     """
     paths = [as_yx(line) for line in lines]
     if not paths or min(map(len, paths)) < 2:
@@ -82,7 +101,31 @@ def line_test(
     diameters: ArrayLike = 0.0,
     progress: Progress = no_progress,
 ) -> DistanceTest:
-    """Test the mean distance to the nearest line against random placement in the window."""
+    """Test the mean distance to the nearest line against random placement in the window.
+
+    Parameters
+    ----------
+    points
+        An ``(n, 2)`` array of ``(y, x)`` in pixels, or a DataFrame with ``y`` and ``x``.
+    lines
+        Each is two or more ``(y, x)`` vertices. They stay in place while the particles move.
+    window
+        The region that was searched. Every point must lie in it.
+    n_simulations
+        How many random patterns. The least p-value is 1 / (``n_simulations`` + 1).
+    seed
+        The same seed repeats the result exactly.
+    diameters
+        The particles' diameter in pixels, or one for each point. Random particles then do not
+        overlap.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+
+    Returns
+    -------
+    DistanceTest
+        The distances, and a two-sided test of their mean.
+    """
     yx, paths = points_in(window, points, 1, "The distance to a line"), list(lines)
     tally = DistanceTally(line_distances(yx, paths))
     for pattern in random_patterns(

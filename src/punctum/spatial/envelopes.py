@@ -14,7 +14,17 @@ ALPHA = 0.05
 
 @dataclass(frozen=True)
 class Comparison:
-    """An observed figure, its mean under random placement, and a two-sided p-value."""
+    """An observed figure, beside the same figure in simulated patterns.
+
+    Attributes
+    ----------
+    observed
+        The figure of the real pattern.
+    expected
+        Its mean in the simulated ones.
+    p_value
+        Two-sided.
+    """
 
     observed: float
     expected: float

@@ -23,11 +23,21 @@ MIN_OF_EACH = 2
 
 @dataclass(frozen=True)
 class LabellingTest:
-    """``table`` has the cross K and L of the second kind around the first, by ``radius``.
+    """Two kinds of particle, beside the same places with shuffled labels.
 
-    Its columns are those of a randomness test. ``p_value`` is from the global envelope of L, and
-    ``verdict`` is "attracted", "segregated" or "mixed". ``to_second`` is about the distance from
-    each of the first kind to the nearest of the second, and ``to_first`` is the reverse.
+    Attributes
+    ----------
+    p_value
+        From the global envelope of the cross L.
+    verdict
+        "attracted" or "segregated" if p is at most 0.05, and otherwise "mixed".
+    table
+        A row per ``radius`` in pixels, with the cross ``K`` and ``L`` of the second kind around the
+        first. Each has ``_random``, ``_low`` and ``_high`` columns, as in a ``RandomnessTest``.
+    to_second
+        The distance from each of the first kind to the nearest of the second.
+    to_first
+        The reverse.
     """
 
     p_value: float
@@ -38,7 +48,20 @@ class LabellingTest:
 
 
 def cross_neighbour_distances(first: Points, second: Points) -> Floats:
-    """Return the distance from each of ``first`` to the nearest of ``second``."""
+    """Return the distance from each of ``first`` to the nearest of ``second``.
+
+    Parameters
+    ----------
+    first
+        The points to measure from: ``(n, 2)`` of ``(y, x)``, or a DataFrame with ``y`` and ``x``.
+    second
+        The points to measure to, of which there must be at least one.
+
+    Returns
+    -------
+    np.ndarray
+        The distances in pixels, shaped ``(n,)``, with no edge correction.
+    """
     targets = as_yx(second)
     require(len(targets), 1, "The distance to the other kind")
     return KDTree(targets).query(as_yx(first))[0]
@@ -54,9 +77,35 @@ def labelling_test(
     diameters: ArrayLike = 0.0,
     progress: Progress = no_progress,
 ) -> LabellingTest:
-    """Test two kinds against the same places with shuffled labels.
+    """Test whether two kinds of particle are mixed, by shuffling their labels over the same places.
 
-    Radii below the largest of ``diameters`` are not tested: size alone decides who fits there.
+    Parameters
+    ----------
+    first
+        One kind: ``(n, 2)`` of ``(y, x)`` in pixels, or a DataFrame with ``y`` and ``x``.
+    second
+        The other kind.
+    window
+        The region that was searched. Every point must lie in it.
+    n_simulations
+        How many shuffles. The least p-value is 1 / (``n_simulations`` + 1).
+    seed
+        The same seed repeats the result exactly.
+    diameters
+        One diameter in pixels, or one for each point of ``first`` and then of ``second``. Radii
+        below the largest are not tested: size alone decides who fits there.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+
+    Returns
+    -------
+    LabellingTest
+        The cross K and L, the distances to the other kind, and their tests.
+
+    Raises
+    ------
+    TooFewError
+        With fewer than 2 of either kind.
     """
     name = "Each label in a comparison of two"
     a, b = (points_in(window, kind, MIN_OF_EACH, name) for kind in (first, second))

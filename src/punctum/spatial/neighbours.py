@@ -29,9 +29,14 @@ FIT_AREA_SHARES = np.geomspace(1e-7, 10, 1850)  # in steps of 1%
 
 @dataclass(frozen=True)
 class Hopkins:
-    """The statistic from all points: near 0.5 if random, and near 1 if clustered.
+    """Hopkins's statistic, which is near 0.5 for a random pattern and near 1 for a clustered one.
 
-    ``draws`` are its values for many small samples of the points, as it is usually plotted.
+    Attributes
+    ----------
+    value
+        The statistic from all points.
+    draws
+        Its values for 2,000 samples of 10 points, as it is usually plotted.
     """
 
     value: float
@@ -42,8 +47,24 @@ class Hopkins:
 class NeighbourTests:
     """First and second neighbour distances and Hopkins's statistic, against random placement.
 
-    The two tables have a ``best_fit`` column: random placement in the area that fits best, whose
-    share of the window is in ``best_area_shares``. ``clark_evans`` is the uncorrected ratio.
+    Attributes
+    ----------
+    first
+        The distances to the nearest neighbour. The table also has ``best_fit``: the curve of random
+        placement in the area that fits best.
+    second
+        The same for the second nearest.
+    best_area_shares
+        Those two areas, as shares of the window.
+    clark_evans
+        The ratio without edge correction. The random patterns have the same edges, so its test is
+        fair.
+    hopkins
+        Hopkins's statistic from all points.
+    hopkins_draws
+        Its values in small samples of the points.
+    random_hopkins_draws
+        The same, from the random patterns.
     """
 
     first: DistanceTest
@@ -56,7 +77,25 @@ class NeighbourTests:
 
 
 def nearest_neighbour_distances(points: Points, k: int = 1) -> Floats:
-    """Return each point's distance to its ``k``-th nearest other point, with no edge correction."""
+    """Return each point's distance to its ``k``-th nearest other point, with no edge correction.
+
+    Parameters
+    ----------
+    points
+        An ``(n, 2)`` array of ``(y, x)`` in pixels, or a DataFrame with ``y`` and ``x``.
+    k
+        1 for the nearest, 2 for the second nearest, and so on.
+
+    Returns
+    -------
+    np.ndarray
+        The distances in pixels, shaped ``(n,)``. Those near the border run long.
+
+    Raises
+    ------
+    TooFewError
+        With no more than ``k`` points.
+    """
     if not isinstance(k, numbers.Integral) or k < 1:
         raise InputError(f"k must be a whole number of 1 or more, not {k!r}.")
     yx = as_yx(points)
@@ -65,9 +104,28 @@ def nearest_neighbour_distances(points: Points, k: int = 1) -> Floats:
 
 
 def clark_evans(points: Points, window: Window, *, donnelly: bool = False) -> float:
-    """Return the mean neighbour distance over that of a random pattern: below 1 is clustered.
+    """Return the mean distance to the nearest neighbour, over that of a random pattern.
 
-    ``donnelly`` applies Donnelly's edge correction, which holds only in a rectangle.
+    Parameters
+    ----------
+    points
+        An ``(n, 2)`` array of ``(y, x)`` in pixels, or a DataFrame with ``y`` and ``x``.
+    window
+        The region that was searched. Every point must lie in it.
+    donnelly
+        Apply Donnelly's edge correction. Without it, the ratio of a random pattern lies a little
+        over 1.
+
+    Returns
+    -------
+    float
+        Below 1 for a clustered pattern, and above 1 for a regular one. ``neighbour_tests`` gives a
+        p-value.
+
+    Raises
+    ------
+    InputError
+        With fewer than 2 points, or if ``donnelly`` is asked for outside a rectangle.
     """
     yx = points_in(window, points, 2, "The Clark-Evans ratio")
     expected = _random_spacing(len(yx), window)
@@ -79,7 +137,27 @@ def clark_evans(points: Points, window: Window, *, donnelly: bool = False) -> fl
 
 
 def hopkins(points: Points, window: Window, seed: int = 0) -> Hopkins:
-    """Compare squared distances to the nearest point: from random places, and from the points."""
+    """Compare squared distances to the nearest point: from random places, and from the points.
+
+    Parameters
+    ----------
+    points
+        An ``(n, 2)`` array of ``(y, x)`` in pixels, or a DataFrame with ``y`` and ``x``.
+    window
+        The region that was searched, in which 1,000 random places are drawn.
+    seed
+        The same seed repeats the result exactly.
+
+    Returns
+    -------
+    Hopkins
+        The statistic, with no test. ``neighbour_tests`` gives a p-value.
+
+    Raises
+    ------
+    TooFewError
+        With fewer than 3 points.
+    """
     yx = as_yx(points)
     require(len(yx), MIN_POINTS, "Hopkins's statistic")
     probes, rng = _probes(window, seed)
@@ -96,7 +174,35 @@ def neighbour_tests(
     diameters: ArrayLike = 0.0,
     progress: Progress = no_progress,
 ) -> NeighbourTests:
-    """Compare neighbour statistics with those of the same particles placed at random."""
+    """Compare neighbour statistics with those of the same particles placed at random.
+
+    Parameters
+    ----------
+    points
+        An ``(n, 2)`` array of ``(y, x)`` in pixels, or a DataFrame with ``y`` and ``x``.
+    window
+        The region that was searched. Every point must lie in it.
+    n_simulations
+        How many random patterns. The least p-value is 1 / (``n_simulations`` + 1).
+    seed
+        The same seed repeats the result exactly.
+    diameters
+        The particles' diameter in pixels, or one for each point. Random particles then do not
+        overlap.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+
+    Returns
+    -------
+    NeighbourTests
+        Two-sided tests of the first and second neighbours' distances, Clark and Evans's ratio and
+        Hopkins's statistic. They are not adjusted for their number.
+
+    Raises
+    ------
+    TooFewError
+        With fewer than 3 points.
+    """
     yx = points_in(window, points, MIN_POINTS, "The analysis of neighbours")
     probes, rng = _probes(window, seed)
 

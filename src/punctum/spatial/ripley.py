@@ -26,11 +26,22 @@ MAX_PAIRS = 10_000**2
 
 @dataclass(frozen=True)
 class RandomnessTest:
-    """``table`` has a row per ``radius``, with K, L and g.
+    """Ripley's functions of a pattern, beside those of random ones.
 
-    Each comes with its mean under random placement (``L_random``) and its 95% global envelope
-    (``L_low``, ``L_high``). ``radius`` is where L departs most from random, and ``verdict`` is
-    "clustered", "regular" or "random".
+    Attributes
+    ----------
+    p_value
+        From the global envelope of L, so it allows for looking at every radius.
+    verdict
+        "clustered" or "regular" if p is at most 0.05, and otherwise "random".
+    radius
+        Where L departs most from random, in pixels.
+    table
+        A row per ``radius``, with ``K`` in square pixels, ``L`` in pixels and the pair correlation
+        ``g``. Each comes with its mean under random placement (``L_random``) and its 95% global
+        envelope (``L_low``, ``L_high``), which is NaN at radii that were not tested.
+    n_centres
+        How many points circles were centred on: all of them, up to 10,000.
     """
 
     p_value: float
@@ -41,14 +52,51 @@ class RandomnessTest:
 
 
 def ripley_k(points: Points, window: Window, radii: ArrayLike) -> Floats:
-    """Return K at each radius, with isotropic edge correction. A pair at the radius counts."""
+    """Return Ripley's K at each radius, with isotropic edge correction.
+
+    Parameters
+    ----------
+    points
+        An ``(n, 2)`` array of ``(y, x)`` in pixels, or a DataFrame with ``y`` and ``x``.
+    window
+        The region that was searched. Every point must lie in it.
+    radii
+        In pixels, in any order. A pair exactly at a radius counts.
+
+    Returns
+    -------
+    np.ndarray
+        K in square pixels. A random pattern gives about π r².
+
+    Raises
+    ------
+    InputError
+        With fewer than 2 points, or if any lies outside the window.
+    """
     yx = points_in(window, points, 2, "Ripley's K")
     pairs = _pairs_within(yx, yx, window, radii) - len(yx)
     return pairs * window.area / (len(yx) * (len(yx) - 1))
 
 
 def cross_k(first: Points, second: Points, window: Window, radii: ArrayLike) -> Floats:
-    """Return the K of ``second`` around ``first``, with isotropic edge correction."""
+    """Return the K of ``second`` around ``first``, with isotropic edge correction.
+
+    Parameters
+    ----------
+    first
+        The centres: ``(n, 2)`` of ``(y, x)`` in pixels, or a DataFrame with ``y`` and ``x``.
+    second
+        The points that are counted around them.
+    window
+        The region that was searched. Every point must lie in it.
+    radii
+        In pixels, in any order.
+
+    Returns
+    -------
+    np.ndarray
+        K in square pixels. Two independent patterns give about π r².
+    """
     centres, others = (points_in(window, each, 1, "Cross K") for each in (first, second))
     return _pairs_within(centres, others, window, radii) * window.area / len(centres) / len(others)
 
@@ -64,8 +112,35 @@ def randomness_test(
 ) -> RandomnessTest:
     """Test L against the same number of points placed at random in the window.
 
-    With ``diameters`` (one, or one per point) the random particles do not overlap, and radii
-    below the largest diameter are not tested.
+    It looks at 513 radii, up to a quarter of the window's shorter side. Above 10,000 points,
+    circles are centred on a random sample of them.
+
+    Parameters
+    ----------
+    points
+        An ``(n, 2)`` array of ``(y, x)`` in pixels, or a DataFrame with ``y`` and ``x``.
+    window
+        The region that was searched. Every point must lie in it.
+    n_simulations
+        How many random patterns. The least p-value is 1 / (``n_simulations`` + 1).
+    seed
+        The same seed repeats the result exactly.
+    diameters
+        The particles' diameter in pixels, or one for each point. Random particles then do not
+        overlap, and radii below the largest diameter are not tested.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+
+    Returns
+    -------
+    RandomnessTest
+        The verdict and its p-value, with K, L and g and their envelopes.
+
+    Raises
+    ------
+    InputError
+        With fewer than 3 points, if any lies outside the window, or if the window is no more than 4
+        diameters across.
     """
     yx = points_in(window, points, MIN_POINTS, "The test of clustering")
     n = len(yx)

@@ -18,7 +18,13 @@ EDGE_TOLERANCE = 1e-9
 
 @dataclass(frozen=True)
 class Window:
-    """A region of one or more pieces, which may have holes. ``geometry`` is in (x, y)."""
+    """The region in which points were looked for: one or more pieces, which may have holes.
+
+    Parameters
+    ----------
+    geometry
+        In pixels, and in shapely's order, ``(x, y)``. The ``from_`` methods take ``(y, x)``.
+    """
 
     geometry: shapely.Polygon | shapely.MultiPolygon
 
@@ -29,14 +35,43 @@ class Window:
 
     @classmethod
     def from_shape(cls, shape: Sequence[float]) -> Self:
-        """Return the whole of an image, from 0 to its height and from 0 to its width."""
+        """Return the whole of an image.
+
+        Parameters
+        ----------
+        shape
+            Its height and width, in pixels.
+
+        Returns
+        -------
+        Window
+            The rectangle from 0 to the height and from 0 to the width.
+        """
         if np.shape(shape) != (2,) or not all(0 < side < np.inf for side in shape):
             raise InputError(f"A region needs a positive height and width, not {shape}.")
         return cls(shapely.box(0, 0, shape[1], shape[0]))
 
     @classmethod
     def from_vertices(cls, yx: Points, holes: Iterable[Points] = ()) -> Self:
-        """Return the polygon with these ``(y, x)`` corners, less any holes."""
+        """Return a polygon, less any holes.
+
+        Parameters
+        ----------
+        yx
+            Its corners, as ``(n, 2)`` of ``(y, x)`` in pixels. The outline may cross itself.
+        holes
+            The corners of each part to cut out.
+
+        Returns
+        -------
+        Window
+            All that the outline encloses, outside the holes.
+
+        Raises
+        ------
+        InputError
+            If that leaves no area.
+        """
         cut_out = shapely.union_all([_enclosed(hole) for hole in holes])
         return cls(_polygonal(_enclosed(yx).difference(cut_out)))
 
@@ -55,7 +90,18 @@ class Window:
 
     @classmethod
     def from_mask(cls, mask: ArrayLike) -> Self:
-        """Return a mask's non-zero pixels. Pixel ``(i, j)`` reaches to ``(i + 1, j + 1)``."""
+        """Return the non-zero pixels of a mask.
+
+        Parameters
+        ----------
+        mask
+            A two-dimensional array.
+
+        Returns
+        -------
+        Window
+            The region in which pixel ``(i, j)`` reaches to ``(i + 1, j + 1)``.
+        """
         inside = np.asarray(mask, dtype=bool)
         if inside.ndim != 2:
             raise InputError(f"A mask must have two dimensions, not the shape {inside.shape}.")
@@ -91,7 +137,18 @@ class Window:
         return edges[(ring[:-1] == ring[1:]) & (xy[:-1] != xy[1:]).any(axis=1)]
 
     def contains(self, points: Points) -> NDArray[np.bool_]:
-        """Tell which points lie in the region or on its boundary."""
+        """Tell which points lie in the region or on its boundary.
+
+        Parameters
+        ----------
+        points
+            An ``(n, 2)`` array of ``(y, x)`` in pixels, or a DataFrame with ``y`` and ``x``.
+
+        Returns
+        -------
+        np.ndarray
+            A boolean for each point.
+        """
         y, x = as_yx(points).T
         shapely.prepare(self.geometry)  # pickling drops the index
         inside = shapely.intersects_xy(self.geometry, x, y)

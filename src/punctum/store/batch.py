@@ -102,7 +102,17 @@ class Detector(Generic[S]):
 
 @dataclass(frozen=True)
 class BatchResult:
-    """The names that were detected now, those that needed no work, and what went wrong."""
+    """What became of each specimen in a batch.
+
+    Attributes
+    ----------
+    done
+        The names that were detected now.
+    skipped
+        Those that needed no work.
+    problems
+        Each has the ``name`` of one that failed, and a ``message`` with the cause.
+    """
 
     done: tuple[str, ...]
     skipped: tuple[str, ...]
@@ -119,8 +129,26 @@ def detect_all(
 ) -> BatchResult:
     """Detect wherever that is still to do. Hand work is kept, even if it is done meanwhile.
 
-    Points from an earlier version of the detector stay, unless ``again``. Cancelling keeps the
-    finished work.
+    Cancelling keeps the finished work.
+
+    Parameters
+    ----------
+    study
+        The study, which is saved as the work goes on.
+    detector
+        That of the study's kind, such as ``punctum.study.gold.DETECTOR``.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+    workers
+        A ``punctum.store.workers.Workers``, with a number of ``cores`` or a dask ``scheduler``. By
+        default all cores work.
+    again
+        Also replace points from an earlier version of the detector, which otherwise stay.
+
+    Returns
+    -------
+    BatchResult
+        What was done. A specimen that fails is among its ``problems``, and the others go on.
     """
     study.follow()
     settings, specimens = study.settings, study.specimens

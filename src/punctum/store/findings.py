@@ -21,13 +21,25 @@ class Problem:
 
 @dataclass(frozen=True)
 class Findings:
-    """``notes`` hold for as long as the files stay as they are, and ``news`` only for this look."""
+    """What a look through a study's files has to tell the user.
+
+    Attributes
+    ----------
+    problems
+        Each has the ``name`` of a specimen or file that gives no numbers, and a ``message`` with
+        the cause.
+    notes
+        What holds for as long as the files stay as they are.
+    news
+        What holds only for this look.
+    unused
+        The reason for each file of the folder that belongs to no specimen.
+    """
 
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     news: list[str] = field(default_factory=list)
     unused: dict[str, str] = field(default_factory=dict)
-    """The reason for each file of the folder that belongs to no specimen."""
 
     def lines(self) -> list[str]:
         """Return every message."""

@@ -89,7 +89,23 @@ class Study(Generic[S]):
             return self._record is not self._saved
 
     def specimen(self, name: str) -> S:
-        """Return a specimen by name, with its points read."""
+        """Return one specimen, with its points read.
+
+        Parameters
+        ----------
+        name
+            Its name in the study, which is its path in the folder.
+
+        Returns
+        -------
+        S
+            The specimen. Its ``points`` also holds removed points and near misses.
+
+        Raises
+        ------
+        InputError
+            If the study has none of that name.
+        """
         with self._lock:
             if name not in self._record.by_name:
                 raise InputError(f"The study has no image named '{name}'.")

@@ -17,21 +17,68 @@ from punctum.study.registry import kind_named
 
 
 def new_study(folder: str | Path, kind: str, settings: Mapping[str, object] = {}) -> Study[Any]:
-    """Start an empty study, such as a ``gold`` one, in a folder that holds none."""
+    """Start an empty study.
+
+    Parameters
+    ----------
+    folder
+        Where to keep it. It must hold no study yet.
+    kind
+        "gold" or "fish".
+    settings
+        Its first settings, by name, as for ``configure``.
+
+    Returns
+    -------
+    Study
+        The study, which is already saved.
+    """
     return Study.create(folder, kind, kind_named(kind).specimen_type, settings)
 
 
 def open_study(folder: str | Path) -> Study[Any]:
-    """Open a study, given its folder, its ``study.json`` or a folder of its results."""
+    """Open a saved study, which writes nothing.
+
+    Parameters
+    ----------
+    folder
+        Its folder, its ``study.json`` or a folder of its results.
+
+    Returns
+    -------
+    Study
+        The study.
+
+    Raises
+    ------
+    InputError
+        If there is none, or it was saved in a later format.
+    """
     home = study_in(Path(folder)) or Path(folder)
     return Study.open(home, lambda kind: kind_named(kind).specimen_type)
 
 
 def study_for(source: str | Path, kind: str, folder: str | Path | None = None) -> Study[Any]:
-    """Open the study of a folder of files, or start one: in ``folder``, or else in a subfolder.
+    """Open the study of a folder of files, or start one.
 
-    If ``source`` is itself a study, that is opened. A study of another kind gives way if it was
-    only ever opened.
+    Parameters
+    ----------
+    source
+        The folder of images or point files. If it is itself a study, that is opened.
+    kind
+        "gold" or "fish". A study of the other kind gives way if it was only ever opened.
+    folder
+        Where to keep the study. By default it is a subfolder of ``source``.
+
+    Returns
+    -------
+    Study
+        The study. A new one is empty until ``refresh`` takes the files in.
+
+    Raises
+    ------
+    InputError
+        If ``source`` has no images or point files, or has work in a study of the other kind.
     """
     source = Path(source)
     if folder is None or _is_study(source):

@@ -21,7 +21,22 @@ from punctum.study.registry import kind_named
 
 
 def configure(study: Study[S], **changes: Any) -> None:
-    """Change settings. ``pixel_size`` is for the specimens that have none of their own."""
+    """Change a study's settings, and save it.
+
+    Parameters
+    ----------
+    study
+        The study to change.
+    **changes
+        New values, under the names of the command's options, such as ``diameter="10nm"``.
+        ``pixel_size``, in nm, is for the specimens that have none of their own. Names are not
+        checked, so a misspelt one has no effect.
+
+    Raises
+    ------
+    InputError
+        If a value is not allowed. Nothing is then changed.
+    """
     study.change(lambda record: _configured(record, changes))
 
 
@@ -48,10 +63,26 @@ def refresh(
     changes: Mapping[str, Any] = {},
     accept_changed: bool = False,
 ) -> Findings:
-    """Take in the files of a folder, by default the study's own, as they now are.
+    """Take in the files of a folder as they now are, and save the study.
 
-    ``changes`` of the settings are made in the same step, so a refused folder changes nothing. With
-    ``accept_changed``, hand work stays on files that have changed since it was done.
+    Parameters
+    ----------
+    study
+        The study to bring up to date.
+    source
+        The folder. By default it is the one that the study follows.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+    changes
+        Changes of the settings to make in the same step, so that a refused folder changes nothing.
+    accept_changed
+        Keep hand work on files that have changed since it was done.
+
+    Returns
+    -------
+    Findings
+        What there is to tell. A file that cannot be used is among its ``problems``, and raises
+        nothing.
     """
     while True:
         study.follow()

@@ -69,12 +69,34 @@ def _from_paper() -> dict[str, Scenario]:
 
 
 def preset_names() -> list[str]:
-    """List the presets, starting with the control."""
+    """List the presets.
+
+    Returns
+    -------
+    list[str]
+        The names that ``preset`` takes, starting with the control.
+    """
     return [*_from_paper(), SIMULATED]
 
 
 def preset(name: str) -> Scenario:
-    """Return a preset. Case, spaces and punctuation in its name do not matter."""
+    """Return a scenario with receptor levels from Weddell and Imoukhuede (2014), or simulated ones.
+
+    Parameters
+    ----------
+    name
+        One of ``preset_names``. Case, spaces and punctuation do not matter.
+
+    Returns
+    -------
+    Scenario
+        The scenario, with the default treatment.
+
+    Raises
+    ------
+    InputError
+        If there is no such preset. The message lists them.
+    """
     for known in preset_names():
         if _letters(known) == _letters(name):
             return simulated_cells() if known == SIMULATED else _from_paper()[known]
@@ -90,6 +112,18 @@ def simulated_cells(n_cells: int = 100_000, seed: int = 0) -> Scenario:
 
     Normal endothelium is lognormal with the two C57BL/6 means. Tumour cells have that spread about
     the control's levels, and tumour endothelium mixes the paper's three components.
+
+    Parameters
+    ----------
+    n_cells
+        How many cells of each of the three types.
+    seed
+        The same seed repeats the result exactly.
+
+    Returns
+    -------
+    Scenario
+        The scenario. Its mixture's weights are assumed, since the paper's text gives none.
     """
     rng, control = np.random.default_rng(seed), CONTROL_TUMOUR_CELLS
     geometric, arithmetic = (

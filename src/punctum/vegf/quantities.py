@@ -33,6 +33,7 @@ QUANTITIES = LEVELS | {
     for field in (*describe(Treatment), *describe(Parameters))
     if field.kind is float
 }
+"""Each name that can be varied, with its ``label``, ``unit``, ``minimum`` and ``maximum``."""
 # Beyond these the body's volumes must change with its mass.
 QUANTITIES["body_kg"] = QUANTITIES["body_kg"]._replace(minimum=HUMAN_KG[0], maximum=HUMAN_KG[1])
 
@@ -65,7 +66,28 @@ def largest_value(scenario: Scenario, name: str) -> float:
 
 
 def with_value(scenario: Scenario, name: str, value: float) -> Scenario:
-    """Return a copy with one quantity changed. Cells with their own levels are all scaled alike."""
+    """Return a copy of a scenario with one quantity changed.
+
+    Parameters
+    ----------
+    scenario
+        What to start from.
+    name
+        A key of ``QUANTITIES``, such as "tumour_ec.vegfr1", "dose_mg_kg" or "internalisation".
+    value
+        In that quantity's unit. Cells with their own levels are all scaled alike, to this
+        arithmetic mean.
+
+    Returns
+    -------
+    Scenario
+        The changed copy.
+
+    Raises
+    ------
+    InputError
+        If the name is unknown, or the value out of range.
+    """
     current = value_of(scenario, name)
     if name in LEVELS:
         cell_type, receptor = name.split(".")
@@ -81,7 +103,19 @@ def with_value(scenario: Scenario, name: str, value: float) -> Scenario:
 
 
 def parameter_table(parameters: Parameters) -> pd.DataFrame:
-    """List every parameter with its value, unit, default and source."""
+    """List every constant of the model, with where it comes from.
+
+    Parameters
+    ----------
+    parameters
+        Such as ``Parameters()``, or a scenario's.
+
+    Returns
+    -------
+    pd.DataFrame
+        A row each: its label as ``parameter``, then ``value``, ``unit``, ``default``, ``source``
+        and its ``name`` in Python.
+    """
     rows = [
         (f.label, getattr(parameters, f.name), f.unit, f.default, f.help, f.name)
         for f in describe(Parameters)

@@ -27,8 +27,19 @@ SOLUBLE_SUMS = {
 class Simulation:
     """The time courses of one scenario. Day 0 is the steady state before treatment.
 
-    ``classes`` are the classes into which each cell type was grouped. ``class_change`` is the
-    largest relative change in free VEGF when their number was last doubled: 0 if none was needed.
+    Attributes
+    ----------
+    scenario
+        What was simulated.
+    days
+        The times reported. They include every whole day, and lie closer just after a dose.
+    series
+        The courses behind ``species`` and ``occupancy``, by name.
+    classes
+        The classes into which each cell type was grouped.
+    class_change
+        The largest relative change in free VEGF when their number was last doubled: 0 if none was
+        needed.
     """
 
     scenario: Scenario
@@ -43,13 +54,35 @@ class Simulation:
         return [name for name in COMPARTMENTS if f"{name}_V121_pM" in self.series]
 
     def free_vegf(self, compartment: str) -> Array:
-        """Return unbound VEGF121 plus VEGF165 in pM: NaN for the tumour of a healthy body."""
+        """Return unbound VEGF121 plus VEGF165.
+
+        Parameters
+        ----------
+        compartment
+            "normal", "blood" or "tumour".
+
+        Returns
+        -------
+        np.ndarray
+            In pM, at each of ``days``. It is NaN for the tumour of a healthy body.
+        """
         if compartment == "tumour" and not self.scenario.tumour_cm3:
             return np.full(len(self.days), np.nan)
         return self.series[f"{compartment}_V121_pM"] + self.series[f"{compartment}_V165_pM"]
 
     def fold(self, compartment: str) -> Array:
-        """Return free VEGF over its level before treatment: NaN if there was none."""
+        """Return free VEGF over its level before treatment.
+
+        Parameters
+        ----------
+        compartment
+            "normal", "blood" or "tumour".
+
+        Returns
+        -------
+        np.ndarray
+            The ratio at each of ``days``. It is NaN if there was none before.
+        """
         free = self.free_vegf(compartment)
         return free / (free[0] or np.nan)
 

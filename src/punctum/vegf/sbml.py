@@ -32,10 +32,18 @@ NOTES = (
 
 
 def to_sbml(simulation: Simulation) -> str:
-    """Return the model that gave a simulation, with its classes of cells and its schedule.
+    """Write the model that gave a simulation, with its classes of cells and its schedule.
 
-    It starts at the steady state. ``free_VEGF_normal``, ``free_VEGF_blood`` and
-    ``free_VEGF_tumour`` are in pM.
+    Parameters
+    ----------
+    simulation
+        From ``simulate``.
+
+    Returns
+    -------
+    str
+        SBML Level 3 Version 2, which starts at the steady state. Time is in seconds.
+        ``free_VEGF_normal``, ``free_VEGF_blood`` and ``free_VEGF_tumour`` are in pM.
     """
     scenario = simulation.scenario
     network = network_of(tuple(count_classes(simulation.classes).items()))

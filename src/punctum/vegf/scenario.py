@@ -19,11 +19,20 @@ PAIRED = "VEGFR1 and VEGFR2 paired at random"
 
 @dataclass(frozen=True, eq=False)
 class Receptors:
-    """VEGFR1 and VEGFR2 per cell, each one number or an array with one entry a cell.
+    """The VEGF receptors of one cell type.
 
-    Entry i of both arrays is the same cell; `pair_at_random` joins separate tubes. ``weights``
-    gives each entry's share of the tissue, if the entries are classes of cells. ``origin`` says in
-    words where the levels came from.
+    Parameters
+    ----------
+    vegfr1
+        VEGFR1 per cell, from 0 to 10⁷: one number, or an array with an entry for each of up to
+        5,000,000 cells.
+    vegfr2
+        The same for VEGFR2. Entry i of both arrays is the same cell; ``pair_at_random`` joins
+        separate tubes.
+    weights
+        Each entry's share of the tissue, if the entries are classes of cells.
+    origin
+        Where the levels came from, in words.
     """
 
     vegfr1: Level
@@ -89,6 +98,20 @@ def pair_at_random(vegfr1: ArrayLike, vegfr2: ArrayLike, seed: int = 0) -> Recep
 
     Every cell of both tubes is used. Those of the smaller tube are repeated evenly over its range,
     so that its distribution is kept.
+
+    Parameters
+    ----------
+    vegfr1
+        Receptors per cell in one tube, with none below zero or missing.
+    vegfr2
+        The same in the other.
+    seed
+        The same seed repeats the result exactly.
+
+    Returns
+    -------
+    Receptors
+        As many cells as the larger tube has.
     """
     tubes = [
         np.sort(np.atleast_1d(_checked(level, label)))
@@ -110,6 +133,19 @@ class Scenario(Treatment):
     """One simulation's inputs. The defaults are the control of Weddell and Imoukhuede (2014).
 
     Endothelial levels are per whole cell: the model gives half to each face.
+
+    Parameters
+    ----------
+    normal_ec
+        The receptors of normal endothelium.
+    tumour_ec
+        Those of tumour endothelium.
+    tumour_cells
+        Those of tumour cells.
+    parameters
+        The model's constants.
+    name
+        What tables and plots call it.
     """
 
     normal_ec: Receptors = CONTROL_ENDOTHELIUM
@@ -132,5 +168,16 @@ class Scenario(Treatment):
         return {cell_type: getattr(self, cell_type) for cell_type in present}
 
     def changed(self, **changes: Any) -> Self:
-        """Return a copy with some fields changed."""
+        """Return a copy with some fields changed.
+
+        Parameters
+        ----------
+        **changes
+            New values, by the fields' names.
+
+        Returns
+        -------
+        Scenario
+            The copy, checked as a new scenario is.
+        """
         return replace(self, **changes)

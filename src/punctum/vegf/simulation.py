@@ -35,10 +35,27 @@ EARLY_DAYS = np.array([1, 2, 4, 8, 16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 
 
 
 def simulate(scenario: Scenario | None = None, progress: Progress = no_progress) -> Simulation:
-    """Find the steady state, give the treatment and follow VEGF. The default is the control.
+    """Find the steady state, give the treatment and follow VEGF.
 
-    Cells with their own levels are grouped into classes, whose number is doubled until free VEGF
-    is within 0.5% of its limit. Raises `ConvergenceError` rather than return a doubtful curve.
+    Cells with their own levels are grouped into classes, whose number is doubled until free VEGF is
+    within 0.5% of its limit. This is a research model, not dosing advice.
+
+    Parameters
+    ----------
+    scenario
+        By default the control.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+
+    Returns
+    -------
+    Simulation
+        The time courses. Its ``table`` has free VEGF by day.
+
+    Raises
+    ------
+    ConvergenceError
+        Rather than return a doubtful curve.
     """
     return simulate_many([Scenario() if scenario is None else scenario], progress)[0]
 
@@ -46,7 +63,25 @@ def simulate(scenario: Scenario | None = None, progress: Progress = no_progress)
 def simulate_many(
     scenarios: Sequence[Scenario], progress: Progress = no_progress
 ) -> list[Simulation]:
-    """Do as `simulate` for each scenario, several times faster than one by one."""
+    """Do as ``simulate`` for each scenario, solving those with one schedule together.
+
+    Parameters
+    ----------
+    scenarios
+        The runs. With two dozen or more, this is several times faster than a loop.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+
+    Returns
+    -------
+    list[Simulation]
+        One for each, in order.
+
+    Raises
+    ------
+    ConvergenceError
+        If any of them cannot be solved.
+    """
     if not all(isinstance(scenario, Scenario) for scenario in scenarios):
         raise InputError("Give a Scenario, such as vegf.Scenario() or vegf.preset(name).")
     n_classes = FEWEST_CLASSES

@@ -25,10 +25,33 @@ def cell_occupancy(
     most_cells: int | None = None,
     progress: Progress = no_progress,
 ) -> pd.DataFrame:
-    """Return a row a cell: its levels, and the receptors that hold VEGF on its tissue face.
+    """Return how many receptors hold VEGF on each single cell.
 
-    ``most_cells`` takes evenly spaced cells instead of all. The day must be 0, or at least a day
-    after the end of the latest infusion.
+    Each cell is brought to its steady state in that day's free VEGF.
+
+    Parameters
+    ----------
+    simulation
+        From ``simulate``.
+    cell_type
+        "normal_ec", "tumour_ec" or "tumour_cells".
+    day
+        0, or at least a day after the end of the latest infusion.
+    most_cells
+        Take so many evenly spaced cells, instead of all.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+
+    Returns
+    -------
+    pd.DataFrame
+        A row a cell: its index as ``cell``, its ``vegfr1`` and ``vegfr2``, and
+        ``vegfr1_bound_per_face`` and ``vegfr2_bound_per_face`` on the face that meets the tissue.
+
+    Raises
+    ------
+    InputError
+        If the scenario lacks that cell type, or the day is not allowed.
     """
     if cell_type not in simulation.scenario.cells:
         raise InputError(f"This scenario has no cell type {cell_type!r}.")

@@ -23,7 +23,19 @@ NOT_NUDGED = ("days", "interval_days", "infusion_minutes")
 
 
 def endpoints(simulations: Sequence[Simulation]) -> pd.DataFrame:
-    """Return a row a simulation: free VEGF before treatment and on the last day, and its fold."""
+    """Tabulate free VEGF before treatment and on the last day.
+
+    Parameters
+    ----------
+    simulations
+        One or more results.
+
+    Returns
+    -------
+    pd.DataFrame
+        A row a simulation: ``normal_before_pM``, ``normal_after_pM`` and their ratio
+        ``normal_fold``, and the same for ``blood`` and ``tumour``.
+    """
     columns = {}
     for name in COMPARTMENTS:
         before, after = np.array([result.free_vegf(name)[[0, -1]] for result in simulations]).T
@@ -35,7 +47,24 @@ def endpoints(simulations: Sequence[Simulation]) -> pd.DataFrame:
 def sweep(
     scenario: Scenario, name: str, values: Iterable[float], progress: Progress = no_progress
 ) -> pd.DataFrame:
-    """Return `endpoints` at each ``value`` of a quantity, such as ``tumour_ec.vegfr1``."""
+    """Simulate a scenario at each value of one quantity.
+
+    Parameters
+    ----------
+    scenario
+        What to start from. Many cells are first condensed to 1,024 classes.
+    name
+        A key of ``QUANTITIES``, such as "tumour_ec.vegfr1".
+    values
+        In that quantity's unit, as for ``with_value``.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+
+    Returns
+    -------
+    pd.DataFrame
+        A row for each ``value``, with the columns of ``endpoints``.
+    """
     scenario, values = _condensed(scenario), [float(value) for value in values]
     if not values:
         raise InputError("A sweep needs at least one value.")
@@ -45,10 +74,24 @@ def sweep(
 
 
 def sensitivity(scenario: Scenario, progress: Progress = no_progress) -> pd.DataFrame:
-    """Return the percentage change in each of `endpoints` for a 1% rise in each quantity.
+    """Return the percentage change in each result for a 1% rise in each quantity.
 
-    These are central differences of logarithms. Quantities that are zero are left out, and the
-    rest are ordered by their effect on the fold change in the tumour, or in blood if there is none.
+    These are central differences of logarithms, from runs 5% either side. Quantities that are zero
+    are left out, as are the times of the schedule.
+
+    Parameters
+    ----------
+    scenario
+        The point at which the slopes are taken.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+
+    Returns
+    -------
+    pd.DataFrame
+        A row for each ``quantity``, with the columns of ``endpoints`` less their ``_pM``, and its
+        ``name`` in ``QUANTITIES``. Rows are ordered by their effect on the fold change in the
+        tumour, or in blood if there is none.
     """
     scenario = _condensed(scenario)
     ends = {
@@ -78,8 +121,20 @@ def break_even(
 ) -> float | None:
     """Return the receptor level above which treatment stops lowering free VEGF in the tumour.
 
-    That is where the last day's fold change rises through 1. Returns None if it does not do so
-    between 10 and a million receptors per cell.
+    Parameters
+    ----------
+    scenario
+        It must have a tumour and a dose.
+    name
+        The level to vary: a cell type and a receptor, as in the default.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+
+    Returns
+    -------
+    float | None
+        The mean receptors per cell at which the last day's fold change first rises through 1, or
+        None if it does not between 10 and a million.
     """
     if name not in LEVELS:
         raise InputError(f"'{name}' is not a receptor level. These are: {', '.join(LEVELS)}.")

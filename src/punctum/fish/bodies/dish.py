@@ -43,7 +43,15 @@ class Posed:
 
 @dataclass(frozen=True)
 class SimulatedDish:
-    """A 16-bit image, and the true registration of each larva in it."""
+    """A simulated photograph of several larvae.
+
+    Attributes
+    ----------
+    image
+        One 16-bit plane.
+    larvae
+        The true registration of each larva.
+    """
 
     image: NDArray[np.uint16]
     larvae: list[Registration]
@@ -54,7 +62,21 @@ def simulate_dish(
 ) -> SimulatedDish:
     """Draw larvae of many builds that lie apart on their sides, in a clean dish.
 
-    ``look`` is "brightfield", "dark field", "vessels" or "stain". ``length`` is in pixels.
+    Parameters
+    ----------
+    seed
+        The same seed repeats the result exactly.
+    larvae
+        How many, from 1 to 100.
+    look
+        "brightfield", "dark field", "vessels" or "stain".
+    length
+        Their usual length, from 50 to 1,000 px.
+
+    Returns
+    -------
+    SimulatedDish
+        The image and the truth about it.
     """
     if look not in get_args(Look) or not (1 <= larvae <= 100 and 50 <= length <= 1000):
         raise InputError(

@@ -18,11 +18,30 @@ def find_objects(
     injection_region: str | None = "yolk",
     threshold: float | None = None,
 ) -> pd.DataFrame:
-    """Return the mass, foci and near misses: y, x, area, intensity, saturated, voxels, score, kind.
+    """Outline and measure a larva's injected mass, its foci and the near misses.
 
-    A score of 1 or more is accepted. ``kind`` is "focus" or, in one row at most, "mass". The mass
-    lies in ``injection_region``; with None, there is none. ``threshold`` is in the image's counts,
-    and by default is chosen for this larva alone: give all larvae the same one to compare them.
+    Parameters
+    ----------
+    fluorescence
+        The channel of the cells, in the frame of the registered image. Colours and planes are
+        projected by their maximum.
+    registration
+        Where the larva lies.
+    injection_region
+        Where the mass lies: a region of the template, "perivitelline space" or "duct of Cuvier".
+        With None there is no mass, and everything bright is a focus.
+    threshold
+        The brightness above which all is signal, in the image's counts. By default it is chosen for
+        this larva alone: give all larvae the same one to compare them.
+
+    Returns
+    -------
+    pd.DataFrame
+        A row per object. ``y`` and ``x`` are its centre in image pixels, ``area`` its pixels,
+        ``intensity`` their sum above the local background (on the 16-bit scale, for an 8-bit
+        image), ``saturated`` how many are at the camera's limit, and ``voxels`` its volume in a
+        z-stack, or else NaN. A ``score`` of 1 or more is accepted, and a lower one is a near miss.
+        ``kind`` is "focus" or, in one row at most, "mass".
     """
     signal = Signal.of(fluorescence, at_its_age(registration))
     surveyed = survey(signal, injection_region)
@@ -39,10 +58,26 @@ def detect(
     injection_region: str | None = "yolk",
     threshold: float | None = None,
 ) -> pd.DataFrame:
-    """Return a larva's foci, without the injected mass: y, x, score, area and intensity.
+    """Return a larva's accepted foci, without the injected mass.
 
-    ``area`` is the pixels over the threshold, or over half the focus's height if that is lower, and
-    ``intensity`` their sum above the local background. The arguments are as for ``find_objects``.
+    Parameters
+    ----------
+    fluorescence
+        The channel of the cells, in the frame of the registered image.
+    registration
+        Where the larva lies.
+    injection_region
+        Where the mass lies, as for ``find_objects``. Foci in that region are returned too.
+    threshold
+        In the image's counts. By default it is chosen for this larva alone: give all larvae the
+        same one to compare them.
+
+    Returns
+    -------
+    pd.DataFrame
+        A row per focus: ``y`` and ``x`` in image pixels, ``score``, ``area`` and ``intensity``.
+        ``area`` is the pixels over the threshold, or over half the focus's height if that is lower,
+        and ``intensity`` their sum above the local background.
     """
     found = find_objects(fluorescence, registration, injection_region, threshold)
     foci = found[(found["kind"] == FOCUS) & (found["score"] >= 1)]

@@ -23,10 +23,21 @@ _MOST_FAILURES = 25  # Guesses come best first, so after so many in a row the re
 
 
 def find_larvae(image: ArrayLike, template: Template | None = None) -> list[Registration]:
-    """Find every larva in a frame, and map each onto the template. They are in reading order.
+    """Find every larva in a frame, and map each onto the template.
 
-    The image is any channel that shows the bodies: grey, RGB or a z-stack. A larva that needs a
-    look is ``doubtful`` and has ``reasons``.
+    Parameters
+    ----------
+    image
+        Any channel that shows the bodies: grey, RGB or a z-stack. A larva must be at least 50 px
+        long, and a 25th of the image's long side.
+    template
+        By default the built-in one, with an embryo's regions if the body is as deep as an embryo's.
+
+    Returns
+    -------
+    list[Registration]
+        One for each larva, in reading order; empty if there is none. One that needs a look is
+        ``doubtful`` and has ``reasons``.
     """
     frame = Frame.from_image(image)
     bodies = _in_reading_order(trace_all(frame))
@@ -34,9 +45,25 @@ def find_larvae(image: ArrayLike, template: Template | None = None) -> list[Regi
 
 
 def register(brightfield: ArrayLike, template: Template | None = None) -> Registration:
-    """Map the one larva of an image, in brightfield or any other channel that shows its body.
+    """Map the one larva of an image onto the template.
 
-    With no larva this raises ``InputError``. With several, the result is ``doubtful``.
+    Parameters
+    ----------
+    brightfield
+        Brightfield or any other channel that shows the body, as for ``find_larvae``.
+    template
+        As for ``find_larvae``.
+
+    Returns
+    -------
+    Registration
+        Check its ``doubtful``. With several larvae it is the least doubtful one, and is marked as
+        doubtful itself.
+
+    Raises
+    ------
+    InputError
+        If no larva is found.
     """
     larvae = find_larvae(brightfield, template)
     if not larvae:

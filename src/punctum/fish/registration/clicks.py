@@ -23,9 +23,25 @@ _NEAR_GUESS, _NEAR_BODY = 0.15, 0.08  # In body lengths.
 def larva_at(image: ArrayLike, clicks: Points, template: Template | None = None) -> Registration:
     """Map the larva that a user points out, in any channel that shows its body.
 
-    One click is anywhere on the larva. Two are its snout and its tail, which stay where they are
-    put. A third is on the belly's side. If no body shows between the ends, the larva is straight
-    and of the usual build, and needs that third click.
+    Parameters
+    ----------
+    image
+        Grey, RGB or a z-stack.
+    clicks
+        One to three ``(y, x)`` in pixels. One click is anywhere on the larva. Two are its snout and
+        its tail, which stay where they are put. A third is on the belly's side.
+    template
+        As for ``find_larvae``.
+
+    Returns
+    -------
+    Registration
+        The larva. If no body shows between the ends, it is straight and of the usual build.
+
+    Raises
+    ------
+    InputError
+        If no body shows and there are fewer than three clicks.
     """
     frame, places = Frame.from_image(image), as_yx(clicks)
     if not 1 <= len(places) <= 3:

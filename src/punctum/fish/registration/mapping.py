@@ -34,10 +34,23 @@ _MOST_RESIZING = 1.3  # Beyond this, an outline says nothing about the larva now
 class Registration:
     """Where a larva lies in its image. Edits return a new registration.
 
-    ``landmarks`` are the points that a user may drag, as ``(y, x)``. ``back`` and ``belly`` are the
-    edges' distances from the axis at ``STATIONS``, positive toward the belly. ``belly_side`` is +1
-    if the belly would face down with the snout on the left, and -1 for the mirror image.
-    ``reasons`` says why the result needs a look.
+    Attributes
+    ----------
+    landmarks
+        The points that a user may drag, as ``(y, x)`` in image pixels: "snout", "midline 1" to
+        "midline 4", "tail", "eye" and "yolk".
+    belly_side
+        +1 if the belly would face down with the snout on the left, and -1 for the mirror image.
+    back
+        The back's distance from the axis at ``STATIONS``, in pixels, positive toward the belly.
+    belly
+        The same for the belly.
+    reasons
+        A sentence for each reason why the result needs a look.
+    image_shape
+        The height and width of its image, if known.
+    template
+        What it maps onto.
     """
 
     landmarks: dict[str, YX]
@@ -59,9 +72,27 @@ class Registration:
         template: Template | None = None,
         image_shape: tuple[int, int] | None = None,
     ) -> Self:
-        """Map a larva of the usual build from clicks: its ends, and any point on its belly side.
+        """Map a larva of the usual build from clicks alone, with no image.
 
-        ``midline`` takes points along a bent body, in any order.
+        Parameters
+        ----------
+        snout
+            The front of the head, as ``(y, x)`` in pixels.
+        tail
+            The end of the body, without the fin.
+        belly
+            Any point on the belly's side of the midline.
+        midline
+            Points along a bent body, in any order.
+        template
+            By default the built-in one.
+        image_shape
+            The image's height and width, by which the part out of frame is known.
+
+        Returns
+        -------
+        Registration
+            A registration with the built-in template's outline.
         """
         first, last, below = as_yx([snout, tail, belly])
         path, waiting = [first], list(as_yx(midline))
@@ -137,17 +168,50 @@ class Registration:
         return self._axis.place(np.r_[arcs, arcs[::-1]], offsets)
 
     def to_template(self, points: Points) -> Array:
-        """Map image points onto the template. A point off the body stays off it."""
+        """Map image points onto the template. A point off the body stays off it.
+
+        Parameters
+        ----------
+        points
+            ``(n, 2)`` of ``(y, x)`` in image pixels, or a DataFrame with ``y`` and ``x``.
+
+        Returns
+        -------
+        np.ndarray
+            ``(n, 2)`` of ``(y, x)`` in template pixels.
+        """
         across, along = self._unpinned(as_yx(points)).T
         return self.template.from_body(_warp(across, along, self._pins, _pin_table(ORGANS)))
 
     def to_image(self, points: Points) -> Array:
-        """Map template points into the image; the inverse of ``to_template``."""
+        """Map template points into the image; the inverse of ``to_template``.
+
+        Parameters
+        ----------
+        points
+            ``(n, 2)`` of ``(y, x)`` in template pixels, or a DataFrame with ``y`` and ``x``.
+
+        Returns
+        -------
+        np.ndarray
+            ``(n, 2)`` of ``(y, x)`` in image pixels.
+        """
         across, along = self.template.to_body(points).T
         return self._placed(_warp(across, along, _pin_table(ORGANS), self._pins))
 
     def straighten(self, image: ArrayLike) -> Plane:
-        """Resample an image of this larva into the template's frame, with zeros beyond its own."""
+        """Resample an image of this larva into the template's frame.
+
+        Parameters
+        ----------
+        image
+            Any channel of the larva's image. Colours and planes are averaged.
+
+        Returns
+        -------
+        np.ndarray
+            One plane of the template's shape, with zeros beyond the image.
+        """
         plane = repair(project(image, "brightfield"), sharpness=3)
         small, pixel = shrink(plane, min(1, 1.5 * self.template.length / self.length))
         grid = self.to_image(np.indices(self.template.shape).reshape(2, -1).T)

@@ -27,19 +27,28 @@ class DomainAnalysis:
     """Both models fitted to the same images, with their tests and intervals.
 
     Where there are no domains, the models' p-values and parameters are NaN.
+
+    Attributes
+    ----------
+    fits
+        The fit with 1 and with 2 types.
+    p_fit
+        Goodness of fit of each. A small value says that the model does not explain the counts.
+    p_second_type
+        The chance, with only one type, that a second would lower Delta as much as it did.
+    table
+        A row per model and quantity: ``n_types``, ``parameter``, ``value``, its 95% interval from
+        ``low`` to ``high``, and ``status``, which says how well the counts determine it.
+        ``uncorrected`` is the paper's value, from the clusters and footprints as they stand.
+    p_random
+        The chance of such clusters with no domains. NaN if the images came without positions.
     """
 
     fits: dict[int, DomainFit]
-    """The fit with 1 and with 2 types."""
     p_fit: dict[int, float]
-    """Goodness of fit of each. A small value says that the model does not explain the counts."""
     p_second_type: float
-    """The chance, with only one type, that a second would lower Delta as much as it did."""
     table: pd.DataFrame
-    """A row per model and quantity: n_types, parameter, value, low, high, status and
-    uncorrected, which is the paper's value from the clusters and footprints as they stand."""
     p_random: float
-    """The chance of such clusters with no domains. NaN if the images came without positions."""
 
     @property
     def n_types(self) -> int:
@@ -64,7 +73,18 @@ class DomainAnalysis:
         return np.sum([pattern.random_counts for pattern in self.best.patterns], axis=0)
 
     def parameters(self, n_types: int) -> pd.DataFrame:
-        """Return one model's rows of ``table``, indexed by parameter."""
+        """Return one model's parameters.
+
+        Parameters
+        ----------
+        n_types
+            1 or 2.
+
+        Returns
+        -------
+        pd.DataFrame
+            That model's rows of ``table``, indexed by parameter.
+        """
         return self.table[self.table["n_types"] == n_types].set_index("parameter")
 
     @property
@@ -111,9 +131,27 @@ def bootstrap_domains(
 ) -> DomainAnalysis:
     """Fit one and two types to an image or a group, test them, and give 95% intervals.
 
-    ``sizes`` and ``reference_area`` are as in ``fit_domains``. Images from ``measure_image`` are
-    first tested against random placement, and their intervals allow for the errors of clustering.
-    Pass ``two_types`` to assess a two-type fit that has already been made to the same images.
+    Parameters
+    ----------
+    sizes
+        As in ``fit_domains``. Images from ``measure_image`` are first tested against random
+        placement, and their intervals allow for the errors of clustering. Bare sizes get neither.
+    n_resamples
+        How many simulated copies give the p-values and intervals, from 39 to 9,999.
+    seed
+        The same seed repeats the result exactly.
+    reference_area
+        The area for which N_D is stated. By default it is the images' median area.
+    two_types
+        A two-type fit that has already been made to the same images, to be assessed in place of a
+        new one.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+
+    Returns
+    -------
+    DomainAnalysis
+        The number of types that are needed, a ``verdict`` in words, and both models' parameters.
     """
     DomainSettings(n_resamples=n_resamples, seed=seed)
     rng = np.random.default_rng(seed)

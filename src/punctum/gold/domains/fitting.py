@@ -32,16 +32,26 @@ SMALL_GROUP, SMALL_GROUP_ROUNDS = 10, 5
 
 @dataclass(frozen=True, eq=False)
 class ClusterSizes:
-    """What a fit needs of one image. Areas may be in any unit, the same for all images."""
+    """What a fit needs of one image. Areas may be in any unit, the same for all images.
+
+    An image must have from 10 to 5,000,000 particles.
+
+    Parameters
+    ----------
+    sizes
+        The size of every cluster, singletons too.
+    area
+        The area of the region that was analysed.
+    footprint_areas
+        The footprints of the clusters of two or more, for attractiveness and alpha.
+    pattern
+        The positions behind the sizes, which ``measure_image`` adds.
+    """
 
     sizes: ArrayLike
-    """The size of every cluster, singletons too."""
     area: float = 1.0
-    """The area of the region that was analysed."""
     footprint_areas: ArrayLike = ()
-    """The footprints of the clusters of two or more, for attractiveness and alpha."""
     pattern: Pattern | None = field(default=None, repr=False)
-    """The positions behind the sizes, which ``measure_image`` adds."""
     counts: Array = field(init=False, repr=False)
     """Particles by size range."""
 
@@ -68,12 +78,21 @@ Images = ArrayLike | ClusterSizes | Sequence[ClusterSizes]
 
 @dataclass(frozen=True)
 class DomainFit:
-    """One model, fitted to one or more images that share their domains per unit area."""
+    """One model, fitted to one or more images that share their domains per unit area.
+
+    Attributes
+    ----------
+    model
+        The shares and numbers of domains with the lowest Delta.
+    images
+        What it was fitted to.
+    reference_area
+        The area for which N_D and p_succ are stated.
+    """
 
     model: DomainModel
     images: tuple[ClusterSizes, ...] = field(repr=False)
     reference_area: float
-    """The area for which N_D and p_succ are stated."""
 
     @cached_property
     def space(self) -> Space:
@@ -143,9 +162,33 @@ def fit_domains(
 ) -> DomainFit:
     """Find the model of one or two types of domain with the lowest Delta.
 
-    ``sizes`` holds the size of every cluster in an image, singletons too. Pass a ``ClusterSizes``
-    to get attractiveness and alpha, or a list of them to fit a group by its summed Delta. N_D is
-    stated for ``reference_area``, by default the median area of the images.
+    Delta is the sum, over six ranges of cluster size, of (observed - expected particles)², divided
+    by the number of particles. There is a best fit even to a random pattern: ``bootstrap_domains``
+    says whether domains are needed.
+
+    Parameters
+    ----------
+    sizes
+        The size of every cluster in an image, singletons too. Pass a ``ClusterSizes`` to get
+        attractiveness and alpha, or a list of up to 2,000 to fit a group by its summed Delta.
+    n_types
+        1 or 2.
+    seed
+        The same seed repeats the result exactly.
+    reference_area
+        The area for which N_D is stated, in the images' unit. By default it is their median area.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+
+    Returns
+    -------
+    DomainFit
+        The fit, with its ``parameters``, and Delta as ``distance``.
+
+    Raises
+    ------
+    TooFewError
+        If an image has fewer than 10 particles.
     """
     if n_types not in TYPE_SUFFIXES:
         raise InputError(f"A model has 1 or 2 types of domain, not {n_types!r}.")

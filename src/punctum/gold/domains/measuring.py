@@ -31,8 +31,42 @@ def measure_image(
 ) -> ClusterSizes:
     """Measure an image's clusters and footprints, and those of its particles placed at random.
 
-    ``clusters`` are by default those of ``gold.cluster``. Particles of these ``diameters`` in
-    pixels cannot overlap. Areas are multiplied by ``pixel_area``. ``footprints`` only saves time.
+    With this, ``bootstrap_domains`` can test for having no domains at all, and can allow for the
+    errors of clustering.
+
+    Parameters
+    ----------
+    points
+        An ``(n, 2)`` array of ``(y, x)`` in pixels, or a DataFrame with ``y`` and ``x``.
+    window
+        The region that was searched. Every point must lie in it.
+    clusters
+        By default those of ``gold.cluster``. The random patterns are clustered by the same rule, or
+        at the same given length.
+    n_resamples
+        How many random patterns, from 39 to 9,999. A very large image gets fewer.
+    seed
+        The same seed repeats the result exactly.
+    diameters
+        The particles' diameter in pixels, or one for each point. Random particles then do not
+        overlap.
+    pixel_area
+        The area of a pixel, by which all areas are multiplied. Give it, in one unit, if the images
+        of a group differ in magnification.
+    footprints
+        The result of ``gold.footprints`` for these clusters, which only saves time.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+
+    Returns
+    -------
+    ClusterSizes
+        The image, ready for ``fit_domains`` or ``bootstrap_domains``.
+
+    Raises
+    ------
+    TooFewError
+        With fewer than 10 points.
     """
     DomainSettings(n_resamples=n_resamples, seed=seed)
     yx = points_in(window, points, MIN_PARTICLES, "A domain fit")

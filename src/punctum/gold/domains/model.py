@@ -25,12 +25,18 @@ _UP_TO_TOP = (RANGE_TOPS[:, None] > _COMPANIONS).astype(float)
 
 @dataclass(frozen=True)
 class DomainModel:
-    """Free particles, and one or two types of domain. Type H, with fewer domains, comes first."""
+    """Free particles, and one or two types of domain. Type H, with fewer domains, comes first.
+
+    Parameters
+    ----------
+    shares
+        The share of all particles that falls into each type. The rest is free.
+    n_domains
+        N_D of each type, in the reference area.
+    """
 
     shares: tuple[float, ...]
-    """The share of all particles that falls into each type. The rest is free."""
     n_domains: tuple[float, ...]
-    """N_D of each type, in the reference area."""
 
     def __post_init__(self) -> None:
         if len(self.shares) != len(self.n_domains) or len(self.shares) not in TYPE_SUFFIXES:
@@ -60,7 +66,21 @@ class DomainModel:
         return np.array(self.shares, float)[:, None], np.array(self.n_domains, float)[:, None]
 
     def expected(self, n_particles: ArrayLike, relative_area: ArrayLike = 1.0) -> Array:
-        """Return the expected particles by size range: shape (6,), or (images, 6) for arrays."""
+        """Return how many particles the model expects in clusters of each size range.
+
+        Parameters
+        ----------
+        n_particles
+            The particles in an image, or an array with an entry for each image.
+        relative_area
+            Each image's area over the reference area.
+
+        Returns
+        -------
+        np.ndarray
+            Shaped ``(6,)``, or ``(images, 6)`` for arrays. The ranges are 1, 2, 3-5, 6-10, 11-20
+            and 21 or more.
+        """
         totals, areas = np.broadcast_arrays(np.asarray(n_particles, float), relative_area)
         counts = expected_counts(*self.arrays(), totals.ravel(), areas.ravel())
         return counts[:, 0].T.reshape(*totals.shape, len(RANGE_NAMES))

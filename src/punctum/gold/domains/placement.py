@@ -30,7 +30,24 @@ Vascular Endothelial Growth Factor (VEGF) Receptors"."""
 def simulate_sizes(
     model: DomainModel, n_particles: int, relative_area: float = 1.0, seed: int = 0
 ) -> NDArray[np.int64]:
-    """Return the sizes of all clusters in one simulated image, singletons too."""
+    """Place particles at random in a model's domains, each of which makes one cluster.
+
+    Parameters
+    ----------
+    model
+        The domains, such as one of ``PAPER_GROUPS``.
+    n_particles
+        How many particles the image has.
+    relative_area
+        The image's area over the model's reference area.
+    seed
+        The same seed repeats the result exactly.
+
+    Returns
+    -------
+    np.ndarray
+        The size of every cluster, singletons too.
+    """
     if n_particles < 1 or not relative_area > 0:
         raise InputError("A simulated image needs at least 1 particle and an area above 0.")
     rng = np.random.default_rng(seed)
@@ -45,9 +62,32 @@ def simulate_points(
     relative_area: float = 1.0,
     seed: int = 0,
 ) -> Array:
-    """Return (y, x) of one simulated image, with each cluster a patch that touches no other.
+    """Simulate one image's particles, with each cluster a patch that touches no other.
 
-    Neighbours within a patch lie about ``spacing`` pixels apart.
+    Parameters
+    ----------
+    model
+        The domains, such as one of ``PAPER_GROUPS``.
+    n_particles
+        How many particles the image has.
+    shape
+        Its height and width, in pixels.
+    spacing
+        About how far apart neighbours lie within a patch, in pixels.
+    relative_area
+        The image's area over the model's reference area.
+    seed
+        The same seed repeats the result exactly.
+
+    Returns
+    -------
+    np.ndarray
+        ``(n_particles, 2)`` of ``(y, x)``.
+
+    Raises
+    ------
+    InputError
+        If the patches do not fit in the image.
     """
     sizes = np.sort(simulate_sizes(model, n_particles, relative_area, seed))[::-1]
     rng = np.random.default_rng([seed, 1])

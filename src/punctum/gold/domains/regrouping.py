@@ -43,14 +43,21 @@ TABLE_1_COLUMNS = {
 
 @dataclass(frozen=True)
 class Regrouping:
-    """Images in groups, numbered from 0 in the order of their mean cluster size."""
+    """Images in groups, numbered from 0 in the order of their mean cluster size.
+
+    Attributes
+    ----------
+    labels
+        Each image's group.
+    fits
+        Each group's two-type fit.
+    own_fits
+        Each image's own two-type fit, stated for the same area.
+    """
 
     labels: Labels
-    """Each image's group."""
     fits: tuple[DomainFit, ...]
-    """Each group's two-type fit."""
     own_fits: tuple[DomainFit, ...]
-    """Each image's own two-type fit, stated for the same area."""
 
     @property
     def distance(self) -> float:
@@ -82,9 +89,34 @@ def regroup_images(
     reference_area: float | None = None,
     progress: Progress = no_progress,
 ) -> Regrouping:
-    """Start from k-means, then refit the groups and move images until none fits better elsewhere.
+    """Sort images into groups that each share one two-type model.
 
-    Of several k-means starts, the one that ends with the lowest summed Delta is kept.
+    It starts from k-means, then refits the groups and moves images until none fits better
+    elsewhere. Of several starts, the one that ends with the lowest summed Delta is kept. It always
+    returns ``n_groups`` groups, and does not test whether they differ.
+
+    Parameters
+    ----------
+    images
+        At least two for each group, and at most 2,000.
+    n_groups
+        From 1 to 20. The default is the paper's.
+    seed
+        The same seed repeats the result exactly.
+    reference_area
+        The area for which N_D is stated. By default it is the images' median area.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+
+    Returns
+    -------
+    Regrouping
+        Each image's group, and each group's fit.
+
+    Raises
+    ------
+    TooFewError
+        With too few images.
     """
     DomainSettings(n_groups=n_groups, seed=seed)
     if len(images) < IMAGES_A_GROUP * n_groups:

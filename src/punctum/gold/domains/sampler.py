@@ -23,13 +23,21 @@ SPARSEST = np.log(20.0)
 
 @dataclass(frozen=True)
 class ParameterSamples:
-    """The models that a Metropolis-Hastings walk visited."""
+    """The models that a Metropolis-Hastings walk visited.
+
+    Attributes
+    ----------
+    fit
+        The fit from which it started.
+    samples
+        A row per step: its chain, its ``delta`` and every reported quantity.
+    acceptance
+        The share of proposed steps that were taken.
+    """
 
     fit: DomainFit
     samples: pd.DataFrame
-    """A row per step: its chain, its ``delta`` and every reported quantity."""
     acceptance: float
-    """The share of proposed steps that were taken."""
 
     @property
     def ranges(self) -> pd.DataFrame:
@@ -49,9 +57,26 @@ def sample_domains(
 ) -> ParameterSamples:
     """Walk from a fit, visiting each model in proportion to exp(-Delta / temperature).
 
-    The temperature is twice the noise of one count, so the walk stays among the models that
-    differ from the data by about as much as chance does. The chains move together as one array,
-    and their proposals are tuned during a burn-in that is thrown away.
+    The temperature is twice the noise of one count, so the walk stays among the models that differ
+    from the data by about as much as chance does. The chains move together as one array, and their
+    proposals are tuned during a burn-in that is thrown away.
+
+    Parameters
+    ----------
+    fit
+        From ``fit_domains``.
+    n_steps
+        How many steps are kept, over all chains: from 1,000 to 200,000.
+    seed
+        The same seed repeats the result exactly.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+
+    Returns
+    -------
+    ParameterSamples
+        The models that were visited. Their ``ranges`` do not allow for the errors of clustering, as
+        the intervals of ``bootstrap_domains`` do.
     """
     DomainSettings(sampler_steps=n_steps, seed=seed)
     rng, space = np.random.default_rng(seed), fit.space

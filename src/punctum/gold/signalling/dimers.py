@@ -23,9 +23,24 @@ LEAST_LOG_FREE = -80.0
 def signalling_dimers(
     vegf_nm: ArrayLike, gain: ArrayLike = 1.0, settings: SignallingSettings = DEFAULTS
 ) -> Floats:
-    """Return the receptor pairs a cell that VEGF bridges (RVR + D). Arrays are broadcast.
+    """Return how many receptor pairs VEGF bridges on one cell (RVR + D), at steady state.
 
     Edited constants need not obey detailed balance, so no reaction is taken to be at equilibrium.
+
+    Parameters
+    ----------
+    vegf_nm
+        Free VEGF in nM: a number or an array.
+    gain
+        The encounter gain, which is 1 without domains and never less. It is broadcast with
+        ``vegf_nm``.
+    settings
+        The cell's receptors and rate constants.
+
+    Returns
+    -------
+    np.ndarray
+        Signalling dimers a cell. This is a model's prediction, not a measurement.
     """
     vegf, gains = np.broadcast_arrays(np.asarray(vegf_nm, float), np.asarray(gain, float))
     if not (np.isfinite(vegf) & (vegf >= 0)).all():
@@ -58,9 +73,25 @@ def dose_response(
     settings: SignallingSettings = DEFAULTS,
     vegf_nm: ArrayLike = CONCENTRATIONS_NM,
 ) -> pd.DataFrame:
-    """Tabulate signalling dimers a cell against VEGF, ``without_domains`` and ``with_domains``.
+    """Tabulate predicted signalling dimers against VEGF, with and without domains.
 
-    ``low`` and ``high`` carry the gain's ``interval`` through.
+    Parameters
+    ----------
+    gain
+        The encounter gain, of at least 1: from a domain fit or from ``encounter_gain``.
+    interval
+        The two ends of the gain's interval.
+    settings
+        The cell's receptors and rate constants.
+    vegf_nm
+        Concentrations in nM. By default there are 71, from 0.0001 to 1,000.
+
+    Returns
+    -------
+    pd.DataFrame
+        A row per ``vegf_nm``, with dimers a cell ``without_domains`` and ``with_domains``. ``low``
+        and ``high`` carry the ``interval`` through, and nothing else: the rate constants are taken
+        as exact.
     """
     vegf = np.atleast_1d(np.asarray(vegf_nm, float))
     gains = np.array([1, gain, *(interval or (gain, gain))])

@@ -9,9 +9,20 @@ from punctum.base.errors import InputError
 
 
 def encounter_gain(alpha: float, area_share: float) -> float:
-    """Return the gain of domains that cover ``area_share`` at ``alpha`` times the density outside.
+    """Return how much more often receptors meet with domains than if they were spread evenly.
 
-    An infinite alpha puts every receptor in a domain.
+    Parameters
+    ----------
+    alpha
+        The density inside domains over that outside. An infinite alpha puts every receptor in a
+        domain.
+    area_share
+        The share of the membrane that domains cover, between 0 and 1.
+
+    Returns
+    -------
+    float
+        The mean squared density over the squared mean density, which is at least 1.
     """
     if not (alpha > 0 and 0 < area_share < 1):
         raise InputError(

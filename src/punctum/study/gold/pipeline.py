@@ -29,7 +29,23 @@ if TYPE_CHECKING:
 def study_output(
     study: Study[Micrograph], progress: Progress = no_progress, statistics: bool = False
 ) -> Output:
-    """Analyse a study as it stands, with the tests and domain fits if ``statistics``."""
+    """Analyse a study of gold particles as it stands, with its corrections.
+
+    Parameters
+    ----------
+    study
+        The study, after ``refresh`` and ``detect_all``.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+    statistics
+        Also run the tests of clustering and the domain fits, which take longer.
+
+    Returns
+    -------
+    Output
+        The ``summary`` in a sentence, the ``tables`` by name, and the ``problems`` of whatever gave
+        no numbers.
+    """
     return (
         Snapshot(study, KIND).output(Request(study.folder, statistics, progress=progress)).whole()
     )
