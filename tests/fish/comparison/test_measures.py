@@ -55,6 +55,20 @@ def test_the_emd_of_large_groups_is_exact_too(monkeypatch, depth):
     assert transport.earth_movers_distance(a, mass, b, mass) == pytest.approx(exact, rel=1e-8)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_the_sparse_emd_is_that_of_all_routes(monkeypatch, seed):
+    monkeypatch.setattr(transport, "MAX_DENSE_ROUTES", 1000)
+    monkeypatch.setattr(transport, "ROUTES_ADDED", 3)
+    rng = np.random.default_rng(seed)
+    hotspots = rng.uniform(0, 500, (3, 2))
+    a, b = (rng.normal(hotspots[rng.integers(3, size=n)], 15) for n in (600, 5 + 60 * seed))
+    if seed % 2:
+        a, b = np.round(a / 5), np.round(b / 5)  # Ties, and places that both groups have.
+    mass_a, mass_b = (rng.dirichlet(np.ones(len(points))) for points in (a, b))
+    exact = ot.emd2(mass_a, mass_b, cdist(a, b))
+    assert transport.earth_movers_distance(a, mass_a, b, mass_b) == pytest.approx(exact, rel=1e-9)
+
+
 def test_p_values_match_a_full_enumeration_of_larvae():
     foci = Pattern(settings=PatternSettings(7, 6, vary=False)).simulate(2)
     values = []

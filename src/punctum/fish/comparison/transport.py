@@ -13,8 +13,9 @@ NO_MASS = 1e-12
 K_MEANS_ROUNDS = 4
 # Past this many pairs of points, only the routes that could be used are held in memory.
 MAX_DENSE_ROUTES = 2_000_000
-ROUTES_ADDED = 8
+ROUTES_ADDED = 32
 COARSENING = 4
+PATCH_POINTS = 48
 
 
 def earth_movers_distance(
@@ -85,24 +86,47 @@ def _solve(
         return float(log["cost"]), log["u"], log["v"]
     coarse_b, coarse_mass_b = _coarsen(b, mass_b)
     _, _, coarse_prices = _solve(*_coarsen(a, mass_a), coarse_b, coarse_mass_b, progress)
-    price_a = _cheapest(a, coarse_b, coarse_prices)[1].min(axis=1)
-    price_b = _cheapest(b, a, price_a)[1].min(axis=1)
-    routes = np.union1d(_staircase(mass_a, mass_b), _routes_under(np.inf, a, price_a, b, price_b))
+    price_a = _cheapest(a, coarse_b, coarse_prices, 1)[1][:, 0]
+    price_b = _cheapest(b, a, price_a, 1)[1][:, 0]
+    routes = _union(_staircase(mass_a, mass_b), _routes_under(np.inf, a, price_a, b, price_b))
     rounding = -1e-9 * np.ptp(np.vstack([a, b]), axis=0).max()
     while True:
         progress(0.5, "Moving earth")
         start, end = np.divmod(routes, len(b))
-        costs = coo_array((np.hypot(*(a[start] - b[end]).T), (start, end)), (len(a), len(b)))
-        _, log = ot.emd(mass_a, mass_b, costs, numItermax=MAX_PIVOTS, log=True)
-        cheaper = np.setdiff1d(_routes_under(rounding, a, log["u"], b, log["v"]), routes)
-        if len(cheaper) == 0:
-            return float(log["cost"]), log["u"], log["v"]
-        routes = np.r_[routes, cheaper]
+        # Taking off the last prices leaves the best plan as it is, and the solver finds it sooner.
+        net = np.hypot(*(a[start] - b[end]).T) - price_a[start] - price_b[end]
+        costs = coo_array((net - net.min(), (start, end)), (len(a), len(b)))
+        plan, log = ot.emd(mass_a, mass_b, costs, numItermax=MAX_PIVOTS, log=True)
+        price_a, price_b = price_a + log["u"] + net.min(), price_b + log["v"]
+        routes = _union(routes, _routes_under(rounding, a, price_a, b, price_b))
+        if len(routes) == len(net):
+            return float(plan.data @ np.hypot(*(a[plan.row] - b[plan.col]).T)), price_a, price_b
+
+
+def _patches(yx: Floats, most: int) -> list[Indices]:
+    """Halve points across their longer side, until no patch has more than ``most``."""
+    patches, waiting = [], [np.arange(len(yx))]
+    while waiting:
+        rows = waiting.pop()
+        if len(rows) <= most:
+            patches.append(rows)
+        else:
+            along = yx[rows, np.ptp(yx[rows], axis=0).argmax()]
+            waiting += np.array_split(rows[np.argsort(along)], 2)
+    return patches
 
 
 def _coarsen(yx: Floats, mass: Floats) -> tuple[Floats, Floats]:
-    kept = yx[::COARSENING]
-    return kept, np.bincount(KDTree(kept).query(yx)[1], mass).astype(float)
+    patches = _patches(yx, COARSENING)
+    centres = [mass[rows] @ yx[rows] for rows in patches]
+    masses = np.array([mass[rows].sum() for rows in patches])
+    return np.array(centres) / masses[:, None], masses
+
+
+def _union(routes: Indices, more: Indices) -> Indices:
+    # By sorting, which is many times quicker than the hashing of np.union1d.
+    both = np.sort(np.r_[routes, more])
+    return np.r_[both[:1], both[1:][np.diff(both) > 0]]
 
 
 def _staircase(mass_a: Floats, mass_b: Floats) -> Indices:
@@ -113,19 +137,24 @@ def _staircase(mass_a: Floats, mass_b: Floats) -> Indices:
 
 def _routes_under(limit: float, a: Floats, price_a: Floats, b: Floats, price_b: Floats) -> Indices:
     """Number each point's cheapest routes whose cost, less both prices, is under ``limit``."""
-    ends, out = _cheapest(a, b, price_b)
-    starts, back = _cheapest(b, a, price_a)
-    return np.union1d(
+    ends, out = _cheapest(a, b, price_b, ROUTES_ADDED)
+    starts, back = _cheapest(b, a, price_a, ROUTES_ADDED)
+    return _union(
         (np.arange(len(a))[:, None] * len(b) + ends)[out - price_a[:, None] < limit],
         (starts * len(b) + np.arange(len(b))[:, None])[back - price_b[:, None] < limit],
     )
 
 
-def _cheapest(points: Floats, others: Floats, prices: Floats) -> tuple[Indices, Floats]:
-    """Return, for each point, the few others with the least distance minus price, and that."""
-    few, chosen, costs = min(ROUTES_ADDED, len(others)), [], []
-    for block in np.array_split(points, 1 + len(points) * len(others) // 200_000):
-        net = cdist(block, others) - prices
-        chosen.append(np.argpartition(net, few - 1, axis=1)[:, :few].copy())
-        costs.append(np.take_along_axis(net, chosen[-1], axis=1))
-    return np.vstack(chosen), np.vstack(costs)
+def _cheapest(points: Floats, others: Floats, prices: Floats, few: int) -> tuple[Indices, Floats]:
+    """Return, for each point, the ``few`` others with the least distance minus price, and that."""
+    few = min(few, len(others))
+    chosen, costs = np.empty((len(points), few), np.intp), np.empty((len(points), few))
+    for rows in _patches(points, PATCH_POINTS):
+        # No distance from a point differs from that from its patch's centre by over the radius.
+        centre = points[rows].mean(axis=0, keepdims=True)
+        radius, central = cdist(centre, points[rows]).max(), cdist(centre, others)[0] - prices
+        near = np.flatnonzero(central <= np.partition(central, few - 1)[few - 1] + 2 * radius)
+        net = cdist(points[rows], others[near]) - prices[near]
+        best = np.argpartition(net, few - 1, axis=1)[:, :few]
+        chosen[rows], costs[rows] = near[best], np.take_along_axis(net, best, axis=1)
+    return chosen, costs
