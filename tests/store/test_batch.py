@@ -2,9 +2,11 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from dataclasses import dataclass, replace
 
 import cloudpickle
+import loky
 import numpy as np
 import pandas as pd
 import psutil
@@ -192,6 +194,21 @@ def test_only_a_few_tasks_are_prepared_ahead():
     first = next(outcomes)
     assert len(prepared) <= 4
     assert sorted(outcome.value for outcome in [first, *outcomes]) == list(range(50))
+
+
+@pytest.mark.parametrize(("start_s", "handed_over"), [(1000, False), (0, True)])
+def test_processes_start_only_for_work_that_repays_them(monkeypatch, start_s, handed_over):
+    def nap():
+        time.sleep(0.02)
+        return os.getpid()
+
+    monkeypatch.setattr(loky, "cpu_count", lambda: 2)
+    monkeypatch.setattr("punctum.store.workers._Processes.used_at", -np.inf)
+    monkeypatch.setattr("punctum.store.workers.TRIAL_S", 0.01)
+    monkeypatch.setattr("punctum.store.workers.START_S", start_s)
+    processes = {done.name: done.value for done in run_tasks(nap, list("abcdef"), lambda _: [])}
+    assert processes.pop("a") == os.getpid()
+    assert [process != os.getpid() for process in processes.values()] == [handed_over] * 5
 
 
 BATCH = """

@@ -61,6 +61,7 @@ class Look(Generic[S]):
     specimen_type: type[S]
     findings: Findings
     accept_changed: bool = False
+    _headers: dict[Path, ImageInfo] = field(default_factory=dict, init=False)
 
     def at_folder(self, source: Path, found: Sequence[Found], progress: Progress) -> Record[S]:
         """Return the record with a specimen for each thing found. Hand work follows its pixels."""
@@ -108,7 +109,7 @@ class Look(Generic[S]):
             try:
                 if item.images and links.keys().isdisjoint(paths.values()):
                     for path in paths.values():  # Refuse by the header, before all of it is read.
-                        read_image_info(path)
+                        self._header(path)
                 own = {
                     r: links[p].renewed() if p in links else Link.to(p) for r, p in paths.items()
                 }
@@ -117,6 +118,11 @@ class Look(Generic[S]):
             else:
                 seen.append(_Seen(item, own))
         return seen
+
+    def _header(self, address: Path) -> ImageInfo:
+        if address not in self._headers:
+            self._headers[address] = read_image_info(address)
+        return self._headers[address]
 
     def _refuse_other_experiment(
         self, source: Path, seen: list[_Seen], earlier: dict[str, S]
@@ -186,7 +192,7 @@ class Look(Generic[S]):
         return relinked(specimen, images, self.record.settings)
 
     def _described(self, specimen: S, images: dict[str, Link]) -> S:
-        infos = [read_image_info(link.address) for link in images.values()]
+        infos = [self._header(link.address) for link in images.values()]
         self.findings.news.extend(info.message for info in infos if info.message)
         shaped = replace(specimen, shape=infos[0].shape)
         return _on_images(shaped, images, infos, self.record.settings)

@@ -2,7 +2,9 @@
 
 import itertools
 import logging
+import math
 import os
+import statistics
 import threading
 import time
 from collections import deque
@@ -21,8 +23,11 @@ CONNECT_TIMEOUT_S = 15
 START_TIMEOUT_S = 90
 # Processes wait this long for more work, since starting them again takes seconds.
 IDLE_S = 600
-# Starting processes takes longer than this many tasks do.
+# So few tasks are not worth handing over, even to processes that are running already.
 FEW_TASKS = 4
+# What new processes take to load their libraries, and how long tasks are timed to compare with it.
+START_S = 1.5
+TRIAL_S = 0.5
 # With a task on every core, threads inside the libraries would only compete.
 ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1"
@@ -31,7 +36,10 @@ ONE_THREAD = dict.fromkeys(
 
 @dataclass(frozen=True)
 class Workers:
-    """Where work runs: on ``cores`` of this machine (by default all), or a dask ``scheduler``."""
+    """Where work runs: on ``cores`` of this machine, or a dask ``scheduler``.
+
+    By default it runs on all cores, unless it is too short to repay starting their processes.
+    """
 
     cores: int | None = None
     scheduler: str | None = None
@@ -122,10 +130,9 @@ def _outcome(name: str, future: Future[Any]) -> Outcome:
 def _pool(workers: Workers, tasks: int, progress: Progress) -> _Pool:
     if workers.scheduler:
         return _Cluster(workers.scheduler)
-    import loky
-
-    cores = workers.cores or (loky.cpu_count() if tasks > FEW_TASKS else 1)
-    return _started(_Processes(cores), progress) if cores > 1 else _ThisThread()
+    if workers.cores is None:
+        return _AsNeeded(tasks, progress)
+    return _started(_Processes(workers.cores), progress) if workers.cores > 1 else _ThisThread()
 
 
 def _started(pool: _Pool, progress: Progress) -> _Pool:
@@ -158,8 +165,52 @@ class _ThisThread:
         pass
 
 
+class _AsNeeded:
+    """Works in this thread, until the tasks so far show that processes would finish sooner."""
+
+    def __init__(self, tasks: int, progress: Progress) -> None:
+        import loky
+
+        self._cores, self._left, self._progress = loky.cpu_count(), tasks, progress
+        self._spent = 0.0
+        self._savings: list[float] = []
+        self._chosen: _Pool | None = None
+
+    def capacity(self) -> int:
+        if self._chosen is None and self._processes_repay():
+            self._chosen = _started(_Processes(self._cores), self._progress)
+        return self._chosen.capacity() if self._chosen else 1
+
+    def submit(self, work: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        self._left -= 1
+        if self._chosen:
+            return self._chosen.submit(work, *arguments)
+        wall, cpu = time.perf_counter(), time.process_time()
+        future = _ThisThread().submit(work, *arguments)
+        wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+        self._spent += wall
+        # A task whose libraries already use several cores has that much less to gain.
+        self._savings.append(wall - cpu / self._cores)
+        return future
+
+    def close(self) -> None:
+        pass
+
+    def _processes_repay(self) -> bool:
+        if self._cores == 1 or self._left < 2:
+            return False
+        if self._left > FEW_TASKS and time.monotonic() - _Processes.used_at < IDLE_S:
+            return True
+        if self._spent < TRIAL_S:
+            return False
+        # The median, since the first task also loads what the others need.
+        return statistics.median_low(self._savings) * self._left > START_S
+
+
 class _Processes:
     """Processes that stay for the next step of a run, and are replaced if one dies."""
+
+    used_at = -math.inf
 
     def __init__(self, cores: int) -> None:
         self._cores = cores
@@ -178,6 +229,7 @@ class _Processes:
             initargs=(os.getpid(),),
         )
         future: Future[Any] = executor.submit(work, *arguments)
+        _Processes.used_at = time.monotonic()
         return future
 
     def close(self) -> None:
