@@ -190,7 +190,9 @@ def first_panel_rows(names: list[str], repeats: int = 3) -> Iterator[Row]:
     compileall.compile_dir(Path(punctum.__file__).parent, quiet=1)  # As installing does.
     for name in names:
         command = [sys.executable, "-c", FIRST_PANEL, name]
-        times = [subprocess.check_output(command).split() for _ in range(repeats)]
+        with tempfile.TemporaryDirectory() as empty:  # With no unsaved work to offer again.
+            env = os.environ | {"XDG_DATA_HOME": empty}
+            times = [subprocess.check_output(command, env=env).split() for _ in range(repeats)]
         napari, ours = np.array(times, float).min(axis=0)
         what = f"{name}, as the first panel: time over that of napari's own start"
         method = f"{ours:.2f} s against {napari:.2f} s, each until the window is idle"

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -52,3 +53,34 @@ def test_saving_waits_for_a_file_that_is_briefly_held(tmp_path, monkeypatch):
     monkeypatch.setattr(Path, "replace", as_on_windows)
     write_text("new", tmp_path / "study.json")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["new"]
+
+
+def test_rows_are_written_exactly_as_pandas_writes_them(tmp_path):
+    rng = np.random.default_rng(0)
+    floats = [0.0, -0.0, np.nan, np.inf, 1e16, 1e-5, 0.1, 3.0, 123456789012345678.0]
+    words = ["plain", "a,b", 'say "µ"', "two\nlines", " spaced ", "", "nan", None]
+    kinds = [
+        pd.Series(np.r_[floats, rng.normal(size=50) * 10.0 ** rng.integers(-20, 20, 50)]),
+        pd.Series(floats, dtype="float32"),
+        pd.Series([1, -2, 2**62]),
+        pd.Series([1, 200], dtype="uint8"),
+        pd.Series([True, False]),
+        pd.Series([1, None], dtype="Int64"),
+        pd.Series([0.1, None], dtype="Float64"),
+        pd.Series([True, None], dtype="boolean"),
+        pd.Series(words, dtype="str"),
+        pd.Series(words, dtype="category"),
+        pd.Series([1, 2], dtype="category"),
+        pd.Series([1, 1.0, True, np.float64(0.1), "a,b", None, np.nan, pd.NA], dtype=object),
+        pd.Series(pd.to_datetime(["2020-01-02", None])),
+    ]
+    table = pd.DataFrame(
+        {
+            f"c{n}": kind.sample(300, replace=True, random_state=n, ignore_index=True)
+            for n, kind in enumerate(kinds)
+        }
+    )
+    for part in (table, table[:0], table[["c0"]], table[["c8"]]):
+        write_table(part, tmp_path / "t.csv")
+        expected = part.to_csv(index=False, lineterminator="\n")
+        assert (tmp_path / "t.csv").read_text("utf-8-sig") == expected

@@ -15,6 +15,7 @@ from typing import Any
 import pandas as pd
 
 from punctum.base.errors import InputError
+from punctum.io.csv_rows import csv_rows
 
 XLSX_MAX_ROWS = 1_048_575
 # A virus scanner, a backup or our own reader lets go of a file within moments.
@@ -73,8 +74,7 @@ def write_parts(columns: Sequence[str], parts: Iterable[pd.DataFrame], path: Pat
     is_ascii = header.isascii()
     with replacing(path) as scratch, tempfile.TemporaryFile(dir=path.parent) as body:
         for part in parts:
-            rows = guard_formulas(part.reindex(columns=columns))
-            text = rows.to_csv(header=False, index=False, lineterminator="\n")
+            text = csv_rows(guard_formulas(part.reindex(columns=columns)))
             is_ascii &= text.isascii()
             body.write(text.encode())
         body.seek(0)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,10 +33,10 @@ def record_file(folder: Path) -> Path:
 def open_zarr(path: Path) -> Iterator[list[Scene]]:
     import zarr
 
-    root = zarr.open_group(record_file(path).parent, mode="r")
-    yield [
-        Scene(name, partial(_source, path, root, inside), inside) for name, inside in _images(root)
-    ]
+    status = record_file(path).stat()
+    root = zarr.open_group(path, mode="r")
+    images = _images(path.absolute(), (status.st_size, status.st_mtime_ns))
+    yield [Scene(name, partial(_source, path, root, inside), inside) for name, inside in images]
 
 
 def _record(node: "zarr.Group") -> dict[str, Any]:
@@ -50,8 +50,15 @@ def _group(root: "zarr.Group", inside: str) -> "zarr.Group":
     return zarr.open_group(root.store, path=inside, mode="r")
 
 
-def _images(root: "zarr.Group") -> list[tuple[str, str]]:
-    """List each image's name, and its path inside the folder."""
+@lru_cache(maxsize=64)
+def _images(path: Path, version: object) -> list[tuple[str, str]]:
+    """List each image's name, and its path inside the folder.
+
+    That reads every well's record, so it is done once, and not again for each well.
+    """
+    import zarr
+
+    root = zarr.open_group(path, mode="r")
     record = _record(root)
     if "multiscales" in record:
         return [("", "")]
