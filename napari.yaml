@@ -6,28 +6,28 @@ contributions:
   commands:
     - id: napari-punctum.gold
       title: Gold particles
-      python_name: punctum.panels.gold.panel:GoldPanel
+      python_name: punctum.panels:GoldPanel
     - id: napari-punctum.domains
       title: Domain fit
-      python_name: punctum.panels.domains.panel:DomainPanel
+      python_name: punctum.panels:DomainPanel
     - id: napari-punctum.fish
       title: Fish metastases
-      python_name: punctum.panels.fish.panel:FishPanel
+      python_name: punctum.panels:FishPanel
     - id: napari-punctum.compare
       title: Compare groups
-      python_name: punctum.panels.compare.panel:ComparePanel
+      python_name: punctum.panels:ComparePanel
     - id: napari-punctum.simulator
       title: Pattern simulator
-      python_name: punctum.panels.simulator.panel:SimulatorPanel
+      python_name: punctum.panels:SimulatorPanel
     - id: napari-punctum.receptors
       title: Receptors
-      python_name: punctum.panels.receptors.panel:ReceptorsPanel
+      python_name: punctum.panels:ReceptorsPanel
     - id: napari-punctum.vegf
       title: VEGF simulation
-      python_name: punctum.panels.vegf.panel:VegfPanel
+      python_name: punctum.panels:VegfPanel
     - id: napari-punctum.study
       title: Study
-      python_name: punctum.panels.study.panel:StudyPanel
+      python_name: punctum.panels:StudyPanel
     - id: napari-punctum.sample_micrograph
       title: Simulated micrograph
       python_name: punctum.panels.gold.sample:simulated_micrograph

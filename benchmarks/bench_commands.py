@@ -191,7 +191,9 @@ def growth(name: str) -> Iterator[Row]:
             took = time.perf_counter() - start
         call = seconds(case.call, 1 if scale > 1 else 2)
         method = f"Largest process {peak_mb:,.0f} MB. Python call {call:.2g} s"
-        yield Row(f"`punctum {name}`, {label}: {case.size}", took, "s", method=method)
+        what = f"`punctum {name}`, {label}: {case.size}"
+        headline = label == "usual" and name in ("gold", "fish")
+        yield Row(what, took, "s", method=method, headline=headline)
 
 
 def refusals() -> Iterator[Row]:

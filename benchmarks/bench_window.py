@@ -17,7 +17,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from itertools import cycle, pairwise, product
 from pathlib import Path
 
@@ -113,6 +113,7 @@ def gold_rows(viewer) -> Iterator[Row]:
             "s",
             at_most=limit,
             method="Median of 5, with napari's layer updates",
+            headline=count == 2000,
         )
         if count == 2000:
             yield compartments_row(panel, add)
@@ -186,8 +187,9 @@ def sample_rows(viewer) -> Iterator[Row]:
         viewer.layers.clear()
 
 
-def first_panel_rows(names: list[str], repeats: int = 3) -> Iterator[Row]:
+def first_panel_rows(names: list[str], repeats: int = 3) -> list[Row]:
     compileall.compile_dir(Path(punctum.__file__).parent, quiet=1)  # As installing does.
+    rows = []
     for name in names:
         command = [sys.executable, "-c", FIRST_PANEL, name]
         with tempfile.TemporaryDirectory() as empty:  # With no unsaved work to offer again.
@@ -196,7 +198,9 @@ def first_panel_rows(names: list[str], repeats: int = 3) -> Iterator[Row]:
         napari, ours = np.array(times, float).min(axis=0)
         what = f"{name}, as the first panel: time over that of napari's own start"
         method = f"{ours:.2f} s against {napari:.2f} s, each until the window is idle"
-        yield Row(what, ours / napari, "x", at_most=0.5, method=method)
+        rows.append(Row(what, ours / napari, "x", at_most=0.5, method=method))
+    slowest = max(rows, key=lambda row: row.value)
+    return [replace(row, headline=row is slowest) for row in rows]
 
 
 def rows_in_window() -> Iterator[Row]:

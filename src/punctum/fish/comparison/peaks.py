@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import least_squares
+import scipy
 from scipy.special import ndtr
 
 from punctum.stats.mixtures import choose_gaussians, fit_gaussians
@@ -64,7 +64,9 @@ def fit_peaks(distances: Floats, narrowest: float, n_peaks: int | None = None) -
     ones = np.ones(len(median))
     least = np.r_[0 * ones, ends[:-1], narrowest * ones]
     greatest = np.r_[ones, ends[1:], np.ptp(ends) * ones]
-    fit = least_squares(misfit, np.ravel(start), bounds=(least, greatest), x_scale="jac", ftol=1e-5)
+    fit = scipy.optimize.least_squares(
+        misfit, np.ravel(start), bounds=(least, greatest), x_scale="jac", ftol=1e-5
+    )
     weights, means, sigmas = fit.x.reshape(3, -1)
     return Peaks(weights, means, sigmas, cuts)
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+import skimage
 from numpy.typing import NDArray
-from skimage.segmentation import watershed
 
 from punctum.fish.foci.outlines import FOCUS, MASS, SURE, Kind, Outline
 from punctum.fish.foci.pixels import Pixels, by_label, pieces_of
@@ -186,7 +186,7 @@ def _split(signal: Signal, piece: Pixels) -> list[Pixels]:
     tops = _tops(relief, least_dip=signal.grain if relief is not depth else 0.5)
     if tops.max() < 2:
         return [piece]
-    return by_label(watershed(-relief, tops, mask=mask, connectivity=2), first)
+    return by_label(skimage.segmentation.watershed(-relief, tops, mask=mask, connectivity=2), first)
 
 
 def _tops(relief: Plane, least_dip: float) -> Labels:

@@ -1,8 +1,8 @@
 """A smooth line from snout to tail, and coordinates measured along and across it."""
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy.interpolate import CubicSpline
 from scipy.spatial import KDTree
 
 from punctum.base.errors import InputError
@@ -25,7 +25,7 @@ class Axis:
         if steps.min() < 1e-6:
             raise InputError("Two landmarks lie on the same spot. Move them apart.")
         chords = np.r_[0, np.cumsum(steps)]
-        spline = CubicSpline(chords, points, bc_type="natural")
+        spline = scipy.interpolate.CubicSpline(chords, points, bc_type="natural")
         dense = np.linspace(0, chords[-1], _SAMPLES)
         self._points = spline(dense)
         self._headings = np.unwrap(np.arctan2(*spline(dense, 1).T))
@@ -66,7 +66,8 @@ class Axis:
 def fit_axis(points: Array, knots: ArrayLike, weights: Array | None = None) -> Axis:
     """Smooth a run of points into an axis with the same ends, and knots at shares of its length."""
     arcs = np.r_[0, np.cumsum(np.hypot(*np.diff(points, axis=0).T))]
-    basis = CubicSpline(knots, np.eye(np.size(knots)), bc_type="natural")(arcs / arcs[-1])
+    splines = scipy.interpolate.CubicSpline(knots, np.eye(np.size(knots)), bc_type="natural")
+    basis = splines(arcs / arcs[-1])
     ends = points[[0, -1]]
     scale = np.ones((len(points), 1)) if weights is None else weights[:, None]
     wanted = points - basis[:, [0, -1]] @ ends

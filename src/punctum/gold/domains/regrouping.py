@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import NDArray
-from scipy.cluster.vq import kmeans2
 
 from punctum.base.errors import TooFewError
 from punctum.base.progress import Progress, no_progress
@@ -193,7 +193,7 @@ def _k_means(features: Array, n_groups: int, rng: np.random.Generator) -> Labels
     with warnings.catch_warnings():
         # It warns of empty groups and of identical images. Empty groups are filled below.
         warnings.simplefilter("ignore")
-        centres, labels = kmeans2(features, n_groups, minit="++", rng=rng)
+        centres, labels = scipy.cluster.vq.kmeans2(features, n_groups, minit="++", rng=rng)
     misfits = ((features - centres[labels]) ** 2).sum(axis=1)
     return _fill_empty_groups(labels.astype(np.intp), misfits, n_groups)
 
