@@ -40,6 +40,7 @@ nav:
       - guides/compare.md
       - guides/receptors.md
       - guides/vegf.md
+      - guides/figures.md
   - Methods:
       - methods/index.md
       - methods/gold-detection.md

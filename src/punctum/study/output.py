@@ -39,6 +39,8 @@ class Plot:
     width_mm: float = COLUMN_MM
     height_mm: float = 65.0
     dpi: float = 300
+    save: Callable[..., bytes | None] | None = None
+    """Writes a view's files itself, given their paths, and returns a small JPEG of any PNG."""
 
     def __call__(self, figure: Figure) -> object:
         """Draw it on an empty figure."""

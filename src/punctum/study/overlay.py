@@ -15,6 +15,13 @@ BLANK_GREY = 60
 SUBPIXEL_BITS = 4
 
 
+def display_range(image: NDArray[Any]) -> tuple[float, float]:
+    """Return the values to show as black and as white."""
+    stride = max(max(image.shape) // 600, 1)
+    low, high = np.nanpercentile(image[::stride, ::stride].astype(float), [0.01, 99.99])
+    return float(low), float(max(high, low + 1e-6))
+
+
 def backdrop(image: NDArray[Any] | None, shape: tuple[int, int], side: int) -> NDArray[np.uint8]:
     """Return an image as RGB with its longer side ``side`` px, or with none a blank frame."""
     size = [max(round(n * side / max(shape)), 1) for n in shape[::-1]]

@@ -22,8 +22,13 @@ Tables = Mapping[str, tuple[pd.DataFrame, int]]
 """The first `MAX_ROWS` rows of each table, and its length."""
 
 
-def render_report(output: Output, tables: Tables, pictures: Mapping[str, Sequence[Path]]) -> str:
-    """Return the report's HTML. It shows the first of each figure's ``pictures``."""
+def render_report(
+    output: Output,
+    tables: Tables,
+    pictures: Mapping[str, Sequence[Path]],
+    small_copies: Mapping[str, bytes | None],
+) -> str:
+    """Return the report's HTML. It shows a figure's small JPEG, or else its first picture."""
     shown = {
         name: {
             "file": output.file_of(name),
@@ -35,7 +40,7 @@ def render_report(output: Output, tables: Tables, pictures: Mapping[str, Sequenc
     figures = [
         {
             "plot": plot,
-            "source": _embedded(pictures[name][0].read_bytes(), pictures[name][0].suffix),
+            "source": _source(pictures[name][0], small_copies[name]),
             "stem": f"{FIGURES_FOLDER}/{name}",
             "kinds": [path.suffix[1:] for path in pictures[name]],
         }
@@ -71,6 +76,12 @@ def _environment() -> jinja2.Environment:
         rows=lambda table: table.to_numpy(object).tolist(),
     )
     return environment
+
+
+def _source(picture: Path, small_copy: bytes | None) -> Markup:
+    if small_copy:
+        return _embedded(small_copy, ".jpg")
+    return _embedded(picture.read_bytes(), picture.suffix)
 
 
 def _embedded(picture: bytes, ending: str) -> Markup:

@@ -68,8 +68,8 @@ def apply_style(figure: Figure, text: str = "black", background: str = "white") 
     for axes in figure.axes:
         _style_axes(axes, text, background)
     for label in figure.findobj(Text):
-        if others := set(map(_font_with, label.get_text())) - {FONT}:
-            label.set_fontfamily([FONT, *sorted(others)])
+        if len(fonts := fonts_for(label.get_text())) > 1:
+            label.set_fontfamily(fonts)
     if text == ink():
         return
     legends = [*figure.legends, *(axes.get_legend() for axes in figure.axes)]
@@ -78,6 +78,11 @@ def apply_style(figure: Figure, text: str = "black", background: str = "white") 
         artists += [*axes.get_children(), axes.xaxis.label, axes.yaxis.label]
     for artist in artists:
         _recolour(artist, text)
+
+
+def fonts_for(text: str) -> list[str]:
+    """Name the fonts that a text needs, with the usual one first."""
+    return [FONT, *sorted(set(map(_font_with, text)) - {FONT})]
 
 
 @cache

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -61,8 +62,18 @@ def written_with(folder: Path, key: str) -> Output | None:
     return Output(record["job"], record["summary"], notes=notes, problems=problems, key=key)
 
 
-def write_figure(plot: Plot, *paths: Path) -> None:
-    """Save a plot as PNG, SVG or PDF, according to each ending, and its data as a CSV beside it."""
+def write_figure(plot: Plot, *paths: Path) -> bytes | None:
+    """Save a plot as PNG, SVG or PDF, according to each ending, and its data as a CSV beside it.
+
+    Return a small JPEG of a plot whose files are too large for the report.
+    """
+    save = plot.save or partial(_save_drawing, plot)
+    small_copy = save(*paths)
+    write_table(plot.data(), data_file(paths[0]))
+    return small_copy
+
+
+def _save_drawing(plot: Plot, *paths: Path) -> None:
     from matplotlib import rc_context
 
     from punctum.study.style import paper_figure
@@ -72,7 +83,6 @@ def write_figure(plot: Plot, *paths: Path) -> None:
         kind = path.suffix[1:].lower()
         with replacing(path) as scratch, rc_context(VECTOR_STYLE):
             figure.savefig(scratch, format=kind, dpi=plot.dpi, **SAVE_OPTIONS[kind])
-    write_table(plot.data(), data_file(paths[0]))
 
 
 def data_file(figure: Path) -> Path:
@@ -82,7 +92,7 @@ def data_file(figure: Path) -> Path:
 
 def _figure_files(name: str, plot: Plot, every_format: bool) -> list[str]:
     """List a figure's pictures, starting with the one that the report shows."""
-    kinds = ["svg"] if plot.folded else ["png", "svg"]
+    kinds = ["svg"] if plot.folded and not plot.save else ["png", "svg"]
     if every_format:
         kinds = ["png", "svg", "pdf"]
     return [f"{FIGURES_FOLDER}/{name}.{kind}" for kind in kinds]
@@ -108,7 +118,7 @@ def _write(output: Output, folder: Path, every_format: bool, progress: Progress)
     names = _names(output, every_format)
     for parent in {(folder / name).parent for name in names}:
         parent.mkdir(parents=True, exist_ok=True)
-    tables, pictures = {}, {}
+    tables, pictures, small_copies = {}, {}, {}
     for name, table in output.tables.items():
         progress(0, f"Writing {name}.csv")
         write_table(table, folder / output.file_of(name))
@@ -124,13 +134,13 @@ def _write(output: Output, folder: Path, every_format: bool, progress: Progress)
     for done, (name, plot) in enumerate(output.figures.items()):
         progress(0.3 + step * done, f"Drawing {heading(name)}")
         pictures[name] = [folder / file for file in _figure_files(name, plot, every_format)]
-        write_figure(plot, *pictures[name])
+        small_copies[name] = write_figure(plot, *pictures[name])
     for done, (name, part) in enumerate(output.subfolders.items(), len(output.figures)):
         start = 0.3 + step * done
         _write(part, folder / name, every_format, part_of(progress, start, start + step))
     if output.main_tables:
         write_text(render_columns(output, tables), folder / COLUMNS_FILE)
-    write_text(render_report(output, tables, pictures), folder / REPORT_FILE)
+    write_text(render_report(output, tables, pictures, small_copies), folder / REPORT_FILE)
     _write_record(output, folder, names)
 
 

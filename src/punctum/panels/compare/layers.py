@@ -8,6 +8,7 @@ from napari.utils import Colormap
 from napari.utils.events import Event
 
 from punctum.fish.comparison.analysis import CohortAnalysis, PairAnalysis
+from punctum.panels.kit.layers import FIGURE, InFigure
 from punctum.panels.template_layers import TemplateLayers, group_colours
 from punctum.spatial.points import as_yx
 from punctum.study.fish.plots.maps import colour_limit
@@ -54,6 +55,8 @@ def _show_difference(layers: TemplateLayers, result: PairAnalysis) -> None:
     first = {"colormap": BLUE_TO_RED, "blending": "translucent"}
     layer = layers.show_on_template("Difference map", "image", image.astype(np.float32), first)
     layer.contrast_limits_range = layer.contrast_limits = (-limit, limit)
+    a, b = result.pair.names
+    layer.metadata[FIGURE] = InFigure(unit=f"Density in {b} less {a}, where an even spread is 1")
 
 
 def _show_outlines(layers: TemplateLayers, result: PairAnalysis) -> None:

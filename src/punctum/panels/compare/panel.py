@@ -61,6 +61,7 @@ class ComparePanel(Panel):
         )
         self._check_soon = Debounced(self, self.guarded(self.results.check), delay_ms=100)
         self.legend = self.body.add(sentence())
+        self.offer_export_view()
         advanced = self.step("Advanced", folded=True)
         advanced.add(self.form.widget())
         advanced.add(self.inputs.columns.widget())

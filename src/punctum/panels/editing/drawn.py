@@ -10,11 +10,9 @@ from napari.utils.events import Event
 from numpy.typing import NDArray
 from qtpy.QtCore import QObject
 
-from punctum.panels.kit.layers import OwnLayers, align, placement
+from punctum.panels.kit.layers import OwnLayers, align, ellipse_vertices, placement
 from punctum.panels.kit.worker import Debounced
 from punctum.store.specimen import Vertices, as_vertices
-
-ELLIPSE_VERTICES = 72
 
 
 class DrawnShapes(QObject):
@@ -106,8 +104,6 @@ class DrawnShapes(QObject):
     def _vertices(self, corners: NDArray[Any], shape_type: str) -> NDArray[np.float64]:
         vertices = np.array(corners, float)
         if shape_type == "ellipse":
-            angles = np.linspace(0, 2 * np.pi, ELLIPSE_VERTICES, endpoint=False)
-            axes = (vertices[[1, 3]] - vertices[0]) / 2
-            vertices = vertices.mean(axis=0) + np.c_[np.cos(angles), np.sin(angles)] @ axes
+            vertices = ellipse_vertices(vertices)
         outline_as_path = self._type == "path" and shape_type not in ("path", "line")
         return np.vstack([vertices, vertices[:1]]) if outline_as_path else vertices

@@ -11,7 +11,7 @@ from punctum.base.errors import InputError
 from punctum.base.units import NM_PER_UNIT, parse_lengths
 from punctum.panels.editing.view import ImageView
 from punctum.panels.kit import Debounced, Panel, dialogs
-from punctum.panels.kit.layers import align, placement
+from punctum.panels.kit.layers import AID, align, placement
 
 BAR = "scale bar"
 
@@ -39,7 +39,7 @@ class ScaleBar(QObject):
         """Let the user draw a line on the scale bar."""
         image, layers = self._editor.current.layer, self._editor.layers
         look = {"name": "Scale bar line", "ndim": 2, "edge_color": "red"} | placement(image)
-        layer = layers.show(BAR, "shapes", [], look)
+        layer = layers.show(BAR, "shapes", [], look, metadata=AID)
         align(layer, image)
         layer.visible, layer.current_edge_width = True, max(self._editor.specimen.shape) / 600
         layer.events.data.connect(self._on_bar_data)

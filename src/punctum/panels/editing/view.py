@@ -14,7 +14,9 @@ from punctum.panels.editing.choice import is_users_image
 from punctum.panels.editing.editor import Editor, OpenImage
 from punctum.panels.kit.keys import binding
 from punctum.panels.kit.layers import (
+    AID,
     KEY,
+    MEASURED,
     OwnLayers,
     align,
     centre_view,
@@ -28,6 +30,7 @@ from punctum.panels.workspace import Workspace
 from punctum.store.links import IMAGE
 from punctum.store.specimen import S
 from punctum.study.kind import Kind
+from punctum.study.overlay import display_range
 
 PLACEMENT_EVENTS = ("scale", "translate", "rotate", "shear", "affine", "units")
 FRAME_PER_DIAMETER = 150
@@ -66,6 +69,7 @@ class ImageView(Editor[S]):
         self.changed.connect(self.redraw_soon.request)
         self.changed.connect(self._calibrate)
         self._covered: OpenImage[S] | None = None
+        self._calibrated: list[Layer] = []
         self._give_way_soon = Debounced(self, lambda: self.safely(self._give_way), TAKE_UP_MS)
 
     def radius(self) -> float:
@@ -120,10 +124,13 @@ class ImageView(Editor[S]):
     def point_out(self, yx: NDArray[np.float64]) -> None:
         """Ring a place and centre the view on it."""
         image = self.current.layer
-        look = {"name": "In focus", "face_color": "transparent", "border_color": "white"}
-        ring = self.layers.show(
-            "focus", "points", np.array([yx], float), look | placement(image), visible=True
-        )
+        look: dict[str, Any] = {
+            "name": "In focus",
+            "face_color": "transparent",
+            "border_color": "white",
+        }
+        look |= placement(image) | {"metadata": AID}
+        ring = self.layers.show("focus", "points", np.array([yx], float), look, visible=True)
         ring.size, ring.border_width, ring.editable = 7 * self.radius(), 0.03, False
         align(ring, image)
         centre_view(self.viewer, ring, yx, REVIEW_SPAN_RADII * self.radius())
@@ -198,6 +205,8 @@ class ImageView(Editor[S]):
         self._covered = None
         if before is not None:
             self._follow_placement(before.layer, "disconnect")
+        while self._calibrated:
+            self._calibrated.pop().metadata.pop(MEASURED, None)
         if self.opened is None:
             for key in self.layers.keys():  # noqa: SIM118
                 self.layers.remove(key)
@@ -213,6 +222,15 @@ class ImageView(Editor[S]):
         layer = self.opened.layer if self.opened else None
         if layer is not None and layer in self.viewer.layers and layer.visible:
             calibrate_scene(self.viewer, layer, self.specimen.pixel_size_nm)
+        if self.opened is not None:
+            self._calibrated = self._image_layers()
+            for image in self._calibrated:
+                image.metadata[MEASURED] = self.specimen.pixel_size_nm
+
+    def _image_layers(self) -> list[Layer]:
+        """List the layers that show the images on view."""
+        layers = [self.current.layer, *map(self.layers.get, self._looks_by_role())]
+        return [layer for layer in layers if layer is not None]
 
     def _follow_placement(self, layer: Layer | None, how: str) -> None:
         for name in PLACEMENT_EVENTS if layer is not None else ():
@@ -235,11 +253,5 @@ class ImageView(Editor[S]):
                 name = name.replace("/", " · ")  # napari makes file names of layers' names.
                 if self.layers.get(role) is None:
                     expect_image(self.viewer, None)  # It is made in pixels, then calibrated.
-                limits = {"contrast_limits": _display_range(image)}
+                limits = {"contrast_limits": display_range(image)}
                 opened.layer = self.layers.show(role, "image", image, look, name=name, **limits)
-
-
-def _display_range(image: NDArray[Any]) -> tuple[float, float]:
-    stride = max(max(image.shape) // 600, 1)
-    low, high = np.nanpercentile(image[::stride, ::stride].astype(float), [0.01, 99.99])
-    return float(low), float(max(high, low + 1e-6))

@@ -14,7 +14,7 @@ from punctum.panels.fish.landmarks import CLICKS, LINE_WIDTH, SURE, UNSURE, dott
 from punctum.panels.fish.scenes import LARVA
 from punctum.panels.fish.view import LarvaView
 from punctum.panels.kit import Debounced, Runner
-from punctum.panels.kit.layers import align, placement
+from punctum.panels.kit.layers import FIGURE, InFigure, align, placement
 from punctum.store.history import History
 from punctum.store.sharing import sharing_image
 from punctum.study.fish.analysis import DOUBTFUL, LarvaResult
@@ -23,6 +23,7 @@ from punctum.study.fish.finding import body_image
 from punctum.study.fish.larva import Larva
 
 OTHER, EXCLUDED = "#b388ff", "#a8a8a8"
+LEGEND = {OTHER: "Other larvae", EXCLUDED: "Excluded larvae", UNSURE: "Outline (doubtful)"}
 BEFORE_SNOUT = (100, -45)
 """Where a larva's number stands, on the built-in template."""
 
@@ -123,6 +124,7 @@ class DishLayers(QObject):
             face_color=tints,
             border_color=tints,
             size=LINE_WIDTH * max(opened.specimen.shape),
+            metadata={FIGURE: InFigure(LEGEND, is_dotted=True)},
         )
         layer.text = {"string": {"array": texts, "default": ""}, "color": SURE, "size": 14}
         layer.editable = False

@@ -18,7 +18,7 @@ from punctum.panels.fish.pooled import PooledLayers
 from punctum.panels.fish.scenes import LARVA
 from punctum.panels.fish.view import LarvaView
 from punctum.panels.kit import Debounced, Runner
-from punctum.panels.kit.layers import align, centre_view, placement
+from punctum.panels.kit.layers import AID, align, centre_view, placement
 from punctum.panels.workspace import Workspace
 from punctum.store.workers import Workers
 from punctum.study.fish.finding import body_image
@@ -200,7 +200,8 @@ class FishEditor(LarvaView):
         place = (opened.layer, step, (height + 4 * step, step / 2 - 0.5))
         look = {"name": "Straightened on the template", "rgb": True, "interpolation2d": "linear"}
         if layer is None or picture is not layer.data:
+            about = {"larva": name, **AID}  # It is not to the image's scale.
             layer = self.layers.show(
-                "straightened", "image", picture, look | placement(*place), metadata={"larva": name}
+                "straightened", "image", picture, look | placement(*place), metadata=about
             )
         align(layer, *place)

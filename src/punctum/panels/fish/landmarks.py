@@ -14,7 +14,7 @@ from punctum.base.errors import InputError
 from punctum.fish.registration import Registration, larva_at
 from punctum.panels.fish.scenes import LARVA
 from punctum.panels.fish.view import LarvaView
-from punctum.panels.kit.layers import align, placement
+from punctum.panels.kit.layers import FIGURE, InFigure, align, placement
 from punctum.panels.kit.worker import Debounced
 from punctum.study.fish.analysis import DOUBTFUL
 from punctum.study.fish.channels import BRIGHTFIELD
@@ -231,6 +231,7 @@ class LandmarkLayers(QObject):
             face_color=colour,
             border_color=colour,
             size=LINE_WIDTH * max(opened.specimen.shape),
+            metadata={FIGURE: InFigure({UNSURE: "Outline (doubtful)"}, is_dotted=True)},
         )
         layer.editable = False
         align(layer, opened.layer)

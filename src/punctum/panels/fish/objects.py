@@ -16,7 +16,7 @@ from punctum.fish.foci.pixels import Pixels
 from punctum.panels.fish.scenes import LARVA
 from punctum.panels.fish.view import LarvaView
 from punctum.panels.kit import Debounced
-from punctum.panels.kit.layers import align, placement
+from punctum.panels.kit.layers import FIGURE, InFigure, align, placement
 from punctum.spatial.corrections import score_threshold
 from punctum.spatial.points import as_yx
 from punctum.study.fish.outlining import outlines_in
@@ -29,6 +29,8 @@ Tool = Literal["add", "remove", "paint", "erase", "split", "join", "kind"]
 COLOURS = {FOCUS: "#00e5ff", MASS: "#ff5ce1"}
 # Neighbours differ in tint, so that a split can be seen.
 TINTS = {FOCUS: ("#00e5ff", "#4d8bff", "#ffffff"), MASS: ("#ff5ce1", "#ff9d5c")}
+NAMES = {FOCUS: "Focus", MASS: "Mass"}
+LEGEND = {FIGURE: InFigure({tint: NAMES[kind] for kind in TINTS for tint in TINTS[kind]})}
 STROKE = 1
 """The label that the brush paints with. Objects follow it."""
 THIN, BRUSH = 0.003, 0.012  # In body lengths.
@@ -84,7 +86,8 @@ class ObjectLayers(QObject):
             label: TINTS[one.kind][label % len(TINTS[one.kind])]
             for label, one in enumerate(outlines, start=STROKE + 1)
         }
-        look = {"name": "Objects", "opacity": 0.9} | placement(editor.current.layer)
+        look = {"name": "Objects", "opacity": 0.9, "metadata": LEGEND}
+        look |= placement(editor.current.layer)
         colormap = DirectLabelColormap(color_dict=tints)
         layer = editor.layers.show("objects", "labels", self._shown.copy(), look, colormap=colormap)
         if is_new:
@@ -108,6 +111,7 @@ class ObjectLayers(QObject):
             ),
             size=3 * ring_radii(points, length, 1),
             border_color=list(points["kind"].map(COLOURS)) or COLOURS[FOCUS],
+            metadata=LEGEND,
         )
         layer.editable = False
         align(layer, editor.current.layer)

@@ -44,6 +44,7 @@ class FishPanel(Panel):
         self.corrections = ObjectTools(self, self.editor)
         self.step("4. Correct the outlines").add(self.corrections)
         self.results = self.add_results(self.step("5. Results"), inputs=self.editor.inputs)
+        self.offer_export_view()
         advanced = self.step("Advanced", folded=True)
         self.templates = advanced.add(TemplateControls(self, self.editor))
         further = ("controls", "z_step_um", "count_injection_region")

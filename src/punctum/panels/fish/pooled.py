@@ -14,7 +14,8 @@ from punctum.base.progress import Progress
 from punctum.panels.fish.scenes import POOLED
 from punctum.panels.fish.view import LarvaView
 from punctum.panels.kit import Debounced, OwnLayers, Runner
-from punctum.panels.kit.layers import GLOW
+from punctum.panels.kit.layers import FIGURE, GLOW, InFigure
+from punctum.panels.kit.scene import expect_image
 from punctum.panels.template_layers import FOCUS_SIZE
 from punctum.spatial.points import as_yx
 from punctum.store.study import Study
@@ -28,6 +29,7 @@ FEATURES = ["image", "fish", "group", "time_point", "experiment", "id", "region"
 REACH_ON_SCREEN, LONGEST_CLICK = 9, 5
 SETTLE_MS = 200
 SPACING = 1.05
+FOCUS_COLOUR = "#00e5ff"
 
 
 class PooledLayers(QObject):
@@ -87,6 +89,7 @@ class PooledLayers(QObject):
             self._next_step.request()
 
     def _drawing(self, groups: list[Group], turn: bool) -> Iterator[object]:
+        expect_image(self._viewer, None)  # A larva may have left the scene in its own unit.
         template, show = groups[0].template, self.layers.show
         places, top = (
             np.multiply(grid_of(groups), (template.shape[0], round(SPACING * template.shape[1]))),
@@ -111,11 +114,11 @@ class PooledLayers(QObject):
             )
             layer = show(f"heatmap {number}", "image", density, look, name=name)
             layer.contrast_limits_range = layer.contrast_limits = (0, top)
-            layer.translate = place
+            layer.translate, layer.metadata[FIGURE] = place, InFigure(unit=DENSITY_LABEL)
             yield layer
             look = {
-                "face_color": "#00e5ff",
-                "border_color": "#00e5ff",
+                "face_color": FOCUS_COLOUR,
+                "border_color": FOCUS_COLOUR,
                 "canvas_size_limits": (4, 12),
             }
             marks = {"name": f"Foci: {group.title}", "size": FOCUS_SIZE * template.length}
@@ -124,6 +127,7 @@ class PooledLayers(QObject):
                 f"foci {number}", "points", as_yx(group.foci), look, features=features, **marks
             )
             layer.translate, layer.editable = place, False
+            layer.metadata[FIGURE] = InFigure({FOCUS_COLOUR: "Focus"})
             yield layer
         yield self._show_titles(groups, places)
         self._editor.said.emit(

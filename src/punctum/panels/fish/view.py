@@ -227,9 +227,13 @@ class LarvaView(ImageView[Larva]):
             looks[role] = self.image_looks[FLUORESCENCE] | own
         return looks
 
+    def _image_layers(self) -> list[Layer]:
+        return [*super()._image_layers(), *self._users_layers_on_view()]
+
     def _users_layers_on_view(self) -> list[Layer]:
         made_from = self.users_layers.get(self.opened, []) if self.opened else []
         return [x for x in made_from if x in self.viewer.layers and not is_own(x)]
 
     def _on_scene_changed(self) -> None:
+        self._calibrate()
         self.redraw_soon.request()

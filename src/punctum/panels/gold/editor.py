@@ -30,9 +30,9 @@ from punctum.study.gold.labels import Label, given_diameters, labelled
 from punctum.study.gold.micrograph import Micrograph
 from punctum.study.gold.outlines import compartments_of
 from punctum.study.gold.pipeline import KIND
+from punctum.study.gold.plots.overlay import MARKER_DIAMETERS
 
 NOT_ANALYSED = "#8c8c8c"
-MARKER_DIAMETERS = 1.7
 
 
 class GoldEditor(PointEditor[Micrograph]):

@@ -7,7 +7,7 @@ from napari.layers import Image, Shapes
 from numpy.typing import NDArray
 
 from punctum.gold.labelling import is_background
-from punctum.panels.kit.layers import GLOW, TABLE, OwnLayers, align, placement
+from punctum.panels.kit.layers import FIGURE, GLOW, TABLE, InFigure, OwnLayers, align, placement
 from punctum.spatial.density import Heatmap
 from punctum.study.gold.analysis import ImageResult
 from punctum.study.gold.plots.particles import density_unit
@@ -44,6 +44,9 @@ class Footprints:
             self._replace_changed(layer, keys, geometries, max(result.specimen.shape) / 900)
             layer.features = table.loc[rows[keys.get_indexer(self._drawn)]].reset_index(drop=True)
         layer.metadata[TABLE] = table
+        is_cut = len(rows) < (~in_background).sum()
+        names = {FOOTPRINT_LOOK["edge_color"]: f"The {len(rows):,} largest footprints"}
+        layer.metadata[FIGURE] = InFigure(names if is_cut else {})
         layer.editable = False
         align(layer, image)
 
@@ -92,5 +95,6 @@ def show_heatmap(
         look | placement(image, heatmap.step, heatmap.origin),
         name=f"Heatmap ({unit})",
         contrast_limits=(0, float(density.max()) or 1.0),
+        metadata={FIGURE: InFigure(unit=unit[0].upper() + unit[1:])},
     )
     align(layer, image, heatmap.step, heatmap.origin)

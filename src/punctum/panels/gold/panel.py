@@ -50,6 +50,7 @@ class GoldPanel(Panel):
         correct.add(self.corrections)
         self.learning = correct.add(LearningControls(self, self.editor))
         self._add_cluster_step()
+        self.offer_export_view()
         advanced = self.step("Advanced", folded=True)
         advanced.add(self.form.widget())
         advanced.add(self.imports.widget("unit", "x_column", "y_column", "frame"))

@@ -1,7 +1,8 @@
 """Choosing the user's layers, and keeping a panel's own up to date."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 
 import napari
@@ -10,7 +11,7 @@ from napari.components import LayerList
 from napari.layers import Layer, Points
 from napari.utils import Colormap
 from napari.utils.transforms import Affine
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from qtpy.QtCore import QSignalBlocker, Signal
 from qtpy.QtWidgets import QComboBox
 
@@ -23,12 +24,40 @@ TABLE = "punctum_table"
 """The entry of ``layer.metadata`` with the table to save, where that is more than the features."""
 STRETCH = "punctum_nm_per_pixel"
 """The entry of ``layer.metadata`` with the factor by which Punctum has turned pixels into nm."""
+MEASURED = "punctum_measured_nm"
+"""The entry of ``layer.metadata`` with the pixel size by which an image is being measured."""
+FIGURE = "punctum_figure"
+"""The entry of ``layer.metadata`` with its ``InFigure``."""
+ELLIPSE_VERTICES = 72
 # Clear where there are no points, so that the image shows through.
 GLOW = Colormap(
     [(0.3, 0, 0.6, 0), (0.7, 0.1, 0.5, 0.5), (1, 0.4, 0.1, 0.8), (1, 1, 0.5, 0.9)],
     name="Punctum glow",
     controls=[0, 0.15, 0.5, 1],
 )
+
+
+@dataclass(frozen=True)
+class InFigure:
+    """What Export view cannot tell from a layer itself."""
+
+    names: Mapping[str, str] = field(default_factory=dict)
+    """The legend's words for each colour, such as ``#00e5ff``."""
+    unit: str = ""
+    """The title of the colour bar, if the layer is a heatmap."""
+    is_dotted: bool = False
+    """Whether each run of points stands for an outline."""
+    is_aid: bool = False
+    """Whether the layer only helps with the work, and has no place in a figure."""
+
+
+AID = {FIGURE: InFigure(is_aid=True)}
+
+
+def in_figure(layer: Layer) -> InFigure:
+    """Return what a layer is in a figure."""
+    found: InFigure = layer.metadata.get(FIGURE, InFigure())
+    return found
 
 
 class LayerChoice(QComboBox):
@@ -174,6 +203,7 @@ def keeping_selection(viewer: napari.Viewer) -> Iterator[None]:
 
 def disown_copy(layer: Layer, layers: LayerList) -> None:
     """Make a duplicate of one of our layers the user's, so that edits go on with the original."""
+    layer.metadata.pop(MEASURED, None)  # It would not follow the original's.
     tag = layer.metadata.get(KEY)
     if tag and any(other is not layer and other.metadata.get(KEY) == tag for other in layers):
         layer.metadata = {k: v for k, v in layer.metadata.items() if k not in (KEY, TABLE)}
@@ -224,6 +254,13 @@ def centre_view(
     camera.center = tuple(layer.data_to_world(yx))
     if span is not None:
         camera.zoom = max(camera.zoom, min(viewer.canvas.size) / (span * abs(layer.scale[-1])))
+
+
+def ellipse_vertices(corners: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return the polygon of an ellipse, which napari holds as the four corners around it."""
+    angles = np.linspace(0, 2 * np.pi, ELLIPSE_VERTICES, endpoint=False)
+    axes = (corners[[1, 3]] - corners[0]) / 2
+    return np.asarray(corners.mean(axis=0) + np.c_[np.cos(angles), np.sin(angles)] @ axes)
 
 
 def has_length_unit(layer: Layer) -> bool:

@@ -30,6 +30,21 @@ class Panel(Frame):
         """Add a place for a result of ``inputs()``, under ``step`` or at the end."""
         return (step or self.body).add(ResultView(self, inputs))
 
+    def offer_export_view(self) -> None:
+        """Put the Export view button under the steps, where it is always in sight."""
+        runner = self.add_runner()
+
+        def ask() -> None:
+            from punctum.panels.kit.export_view.dialog import ViewDialog
+
+            ViewDialog(self, runner).open()
+
+        tooltip = (
+            "Save the image and its overlays as a figure at full resolution, with a legend and a "
+            "scale bar."
+        )
+        self.column.insertWidget(1, self.button("Export view…", tooltip, ask))
+
     def make_result(
         self,
         view: ResultView,

@@ -47,6 +47,7 @@ class SimulatorPanel(Panel):
         self._add_larvae_step()
         self._add_sweep_step()
         self._add_power_step()
+        self.offer_export_view()
         advanced = self.step("Advanced", folded=True)
         advanced.add(self.form.widget())
         advanced.add(self.options.widget())

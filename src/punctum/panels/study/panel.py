@@ -49,6 +49,7 @@ class StudyPanel(Panel):
         self._review_step = self.step("3. Review")
         self.review = self._review_step.add(Review(self, self.workspace))
         self._add_report_step()
+        self.offer_export_view()
         self._advanced = self.step("Advanced", folded=True)
         self._kind_advanced = self._advanced.add(Column())
         self._advanced.add(self.imports.widget())

@@ -32,25 +32,30 @@ def report_image(result: ImageResult, backdrop: NDArray[np.uint8] | None = None)
         name: table.assign(**owner)[list(dict.fromkeys([*owner, *table]))]
         for name, table in result.tables().items()
     }
-    picture = b"" if backdrop is None else as_jpeg(overlay(result, backdrop))
+    picture = b"" if backdrop is None else as_jpeg(_thumbnail(result, backdrop))
     parts = list(map(part_row, result.subjects))
     return ImageReport(image_row(result), parts, result.counts(), tables, picture)
 
 
-def overlay(result: ImageResult, picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def _thumbnail(result: ImageResult, picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """Draw the particles in their labels' colours, the footprints and the outlines."""
     colours = {label.name: label.colour for label in result.labels}
-    owned = [window.geometry for window in result.compartments.owned if window]
-    is_divided = len(owned) > 1 or is_limited(result)
     return paint_overlay(
         picture,
         max(picture.shape[:2]) / max(result.specimen.shape),
         as_yx(result.particles),
         result.particles["diameter_px"].to_numpy(float) / 2,
         np.array(result.clustered["geometry"]),
-        shapely.get_parts(owned) if is_divided else None,
+        shown_outlines(result),
         [colours[label] for label in result.particles["label"]],
     )
+
+
+def shown_outlines(result: ImageResult) -> NDArray[np.object_]:
+    """Return the compartments' polygons, unless the one compartment is the whole frame."""
+    owned = [window.geometry for window in result.compartments.owned if window]
+    is_divided = len(owned) > 1 or is_limited(result)
+    return np.asarray(shapely.get_parts(np.array(owned if is_divided else [], object)))
 
 
 def is_limited(result: ImageResult) -> bool:

@@ -13,17 +13,16 @@ from punctum.base.text import count_of
 from punctum.base.units import length_unit, with_units
 from punctum.study.gold.analysis import GoldResult, ImageResult
 from punctum.study.gold.detector_text import with_detector_methods
-from punctum.study.gold.image_report import ImageReport, is_limited, overlay, report_image
+from punctum.study.gold.image_report import ImageReport, is_limited, report_image
 from punctum.study.gold.labels import UNSIZED, as_word, labelled, size_name
 from punctum.study.gold.outlines import compartment_names
 from punctum.study.gold.plots.clusters import draw_cluster_counts, draw_cluster_sizes
+from punctum.study.gold.plots.overlay import overlay_plot
 from punctum.study.gold.plots.particles import draw_heatmap, draw_particle_sizes
 from punctum.study.gold.summary import summary_output
 from punctum.study.output import Output
-from punctum.study.overlay import backdrop, draw_picture
 from punctum.study.style import Drawing
 
-OVERLAY_SIDE = 1000
 T = TypeVar("T")
 
 
@@ -38,7 +37,6 @@ def single_output(
     kept = points[(points["source"] != "detected") | points["id"].isin(counted["id"])]
     if len(result.labels) > 1:
         kept = labelled(kept, specimen, result.settings)[0]
-    picture = overlay(result, backdrop(image, specimen.shape, OVERLAY_SIDE))
     figures: dict[str, Drawing] = {}
     for part in result.subjects:
         if len(part.particles) or len(result.subjects) == 1:
@@ -48,7 +46,7 @@ def single_output(
         "particle_sizes": partial(
             draw_particle_sizes, particles=result.particles, pixel_size_nm=size
         ),
-        "overlay": partial(draw_picture, picture=picture),
+        "overlay": overlay_plot(result, image),
     }
     return replace(
         output,

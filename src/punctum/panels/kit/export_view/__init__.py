@@ -1,0 +1,1 @@
+"""Export view: what napari's canvas shows, as a figure for print."""
