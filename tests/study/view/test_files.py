@@ -173,6 +173,16 @@ def test_vector_files_hold_the_whole_image_and_editable_text(tmp_path):
     (held,) = ET.parse(tmp_path / "view.svg").iter(f"{SVG}image")
     png = base64.b64decode(held.get("{http://www.w3.org/1999/xlink}href").split(",")[1])
     assert np.array_equal(Image.open(io.BytesIO(png)), image)
+    across, down = 85 / 25.4 * 72 * np.array([1, 300 / 1100])
+    svg = ET.parse(tmp_path / "view.svg")
+    (ring, _) = (x for x in svg.iter(f"{SVG}path") if "stroke: #56b4e9" in x.get("style", ""))
+    frame = svg.find(f".//*[@id='{ring.get('clip-path')[5:-1]}']/{SVG}rect")
+    for box in (held, frame):
+        sides = [float(box.get(name)) for name in ("x", "y", "width", "height")]
+        assert sides == pytest.approx([0, 0, across, down], abs=1e-3)
+    corners = np.array(re.findall(r"[\d.]+", ring.get("d")), float).reshape(-1, 2)
+    centre = (corners.min(axis=0) + corners.max(axis=0)) / 2
+    assert centre * 1100 / across == pytest.approx([60.5, 50.5], abs=0.01)
 
     write_view(view, tmp_path / "view.pdf")
     pdf = (tmp_path / "view.pdf").read_bytes()
@@ -183,6 +193,12 @@ def test_vector_files_hold_the_whole_image_and_editable_text(tmp_path):
     assert head.startswith(number + b" 0 obj") and b"/Width 1100 /Height 300" in head
     rows = np.frombuffer(zlib.decompress(stream[: int(head.split()[-2])]), np.uint8)
     assert np.array_equal(rows.reshape(300, -1)[:, 1:].cumsum(axis=0, dtype=np.uint8), image)
+    # PDF counts upwards, and lays an image's first row at the top of the square that it is given.
+    page = zlib.decompressobj().decompress(pdf.partition(b"stream\n")[2])
+    placed = re.search(rb"q 1 0 0 1 (\S+)\s(\S+)\scm([^c]*)cm\s/I1\sDo", page)
+    height = float(re.search(rb"/MediaBox \[ 0 0 \S+ (\S+)", pdf)[1])
+    numbers = np.array([placed[1], placed[2], *placed[3].split()], float)
+    assert numbers == pytest.approx([0, height - down, across, 0, 0, down, 0, 0], abs=1e-3)
 
 
 def test_eight_labels_have_eight_safe_colours_and_a_legend_clear_of_the_image(tmp_path):

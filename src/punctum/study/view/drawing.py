@@ -15,6 +15,8 @@ from punctum.study.view.page import Page
 from punctum.study.view.pixels import Picture, blended
 
 PREVIEW_SIDE = 800
+PREVIEW_FILL = 0.95
+"""The share of a figure that its layout leaves to one pair of bare axes."""
 KEY_LINE_PT, WORD_GAP_PT = 1.0, 3.0
 CASING = (0, 0, 0, 0.45)
 """A dark rim keeps a line in sight on any part of an image."""
@@ -33,19 +35,18 @@ class ViewDrawing:
         self.rows = self.page.rows(self._key.height)
         self.inches = (self.page.columns / self.page.dpi, self.rows / self.page.dpi)
 
-    def draw(self, figure: Figure, picture: Picture | None, interpolation: str = "none") -> None:
-        """Fill a figure, with ``picture`` for the planes. Lettering and lines shrink with it."""
-        page, axes = self.page, figure.add_axes((0, 0, 1, 1))
-        size = float(min(figure.get_size_inches() / self.inches))
+    def draw(self, axes: Axes, picture: Picture | None, size: float = 1.0) -> None:
+        """Fill axes that are ``size`` times as large as in print. ``picture`` shows the planes."""
+        page = self.page
         (top, left), (foot, right) = self.view.field.corners[[0, -1]]
         if picture is not None:
-            axes.imshow(picture, extent=(left, right, foot, top), interpolation=interpolation)
+            axes.imshow(picture, extent=(left, right, foot, top), interpolation="none")
         edge = left - page.margin / page.zoom
         axes.set_xlim(edge, edge + page.columns / page.zoom)
         axes.set_ylim(top + self.rows / page.zoom, top)
         axes.set_axis_off()
 
-        frame = TransformedBbox(Bbox.from_extents(left, foot, right, top), axes.transData)
+        frame = TransformedBbox(Bbox.from_extents(left, top, right, foot), axes.transData)
         for marks in self._marks:
             if marks.form != "disc":
                 _draw(axes, marks, axes.transData, size * CASING_PT, frame, edgecolor=CASING)
@@ -82,7 +83,9 @@ def draw_preview(figure: Figure, view: View) -> None:
     """Draw a small copy of a view's figure, for the screen."""
     drawing = ViewDrawing(view)
     zoom = min(PREVIEW_SIDE / max(view.field.shape), drawing.page.zoom)
-    drawing.draw(figure, blended(view.planes, view.field, zoom), "antialiased")
+    axes, size = figure.add_subplot(), PREVIEW_FILL * min(figure.get_size_inches() / drawing.inches)
+    drawing.draw(axes, blended(view.planes, view.field, zoom), size)
+    axes.images[0].set_interpolation("antialiased")
 
 
 def _draw(

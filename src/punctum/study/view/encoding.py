@@ -57,8 +57,14 @@ class Compressed:
 
     def into_svg(self, svg: bytes, dpi: float) -> bytes:
         """Return an SVG file with this picture for its stand-in."""
-        start = _last(rb'<image [^>]*?href="data:image/png;base64,', svg).end()
-        return b"".join([svg[:start], b64encode(self.as_png(dpi)), svg[svg.index(b'"', start) :]])
+        stand_in = _last(rb'<image [^>]*? transform="matrix\(([^)]*)\)"([^>]*>)', svg)
+        across, _, _, down, x, y = map(float, stand_in[1].split())
+        head = (
+            f'<image x="{x}" y="{y}" width="{across}" height="{down}" preserveAspectRatio="none" '
+            'xlink:href="data:image/png;base64,'
+        )
+        image = [head.encode(), b64encode(self.as_png(dpi)), b'"', stand_in[2]]
+        return b"".join([svg[: stand_in.start()], *image, svg[stand_in.end() :]])
 
     def into_pdf(self, pdf: bytes) -> bytes:
         """Return a PDF file with this picture for its stand-in, by PDF's incremental update."""

@@ -55,7 +55,7 @@ def write_view(view: View, *paths: Path, progress: Progress = no_progress) -> Pi
 def _figure(drawing: ViewDrawing, picture: Picture | None) -> Figure:
     """Without a picture the figure is clear, to be drawn over one."""
     figure = Figure(drawing.inches, drawing.page.dpi, frameon=picture is not None)
-    drawing.draw(figure, picture)
+    drawing.draw(figure.add_axes((0, 0, 1, 1)), picture)
     apply_style(figure)
     return figure
 
@@ -67,6 +67,8 @@ def _grey_if_so(picture: Picture) -> Picture:
 
 def _write_vector(figure: Figure, image: Compressed, dpi: float, path: Path) -> None:
     drawn, kind = BytesIO(), path.suffix[1:].lower()
+    # matplotlib gives PDF an image's rows from the last up, unless they are said to be so already.
+    figure.axes[0].images[0].origin = "lower" if kind == "pdf" else "upper"
     with rc_context(VECTOR_STYLE):
         figure.savefig(drawn, format=kind, **SAVE_OPTIONS[kind])
     with replacing(path) as scratch:
