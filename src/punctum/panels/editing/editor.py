@@ -15,6 +15,7 @@ from punctum.base.errors import InputError
 from punctum.base.progress import Progress
 from punctum.base.settings import Settings
 from punctum.base.text import error_text
+from punctum.panels.kit.form import SettingsForm
 from punctum.panels.kit.layers import is_own
 from punctum.panels.kit.worker import Runner, explain
 from punctum.panels.workspace import Workspace, may_leave, offer_to_save
@@ -241,6 +242,12 @@ class Editor(QObject, Generic[S]):
         opened = self.current
         sizes = {opened.specimen.id: size_nm}
         self._save(opened, lambda: set_pixel_sizes(opened.study, sizes, opened.history))
+
+    def take_form(self, form: SettingsForm[Any]) -> None:
+        """Adopt a form's settings if they are new, and clear what was said of the old ones."""
+        if (settings := form.value()) != self.settings:
+            self.said.emit("")
+            self.set_settings(settings)
 
     def set_settings(self, settings: Settings) -> None:
         """Change the settings. In a saved study, all but the sensitivity are the whole study's."""

@@ -8,11 +8,11 @@ from napari.layers import Image, Points
 from napari.utils.colormaps.standardize_color import transform_color
 from napari.utils.events import Event
 from numpy.typing import NDArray
-from qtpy.QtCore import QObject, Qt, QTimer
-from qtpy.QtWidgets import QApplication
+from qtpy.QtCore import QObject, QTimer
 
 from punctum.panels.editing.changes import Changes, find_changes
 from punctum.panels.kit.layers import OwnLayers, align, placement, updating
+from punctum.panels.kit.widgets import is_mouse_down
 from punctum.panels.kit.worker import Debounced
 
 WATCH_MS = 300
@@ -49,7 +49,7 @@ class PointsLayer(QObject):
     @property
     def dragging(self) -> bool:
         """Whether points are being dragged, and must not be disturbed."""
-        return self._changing and QApplication.mouseButtons() != Qt.MouseButton.NoButton
+        return self._changing and is_mouse_down()
 
     def selected_ids(self) -> NDArray[np.int64]:
         """Return the ids of the selected points."""

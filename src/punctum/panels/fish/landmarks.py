@@ -7,14 +7,14 @@ import numpy as np
 from napari.layers import Points
 from napari.utils.events import Event
 from numpy.typing import ArrayLike, NDArray
-from qtpy.QtCore import QObject, Qt
-from qtpy.QtWidgets import QApplication
+from qtpy.QtCore import QObject
 
 from punctum.base.errors import InputError
 from punctum.fish.registration import Registration, larva_at
 from punctum.panels.fish.scenes import LARVA
 from punctum.panels.fish.view import LarvaView
 from punctum.panels.kit.layers import FIGURE, InFigure, align, placement
+from punctum.panels.kit.widgets import is_mouse_down
 from punctum.panels.kit.worker import Debounced
 from punctum.study.fish.analysis import DOUBTFUL
 from punctum.study.fish.channels import BRIGHTFIELD
@@ -150,7 +150,7 @@ class LandmarkLayers(QObject):
 
     @property
     def _dragging(self) -> bool:
-        return self._changing and QApplication.mouseButtons() != Qt.MouseButton.NoButton
+        return self._changing and is_mouse_down()
 
     def _moved(self) -> bool:
         return not np.array_equal(self.layer.data, _places(self._shown))

@@ -51,7 +51,7 @@ class FishPanel(Panel):
         advanced.add(self.form.widget(BRIGHTFIELD, FLUORESCENCE, *further))
 
         self._present_soon = Debounced(self, self.guarded(self._present), SETTLE_MS)
-        self.form.changed.connect(self.guarded(self._on_form_changed))
+        self.form.changed.connect(self.guarded(lambda: self.editor.take_form(self.form)))
         self.results.row_clicked.connect(self._on_row_clicked)
         self.listen(self.editor.changed, self._on_editor_changed)
         self.listen(self.editor.drawn, self._present_soon.request)
@@ -116,11 +116,6 @@ class FishPanel(Panel):
         step.field("Injected into", self.injection, self.button("Detect", tooltip, self.detect))
         self.threshold = step.add(ThresholdControls(self, self.editor))
         step.add(self.form.widget("sensitivity"))
-
-    def _on_form_changed(self) -> None:
-        if (settings := self.form.value()) != self.editor.settings:
-            self.say("")
-            self.editor.set_settings(settings)
 
     def _on_editor_changed(self) -> None:
         if self.editor.opened is not self._shown_for:

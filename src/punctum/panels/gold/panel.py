@@ -55,7 +55,7 @@ class GoldPanel(Panel):
         advanced.add(self.form.widget())
         advanced.add(self.imports.widget("unit", "x_column", "y_column", "frame"))
 
-        self.form.changed.connect(self.guarded(self._on_form_changed))
+        self.form.changed.connect(self.guarded(lambda: self.editor.take_form(self.form)))
         self.listen(self.editor.changed, self._on_editor_changed)
         self.listen(self.editor.analysed, self._on_analysed)
         self._on_editor_changed()
@@ -72,7 +72,7 @@ class GoldPanel(Panel):
     def detect(self) -> None:
         """Find the particles in the image on view, keeping every correction."""
         opened = self.editor.current
-        self._on_form_changed()
+        self.editor.take_form(self.form)
 
         def test_soon(_: object = None) -> None:
             self.editor.take_in_changes()
@@ -176,11 +176,6 @@ class GoldPanel(Panel):
                 self.results.test,
             )
         )
-
-    def _on_form_changed(self) -> None:
-        if (settings := self.form.value()) != self.editor.settings:
-            self.say("")
-            self.editor.set_settings(settings)
 
     def _on_editor_changed(self) -> None:
         if self.editor.settings != self._form_settings:

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from qtpy.QtCore import QSignalBlocker, Qt
 from qtpy.QtWidgets import (
+    QApplication,
     QCheckBox,
     QComboBox,
     QHBoxLayout,
@@ -18,6 +19,11 @@ from qtpy.QtWidgets import (
 
 W = TypeVar("W", bound=QWidget)
 LABEL_WIDTH = 125
+
+
+def is_mouse_down() -> bool:
+    """Say whether a mouse button is held, as it is all through a drag."""
+    return bool(QApplication.mouseButtons() != Qt.MouseButton.NoButton)
 
 
 def sentence(text: str = "") -> QLabel:
