@@ -42,5 +42,7 @@ def colours_of(figure):
         if isinstance(artist, Line2D):
             colours.append(artist.get_color())
         elif isinstance(artist, Patch | Collection):
+            if isinstance(artist, Collection):
+                artist.update_scalarmappable()  # Or a colour map would not yet have been applied.
             colours += [artist.get_facecolor(), artist.get_edgecolor()]
     return {to_hex(each) for colour in colours for each in to_rgba_array(colour) if each[3]}

@@ -1,6 +1,5 @@
 """Write docs/fish-validation.md: the paper's validations, run again and set beside its results."""
 
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +13,9 @@ from punctum.fish.comparison.distances import distance_peaks
 from punctum.fish.comparison.pair import Pair
 from punctum.fish.comparison.settings import SweepSettings
 from punctum.fish.comparison.sweeps import N_PERMUTATIONS, Sweep
-from punctum.study.fish.plots.simulations import draw_sweep
-from punctum.study.fish.plots.tests import draw_distances
-from punctum.study.style import paper_figure
+from punctum.study.fish.plots.simulations import sweep_plot
+from punctum.study.fish.plots.tests import distances_plot
+from punctum.study.style import colour, paper_figure
 
 DOCS = Path(__file__).parents[1]
 N_POINTS, N_UNIFORM, SIGMA = 200, 10, 10
@@ -178,10 +177,9 @@ def distance_tables() -> dict[str, str]:
         name: Pattern.cloud([Hotspot(100, 100), Hotspot(100, x)], N_POINTS).simulate(seed)
         for seed, (name, x) in enumerate({"A": 200, "B": 350}.items())
     }
-    peaks = distance_peaks(
-        Pair.of(Cohort.from_groups(groups), "A", "B", CompareSettings()), (100, 0)
-    )
-    drawing = partial(draw_distances, peaks=peaks, colours=["C0", "C1"])
+    pair = Pair.of(Cohort.from_groups(groups), "A", "B", CompareSettings())
+    peaks = distance_peaks(pair, (100, 0))
+    drawing = distances_plot(pair, peaks, {"A": colour(0), "B": colour(1)})
     paper_figure(drawing, 120, 80).savefig(
         DOCS / "images" / "fish-validation-distances.png", dpi=200
     )
@@ -210,9 +208,7 @@ def main() -> None:
     widths, concentric = (run_sweep("width", x, list(PAPER_WIDTHS)) for x in (150, 100))
     for sweep in (shifts, concentric):
         path = DOCS / "images" / f"fish-validation-{sweep.change}.png"
-        paper_figure(partial(draw_sweep, sweep=sweep, column="value"), 120, 80).savefig(
-            path, dpi=200
-        )
+        paper_figure(sweep_plot(sweep, "value"), 120, 80).savefig(path, dpi=200)
     page = PAGE.format(
         n_points=N_POINTS,
         n_uniform=N_UNIFORM,

@@ -38,7 +38,8 @@ def tables(tmp_path):
 def test_the_papers_hotspots_are_found_on_their_own_mask(tables, tmp_path):
     tifffile.imwrite(tmp_path / "mask.tif", THEIR_MASK.astype(np.uint8) * 255)
     out = tmp_path / "out"
-    result = run(*tables, "--mask", tmp_path / "mask.tif", "--reference", 100, 95, "--out", out)
+    options = ["--mask", tmp_path / "mask.tif", "--reference", 100, 95, "--all-figures"]
+    result = run(*tables, *options, "--out", out)
     assert "fibroblast and TC32 spread differently" in result.stdout
     assert result.exit_code == 0
     hotspots = pd.read_csv(out / "hotspots.csv")
@@ -46,6 +47,7 @@ def test_the_papers_hotspots_are_found_on_their_own_mask(tables, tmp_path):
     assert hotspots[["y_px", "x_px"]].to_numpy() == pytest.approx(expected, abs=4)
     assert json.loads((out / "punctum-run.json").read_text())["reference_x"] == 100
     assert (out / "figures/difference_map.png").stat().st_size > 5000
+    assert (out / "figures/permutation_tests.svg").exists()
     assert "permutations of whole larvae" in (out / "report.html").read_text()
 
 

@@ -38,6 +38,10 @@ def command(
             "default it is the middle of the yolk, or of a study's injection region.",
         ),
     ] = None,
+    all_figures: Annotated[
+        bool,
+        typer.Option("--all-figures", help="Also draw the figure of every test, for each pair."),
+    ] = False,
 ) -> None:
     """Test whether groups of larvae differ in where their foci settle, and find where."""
     from punctum.fish.comparison.analysis import analyse
@@ -47,9 +51,8 @@ def command(
     source = _read(inputs, mask, ends, columns)
     start = aligned([reference[::-1]], ends, source.template)[0] if reference else source.site
     with progress_bar() as progress:
-        output = compare_output(
-            analyse(source.cohort(settings.time_point), settings, start, progress)
-        )
+        analysis = analyse(source.cohort(settings.time_point), settings, start, progress)
+    output = source.credited(compare_output(analysis, diagnostics=all_figures))
     given = {"inputs": inputs, "mask": mask} | ends.to_dict() | columns.to_dict()
     read = (*source.files, mask) if mask else source.files
     finish(replace(output, settings=output.settings | given, inputs=read), out)

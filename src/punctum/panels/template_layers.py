@@ -16,6 +16,7 @@ from punctum.panels.kit.panel import Panel
 from punctum.panels.kit.scene import expect_image
 from punctum.panels.kit.worker import Debounced
 from punctum.spatial.points import as_yx
+from punctum.study.style import colour
 
 PICTURE = "Template"
 # Entries of a layer's metadata: who laid it on the template, and whether another owner hid it.
@@ -145,5 +146,5 @@ def group_colours(names: pd.Series, groups: Sequence[str]) -> NDArray[np.float64
     """Return the RGBA colour of each name's group."""
     if len(names) == 0:
         return "white"  # napari refuses an empty list of colours.
-    palette = to_rgba_array([f"C{number}" for number in range(len(groups))])
+    palette = to_rgba_array([colour(number) for number in range(len(groups))])
     return np.asarray(palette[pd.Index(groups).get_indexer(names)])

@@ -141,8 +141,8 @@ def compare_groups(
         about = {"measure": measure, "scale": "log" if on_log else "linear"} | stratum
         for name, sample in samples.items():
             values += [(measure, name, value, *stratum.values()) for value in sample]
-            interval = _share_interval(sample) if is_share else {}
-            summary.append(about | {"group": name} | _summarise(sample, on_log) | interval)
+            interval = share_interval(sample) if is_share else {}
+            summary.append(about | {"group": name} | summarise(sample, on_log) | interval)
         for a, b in itertools.combinations(present, 2):
             pair = _Pair.of(column, rows[a], rows[b], blocks)
             sizes = {"group_a": a, "group_b": b, "n_a": pair.a.n, "n_b": pair.b.n}
@@ -165,7 +165,8 @@ def holm(p_values: Sequence[float] | Values | pd.Series) -> Values:
     return adjusted
 
 
-def _summarise(sample: Values, on_log: bool) -> dict[str, float]:
+def summarise(sample: Values, on_log: bool) -> dict[str, float]:
+    """Describe a sample. Its ``centre`` is its mean or geometric mean, with a 95% interval."""
     n = len(sample)
     row = {"n": n} | dict.fromkeys(["mean", "sd", "median", "centre", "low", "high"], np.nan)
     if n == 0:
@@ -179,7 +180,7 @@ def _summarise(sample: Values, on_log: bool) -> dict[str, float]:
     return row
 
 
-def _share_interval(sample: Values) -> dict[str, float]:
+def share_interval(sample: Values) -> dict[str, float]:
     """Return Clopper and Pearson's interval."""
     hits, misses = sample.sum(), len(sample) - sample.sum()
     low = betaincinv(hits, misses + 1, LEVEL / 2) if hits else 0.0

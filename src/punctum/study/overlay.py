@@ -6,7 +6,6 @@ from typing import Any
 import cv2
 import numpy as np
 import shapely
-from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 FOOTPRINT_RGB, REGION_RGB = (255, 196, 0), (255, 80, 200)
@@ -66,10 +65,3 @@ def paint_overlay(
 def as_jpeg(picture: NDArray[np.uint8]) -> bytes:
     """Compress an RGB picture for the report."""
     return bytes(cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])[1])
-
-
-def draw_picture(figure: Figure, picture: NDArray[np.uint8]) -> None:
-    """Fill a figure with a picture."""
-    axes = figure.subplots()
-    axes.imshow(picture)
-    axes.set_axis_off()

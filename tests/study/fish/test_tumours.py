@@ -1,5 +1,6 @@
 """Growth, spread, colours and volumes of drawn tumours, from a folder to its tables."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -8,28 +9,36 @@ import numpy as np
 import pandas as pd
 import pytest
 import tifffile
+from printing import assert_fit_to_print
 from scipy import stats
 
 from punctum.fish.comparison.settings import ColumnSettings
 from punctum.fish.foci.edits import Edit
+from punctum.fish.foci.pixels import Pixels
 from punctum.fish.larvae import simulate_larva
 from punctum.fish.settings import FishSettings
 from punctum.spatial import corrections
 from punctum.store.batch import detect_all
 from punctum.store.workers import Workers
 from punctum.study import configure, open_study, refresh, study_for
+from punctum.study.fish.analysis import results_of
 from punctum.study.fish.colours import read_stacks
 from punctum.study.fish.compare.inputs import Source
 from punctum.study.fish.larva import Landmarks
 from punctum.study.fish.outlining import outlines_in
+from punctum.study.fish.output import larva_output
 from punctum.study.fish.pipeline import KIND, pooled
+from punctum.study.fish.plots.larvae import straightened_picture
+from punctum.study.fish.source import source_of
 from punctum.study.kind import Request
 from punctum.study.results import Snapshot
+from punctum.study.style import COLOURS, paper_figure
 
 SHAPE = (160, 560)
 LARVA = simulate_larva(0, [], shape=SHAPE, length=500, mass=0)
 YOLK, TRUNK, TAIL = (122, 112), (88, 240), (108, 380)
 ONE_CORE = Workers(1)
+UNIT = "metastases_per_larva_per_1000_template_px2"
 
 
 def discs(*placed, seed=0):
@@ -65,6 +74,32 @@ def opened(folder):
     return study
 
 
+def assert_growth_is_drawn(plot, logs):
+    marks, axes = plot.data().set_index("mark"), paper_figure(plot).axes[0]
+    for group, own, shade in zip(["control", "drug"], logs, COLOURS, strict=False):
+        line, centre = (line for line in axes.lines if line.get_color() == shade)
+        assert line.get_ydata()[1::3] == pytest.approx(np.exp(own))
+        dots, bar = (marks[marks["group"] == group].loc[mark] for mark in ("dot", "bar"))
+        assert list(dots["fold_change"]) == pytest.approx([1] * 4 + list(np.exp(own)))
+        assert [bar["fold_change"], *centre.get_ydata()] == pytest.approx([np.exp(own.mean())] * 2)
+        interval = np.exp(stats.ttest_1samp(own, 0).confidence_interval())
+        assert [bar["low"], bar["high"]] == pytest.approx(interval)
+
+
+def assert_heatmaps_are_drawn(plot):
+    *maps, bar = paper_figure(plot).axes
+    assert len({axes.images[0].get_clim() for axes in maps}) == 1
+    assert bar.get_xlabel() == "Metastases per larva per 1,000 px² of template"
+    assert np.ptp(maps[-1].lines[1].get_xdata()) == 100 and "100 template pixels" in plot.caption
+    cells = plot.data().query("mark == 'map' and group == 'control, 2dpi'")
+    y, x, density = (cells[name].to_numpy() for name in ["y_template_px", "x_template_px", UNIT])
+    assert density == pytest.approx(
+        maps[1].images[0].get_array().data[y.astype(int), x.astype(int)]
+    )
+    # Each larva has one focus there, which makes a Gaussian of 10 px.
+    assert density.max() == pytest.approx(1000 / (2 * np.pi * 10**2), rel=0.05)
+
+
 def test_growth_and_spread_are_compared_by_larva(tmp_path):
     radii = {"control": [14, 15, 16, 17], "drug": [8, 9, 10, 11]}
     for group, later in radii.items():
@@ -74,7 +109,9 @@ def test_growth_and_spread_are_compared_by_larva(tmp_path):
             save(tmp_path, f"{group}/f{n}_2dpi", gfp=discs((YOLK, radius), *cells, seed=radius))
     study = opened(tmp_path)
     output = results(study, pixel_size=5000.0, threshold="4100")
-    assert output.summary.startswith("8 larvae in 2 groups (16 images), with 8 foci and 8 more")
+    assert output.summary.startswith("Tumour growth (fold) at 2dpi: lower in drug than in control")
+    assert "8 larvae in 2 groups (16 images), with 8 foci and 8 more" in output.summary
+    assert_fit_to_print(output)
     growth, cells = output.tables["growth"], np.repeat([3, 1], 4)
     folds = (np.ravel(list(radii.values())) ** 2 + 9 * cells) / 100
     assert growth["fold_change"].to_numpy() == pytest.approx(folds, rel=0.05)
@@ -86,12 +123,50 @@ def test_growth_and_spread_are_compared_by_larva(tmp_path):
     assert pairs.loc["fold_change", "p_value"] == pytest.approx(
         stats.ttest_ind(*logs, equal_var=False).pvalue
     )
+    assert_growth_is_drawn(output.figures["growth"], logs)
+    assert_heatmaps_are_drawn(output.figures["pooled_foci"])
     assert pairs.loc["has_metastases", ["n_a", "p_value"]].tolist() == pytest.approx([4, 2 / 70])
     assert [g.title for g in pooled(study).groups()][:2] == [
         "control, 4hpi (4 larvae)", "control, 2dpi (4 larvae)",
     ]  # fmt: skip
     assert set(pooled(study).foci["region"]) == {"trunk", "caudal haematopoietic tissue"}
     assert results(study, count_injection_region=True).tables["larvae"]["foci"].sum() == 16
+
+
+def test_one_group_is_answered_with_its_growth_and_the_methods_name_all_hand_work(tmp_path):
+    for name, radius in {"a": 12, "b": 14, "c": 17}.items():
+        save(tmp_path, f"{name}_0h", gfp=discs((YOLK, 10), seed=radius))
+        save(tmp_path, f"{name}_48h", gfp=discs((YOLK, radius), (TRUNK, 3), seed=radius))
+    study = study_for(tmp_path, "fish")
+    refresh(study, tmp_path)
+    output = results(study)
+    assert_fit_to_print(output)
+    logs = np.log(output.tables["growth"]["fold_change"])
+    low, high = np.exp(stats.ttest_1samp(logs, 0).confidence_interval())
+    assert output.summary.startswith(
+        f"The tumour area at 48h was {np.exp(logs.mean()):.3g} times its first value (geometric "
+        f"mean of 3 larvae, 95% interval {low:.3g} to {high:.3g}). 3 of 3 larvae had metastases"
+    )
+    assert not re.search("by hand|by eye|left out", output.methods)
+
+    y, x = LARVA.registration.to_image([TAIL])[0].astype(int)
+    stroke = Edit("paint", (Pixels.of_mask(np.ones((3, 4), bool), (y, x)),))
+    removal = Edit("remove", (outlines_in(study.specimen("a_48h").points)[-1].pixels,))
+    study.edit("a_48h", lambda larva: larva.with_edits("fluorescence", [stroke, stroke, removal]))
+    study.edit("a_0h", lambda larva: larva.with_landmarks(LARVA.registration))
+    study.edit("b_0h", lambda larva: larva.with_landmarks(larva.registration()))
+    study.update("b_48h", sensitivity=0.5, state="reviewed")
+    study.edit("c_0h", lambda larva: larva.excluded())
+    for methods in (results(study, threshold="4100").methods, source_of(study).methods):
+        for words in (
+            "Landmarks were placed or corrected by hand in 1 image of a larva.",
+            "The automatic fit was accepted by eye in 2 images of larvae.",
+            "4,100 counts, set by hand",
+            "The sensitivity was set by hand in 1 image",
+            "corrected by hand in 1 image of a larva: 1 object removed, 12 pixels painted.",
+            "0h, 1 of 3 (1 excluded by hand)",
+        ):
+            assert words in methods
 
 
 def test_the_threshold_is_shared_and_can_come_from_controls(tmp_path):
@@ -124,6 +199,11 @@ def test_each_colour_has_its_own_objects_and_edits(tmp_path, stored):
     }  # fmt: skip
     both = results(study, fluorescence="green, red", threshold="green=4100, red=4100")
     assert both.tables["larvae"]["colour_ratio"][1] == pytest.approx(67 / 205, rel=0.08)
+    if stored == "files":
+        assert_fit_to_print(both)
+        colours = results_of(study.specimens[0], FishSettings())
+        picture = straightened_picture(LARVA.brightfield, LARVA.registration, colours[0].points)
+        assert_fit_to_print(larva_output(colours, picture))
 
     results(study, fluorescence="green", threshold=None)
     (larva,) = study.specimens
@@ -164,7 +244,9 @@ def test_the_first_detectors_corrections_become_edits(tmp_path):
     study.edit_points(
         name, lambda t: corrections.remove(t, t.query("kind == 'focus'").nlargest(1, "area")["id"])
     )
-    before = results(study).tables["foci"].set_index("image").loc[name]
+    output = results(study)
+    assert "corrected by hand" in output.methods and " removed" in output.methods
+    before = output.tables["foci"].set_index("image").loc[name]
     after = results(study, again=True).tables["foci"].set_index("image").loc[name]
     assert study.specimen(name).edits
     places = [table.sort_values("x_px")[["y_px", "x_px"]].to_numpy() for table in (before, after)]

@@ -98,15 +98,12 @@ def group_density(points: Points, template: Template) -> Floats:
     With a ``fish`` column, each larva has the same weight. With no points, it is all zeros.
     """
     yx = as_yx(points)
+    if len(yx) == 0:
+        return np.zeros(template.shape)
     weights = np.ones(len(yx))
     if isinstance(points, pd.DataFrame) and "fish" in points:
         labels = [name for name in ("experiment", "time_point", "fish") if name in points]
         weights /= points.groupby(labels, dropna=False)["y"].transform("size").to_numpy()
-    return weighted_density(yx, weights, template) if len(yx) else np.zeros(template.shape)
-
-
-def weighted_density(yx: Floats, weights: Floats, template: Template) -> Floats:
-    """Return the density of weighted points as an image of the template's shape, summing to 1."""
     grid = Grid.over(template)
     kernels = grid.kernels(yx, np.full(2, SMOOTHING * template.length))
     image = np.nan_to_num(grid.image(kernels.weighted(weights)))

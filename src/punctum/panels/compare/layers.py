@@ -61,7 +61,7 @@ def _show_difference(layers: TemplateLayers, result: PairAnalysis) -> None:
 
 def _show_outlines(layers: TemplateLayers, result: PairAnalysis) -> None:
     outlines, first = list(result.map.outlines), {"opacity": 1, "ndim": 2}
-    style = {"shape_type": "path", "edge_width": 1.2, "edge_color": "limegreen"}
+    style = {"shape_type": "path", "edge_width": 1.2, "edge_color": "yellow"}
     layers.show_on_template("Areas that differ", "shapes", outlines, first, **style)
 
 

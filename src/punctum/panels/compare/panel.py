@@ -1,7 +1,5 @@
 """Do two cell lines spread differently, and where?"""
 
-from dataclasses import replace
-
 import napari
 import numpy as np
 from napari.layers import Points
@@ -21,6 +19,7 @@ from punctum.panels.template_layers import TemplateLayers
 from punctum.panels.workspace import workspace_of
 from punctum.study.fish.compare.inputs import Source
 from punctum.study.fish.compare.output import compare_output
+from punctum.study.fish.compare.simulator import SIMULATION
 from punctum.study.output import Output
 
 Place = tuple[float, float]
@@ -72,7 +71,7 @@ class ComparePanel(Panel):
 
     def try_sample(self) -> None:
         """Compare two simulated cell lines."""
-        self.compare_simulation(Source(*sample_groups(), default_template()))
+        self.compare_simulation(Source(*sample_groups(), default_template(), methods=SIMULATION))
 
     def compare_simulation(self, source: Source) -> None:
         """Compare groups from the simulator."""
@@ -91,8 +90,10 @@ class ComparePanel(Panel):
             cohort = source.cohort(settings.time_point)
             reference = _place_on(source.template, placed) or source.site
             analysis = analyse(cohort, settings, reference, part_of(progress, 0.1, 1))
-            outputs = (compare_output(analysis, n) for n in range(len(analysis.pairs)))
-            return analysis, [replace(output, inputs=source.files) for output in outputs]
+            outputs = (
+                compare_output(analysis, n, diagnostics=True) for n in range(len(analysis.pairs))
+            )
+            return analysis, [source.credited(output) for output in outputs]
 
         for layer in self.inputs.ticks.ticked:
             self.relay(layer.events.data, self._check_soon.request)
@@ -124,7 +125,7 @@ class ComparePanel(Panel):
         self.reveal(self.results)
         a, b = self.analysis.pairs[shown].pair.names
         self.legend.setText(
-            f"On the template, blue is denser in {a} and red in {b}. Green outlines the areas "
+            f"On the template, blue is denser in {a} and red in {b}. Yellow outlines the areas "
             "that differ, and rings are hotspots."
         )
         steps = analysis_steps(self.layers, self.analysis, shown, self.inputs.frame)

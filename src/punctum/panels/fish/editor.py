@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 from napari.layers import Image
-from numpy.typing import NDArray
 from qtpy.QtCore import Signal
 
 from punctum.base.settings import Settings
@@ -24,7 +23,7 @@ from punctum.store.workers import Workers
 from punctum.study.fish.finding import body_image
 from punctum.study.fish.larva import Larva
 from punctum.study.fish.outlining import outline_all
-from punctum.study.fish.plots.larvae import STRAIGHTENED_WIDTH, straightened_picture
+from punctum.study.fish.plots.larvae import STRAIGHTENED_WIDTH, Straightened, straightened_picture
 
 TOOL_KEYS: dict[Tool, str] = {
     "add": "A", "remove": "D", "paint": "P", "erase": "E", "split": "S", "join": "J", "kind": "C",
@@ -39,7 +38,7 @@ class FishEditor(LarvaView):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.straightened: NDArray[np.uint8] | None = None
+        self.straightened: Straightened | None = None
         self.objects_layer = ObjectLayers(self)
         self.landmarks = LandmarkLayers(self)
         self.dish = DishLayers(self)
@@ -176,7 +175,7 @@ class FishEditor(LarvaView):
         self.straightened = None
         self._painter.cancel()
 
-    def _on_painted(self, picture: NDArray[np.uint8]) -> None:
+    def _on_painted(self, picture: Straightened) -> None:
         self.straightened = picture
         if self.scenes.current == LARVA:
             self._show_straightened()
@@ -187,7 +186,8 @@ class FishEditor(LarvaView):
         opened, layer = self.current, self.layers.get("straightened")
         if layer is None and self.larva.registration is None:
             return
-        picture, name = self.straightened, opened.specimen.id
+        picture = self.straightened.painted if self.straightened else None
+        name = opened.specimen.id
         if picture is None:
             if layer is not None and layer.metadata["larva"] == name:
                 picture = layer.data

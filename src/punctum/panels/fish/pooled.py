@@ -22,7 +22,7 @@ from punctum.store.study import Study
 from punctum.study.fish.larva import Larva
 from punctum.study.fish.output import MOST_MAPS
 from punctum.study.fish.pipeline import pooled
-from punctum.study.fish.plots.larvae import DENSITY_LABEL, densest, grid_of
+from punctum.study.fish.plots.maps import DENSITY_LABEL, densest, grid_of
 from punctum.study.fish.tables import Group
 
 FEATURES = ["image", "fish", "group", "time_point", "experiment", "id", "region", "source"]

@@ -83,7 +83,9 @@ class SimulatorPanel(Panel):
 
         def work(_: Progress) -> Source:
             template = body()
-            return Source(*simulate_groups(patterns, seed, template), template)
+            return Source(
+                *simulate_groups(patterns, seed, template), template, methods=jobs.SIMULATION
+            )
 
         def show(source: Source) -> None:
             self.results.show_output(jobs.groups_output(source, record))

@@ -17,21 +17,21 @@ OF_SPREAD: tuple[Measure[LarvaResult], ...] = (
     Measure(
         "foci",
         "Metastases",
-        "The number of metastases. `foci in …` has it by region",
+        "The number of metastases",
         lambda r: len(r.foci),
         compared="linear",
     ),
     Measure(
         "has_metastases",
         "Share with metastases",
-        "1 if there are any, and otherwise 0",
+        "1 if there are any metastases, and otherwise 0",
         lambda r: int(len(r.foci) > 0),
         compared="share",
     ),
     Measure(
         "burden_area",
         "Burden",
-        "Their summed area",
+        "The summed area of the metastases",
         lambda r: r.foci["area"].sum(),
         power=2,
         compared="log",
@@ -40,7 +40,7 @@ OF_SPREAD: tuple[Measure[LarvaResult], ...] = (
     Measure(
         "burden_intensity",
         "Burden's intensity",
-        "Their summed intensity",
+        "The summed intensity of the metastases",
         lambda r: r.foci["intensity"].sum(),
     ),
     Measure(
@@ -59,7 +59,7 @@ OF_SPREAD: tuple[Measure[LarvaResult], ...] = (
     Measure(
         "hull_area",
         "Hull",
-        "The convex hull of their centres",
+        "The convex hull of the metastases' centres",
         lambda r: r.spread.hull_area,
         power=2,
         in_micrometres=True,
@@ -67,7 +67,7 @@ OF_SPREAD: tuple[Measure[LarvaResult], ...] = (
     Measure(
         "widest_pair",
         "Widest pair",
-        "The greatest distance between two",
+        "The greatest distance between two metastases",
         lambda r: r.spread.widest_pair,
         power=1,
         in_micrometres=True,
@@ -95,7 +95,7 @@ OF_TUMOUR: tuple[Measure[LarvaResult], ...] = (
     Measure(
         "specks_beside",
         "Specks beside the larva",
-        "The objects that lie close to it, off its body and fins, and count for nothing",
+        "The objects that lie close to the larva, off its body and fins, and count for nothing",
         lambda r: (r.specimen.beside or {}).get(r.role, np.nan),
     ),
     Measure(
@@ -107,12 +107,15 @@ OF_TUMOUR: tuple[Measure[LarvaResult], ...] = (
         in_micrometres=True,
     ),
     Measure(
-        "mass_intensity", "Mass's intensity", "Its intensity", lambda r: r.mass["intensity"].sum()
+        "mass_intensity",
+        "Mass's intensity",
+        "The mass's summed intensity",
+        lambda r: r.mass["intensity"].sum(),
     ),
     Measure(
         "mass_volume_um3",
         "Mass's volume",
-        "Its volume, in a z-stack with known sizes",
+        "The mass's volume, in a z-stack with known sizes",
         lambda r: r.mass["voxels"].sum() * r.voxel_um3,
     ),
     Measure(
@@ -125,18 +128,21 @@ OF_TUMOUR: tuple[Measure[LarvaResult], ...] = (
         in_micrometres=True,
     ),
     Measure(
-        "tumour_intensity", "Tumour's intensity", "Their intensity", lambda r: r.total("intensity")
+        "tumour_intensity",
+        "Tumour's intensity",
+        "The summed intensity of the mass and all foci",
+        lambda r: r.total("intensity"),
     ),
     Measure(
         "tumour_volume_um3",
         "Tumour's volume",
-        "Their volume",
+        "The volume of the mass and all foci",
         lambda r: r.total("voxels") * r.voxel_um3,
     ),
     Measure(
         "saturated_percent",
         "Saturated",
-        "The share of their pixels at the camera's limit",
+        "The share of the tumour's pixels at the camera's limit",
         lambda r: 100 * r.total("saturated") / max(r.total("area"), 1),
     ),
 )
@@ -146,7 +152,7 @@ OF_LARVA: tuple[Measure[LarvaResult], ...] = (
     Measure(
         "threshold",
         "Threshold",
-        "In the image's own counts",
+        "The threshold, in the image's own counts",
         lambda r: r.imaging.threshold.level if r.imaging else np.nan,
     ),
     Measure(
@@ -188,12 +194,15 @@ OF_LARVA: tuple[Measure[LarvaResult], ...] = (
         in_micrometres=True,
     ),
     Measure(
-        "pixel_size_nm", "Pixel size", "Empty if it is unknown", lambda r: r.specimen.pixel_size_nm
+        "pixel_size_nm",
+        "Pixel size",
+        "The side of a pixel, if it is known",
+        lambda r: r.specimen.pixel_size_nm,
     ),
     Measure(
         "sensitivity",
         "Sensitivity",
-        "The study's, or the one set for this larva",
+        "The study's sensitivity, or the one set for this larva",
         lambda r: r.specimen.sensitivity_or(r.settings.sensitivity),
     ),
     Measure("included", "Included", "Whether it is pooled", lambda r: not r.left_out),

@@ -37,9 +37,9 @@ def selection_of(study: Study[Larva]) -> Selection[Larva]:
 
 def pooled(study: Study[Larva]) -> "Pooled":
     """Return the foci on the template, of the larvae that count and are not doubtful."""
-    from punctum.study.fish.report import pool
+    from punctum.study.fish.report import tables_to_pool
 
-    return pool(selection_of(study))
+    return tables_to_pool(selection_of(study)).pooled
 
 
 def _read(larva: Larva, settings: StudySettings) -> Images:

@@ -19,17 +19,20 @@ from punctum.study.fish.channels import BRIGHTFIELD
 from punctum.study.fish.colours import OTHER_HUES
 from punctum.study.fish.detection import kept_backdrop
 from punctum.study.fish.exclusions import exclusions_output
+from punctum.study.fish.groups import groups_output
 from punctum.study.fish.larva import BodyChannel, Larva
 from punctum.study.fish.outlining import outlined_all
-from punctum.study.fish.output import pooled_output
+from punctum.study.fish.output import pooled_output, study_sentence
 from punctum.study.fish.plots.larvae import facing_left, registration_picture
-from punctum.study.fish.tables import Pooled, Tables
+from punctum.study.fish.tables import Tables
 from punctum.study.fish.template import injection_region, template_links
 from punctum.study.fish.thresholds import imagings_of
+from punctum.study.groups import FIGURE
 from punctum.study.kind import Request
 from punctum.study.output import Output, Picture
 from punctum.study.overlay import as_jpeg
 
+FIRST_FIGURES = (FIGURE, "growth", "spread")
 LEFT_OUT = {
     analysis.NO_LANDMARKS: "Left out until someone clicks the landmarks, as no body was found",
     analysis.NO_FLUORESCENCE: "Left out, having no fluorescence image",
@@ -45,23 +48,27 @@ def fish_output(selection: Selection[Larva], request: Request) -> Output:
     pictures = _pictures(tables, replace(request, progress=part_of(request.progress, 0.2, 0.6)))
     if exclusions := exclusions_output(selection, tables.results):
         output = output.joined(exclusions)
+    if groups := groups_output(tables):
+        output = output.joined(groups)
     notes = (*_left_out(tables.results), *_remarks(tables), *_markers(tables), *output.notes)
     problems = (*_repeats(tables), *_mixed_markers(tables), *output.problems)
     output = replace(output, pictures=tuple(pictures), notes=notes, problems=problems)
-    if not request.statistics:
-        return output
-    return _compared(output, tables, part_of(request.progress, 0.6, 1))
+    if request.statistics:
+        output = _compared(output, tables, part_of(request.progress, 0.6, 1))
+    figures = {name: output.figures[name] for name in FIRST_FIGURES if name in output.figures}
+    output = replace(output, figures=figures | output.figures)
+    return output.joined(Output("", study_sentence(tables)))
 
 
-def pool(selection: Selection[Larva]) -> Pooled:
-    """Return the foci on the template, without larvae that are doubtful or have no count."""
+def tables_to_pool(selection: Selection[Larva]) -> Tables:
+    """Tabulate the larvae, or say why their foci cannot be pooled."""
     tables = _tables(selection, no_progress, ALL_CORES)
     if repeats := [*_repeats(tables), *_mixed_markers(tables)]:
         raise InputError(" ".join(repeats))
     if tables.pooled.larvae.empty:
         reasons = [*(p.message for p in selection.problems[:1]), *_left_out(tables.results)]
         raise TooFewError(" ".join(["No larva can be pooled yet.", *reasons]))
-    return tables.pooled
+    return tables
 
 
 def _tables(selection: Selection[Larva], progress: Progress, workers: Workers) -> Tables:
@@ -90,7 +97,8 @@ def _compared(output: Output, tables: Tables, progress: Progress) -> Output:
     except InputError as error:
         problem = f"Where the foci lie was not compared. {error}"
         return replace(output, problems=(*output.problems, problem))
-    return output.joined(compare_output(compared))
+    where = compare_output(compared).with_folded_figures()
+    return output.joined(replace(where, summary=f"As to where the foci lie: {where.summary}"))
 
 
 def _repeats(tables: Tables) -> list[str]:

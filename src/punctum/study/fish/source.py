@@ -8,9 +8,11 @@ from punctum.store.findings import listed, problem_lines
 from punctum.store.study import Study
 from punctum.study.fish.analysis import injection_site
 from punctum.study.fish.compare.inputs import Source
+from punctum.study.fish.exclusions import exclusions_output
 from punctum.study.fish.larva import Larva
+from punctum.study.fish.methods import finding_methods
 from punctum.study.fish.pipeline import selection_of
-from punctum.study.fish.report import pool
+from punctum.study.fish.report import tables_to_pool
 
 
 def source_of(study: Study[Larva]) -> Source:
@@ -19,12 +21,15 @@ def source_of(study: Study[Larva]) -> Source:
     detected = {larva.name for larva in study.specimens if larva.state != "new"}
     if stale := [problem for problem in selection.problems if problem.name in detected]:
         raise InputError("\n".join(problem_lines(stale)))
-    larvae, notes = pool(selection).to_compare()
+    tables = tables_to_pool(selection)
+    larvae, notes = tables.pooled.to_compare()
     included = set(larvae.larvae["image"])
     missing = listed(larva.name for larva in study.specimens if larva.name not in included)
     note = f"Left out as excluded, doubtful or not yet searched for foci: {missing}."
     y, x = injection_site(FishSettings.from_dict(selection.settings))
     site = (float(y), float(x)) if np.isfinite(y) else None
-    return Source(
-        larvae.foci, larvae.larvae, larvae.template, site, (note, *notes) if missing else notes
-    )
+    methods = finding_methods(tables)
+    if exclusions := exclusions_output(selection, tables.results):
+        methods += f"\n\n{exclusions.methods}"
+    notes = (note, *notes) if missing else notes
+    return Source(larvae.foci, larvae.larvae, larvae.template, site, notes, methods=methods)

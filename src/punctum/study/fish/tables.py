@@ -44,11 +44,17 @@ class Group:
     foci: pd.DataFrame
     larvae: pd.DataFrame
     template: Template
+    colour: str = ""
 
     @property
     def name(self) -> str:
         """What tells it from the study's others."""
-        return ", ".join(filter(None, [self.group, self.time_point])) or "All larvae"
+        return ", ".join(filter(None, [self.group, self.occasion])) or "All larvae"
+
+    @property
+    def occasion(self) -> str:
+        """Its colour and time point, as far as the study has several."""
+        return ", ".join(filter(None, [self.colour, self.time_point]))
 
     @property
     def title(self) -> str:
@@ -98,12 +104,11 @@ class Pooled:
         for colour in self.colours or [""]:
             own = self.in_colour(colour) if colour else self
             for group, larvae in own.larvae.groupby("group", sort=False):
-                name = ", ".join(filter(None, [group, colour]))
                 for time in times:
                     if len(then := larvae[larvae["time_point"] == time]):
                         foci = own.foci[own.foci["image"].isin(then["image"])]
                         shown = time if len(times) > 1 else ""
-                        groups.append(Group(name, shown, foci, then, self.template))
+                        groups.append(Group(group, shown, foci, then, self.template, colour))
         return groups
 
 
@@ -119,6 +124,14 @@ class Tables:
         """The colours' names, if any larva has several."""
         rows = self._rows[self._rows["colour"] != ""]
         return tuple(rows["colour"].unique()) if rows["image"].duplicated().any() else ()
+
+    @cached_property
+    def group_order(self) -> list[str]:
+        """The groups that count, as they first appear in time. That decides their colours."""
+        rows = self._rows[self._rows["included"]]
+        by_time = (rows.loc[rows["time_point"] == t, "group"] for t in in_order(rows["time_point"]))
+        names = dict.fromkeys(name for groups in by_time for name in groups)
+        return sorted(names, key=lambda name: name == "")
 
     @cached_property
     def larvae(self) -> pd.DataFrame:

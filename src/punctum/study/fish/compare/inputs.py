@@ -20,6 +20,7 @@ from punctum.io.images import read_image
 from punctum.io.points import read_points
 from punctum.spatial.points import Points, as_yx
 from punctum.store.sheet import folded
+from punctum.study.output import Output
 
 _ID = r"(id|no|nr|num|number|name)?"
 # Headings are matched in lower case with only their letters, and the first pattern to match wins.
@@ -32,6 +33,7 @@ HEADINGS = {
 MAYBE_LARVA = "(sample|specimen|subject|individual|well|replicate|file|label|)" + _ID
 NO_LARVA = "region|organ|site|source|kind|type|class|colou?r|channel|hotspot|included|shapetype"
 NO_COLUMN = "none"
+ALIGNED = "Points were brought from their own template by its snout and tail, given by hand."
 TEMPLATE_COLUMNS = [["template_y", "template_x"], ["template_y_px", "template_x_px"]]
 
 
@@ -39,7 +41,8 @@ TEMPLATE_COLUMNS = [["template_y", "template_x"], ["template_y_px", "template_x_
 class Source:
     """Foci with their labels, the larvae if those with no foci are known too, and the template.
 
-    ``site`` is the ``(y, x)`` of the injection, if it is known.
+    ``site`` is the ``(y, x)`` of the injection, if it is known. ``methods`` says how the foci
+    came to be there.
     """
 
     foci: pd.DataFrame
@@ -48,6 +51,7 @@ class Source:
     site: tuple[float, float] | None = None
     notes: tuple[str, ...] = ()
     files: tuple[Path, ...] = ()
+    methods: str = ""
 
     @classmethod
     def from_tables(
@@ -87,7 +91,13 @@ class Source:
         if mask is not None:
             return replace(self, template=Template.from_mask(mask))
         y, x = aligned(self.foci, ends, self.template).T
-        return replace(self, foci=self.foci.assign(y=y, x=x))
+        methods = self.methods if ends.snout_x is None else f"{self.methods} {ALIGNED}".strip()
+        return replace(self, foci=self.foci.assign(y=y, x=x), methods=methods)
+
+    def credited(self, output: Output) -> Output:
+        """Tell a comparison of these foci which files and which methods they came from."""
+        methods = f"{self.methods}\n\n{output.methods}".strip()
+        return replace(output, inputs=self.files, methods=methods)
 
     def cohort(self, time_point: str | None = None) -> Cohort:
         """Take the larvae of one time point."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 import pandas as pd
 
@@ -12,11 +11,10 @@ from punctum.fish.comparison.cohort import LABELS
 from punctum.fish.comparison.regions import region_counts
 from punctum.fish.placement import FIN_DEPTH, MANY, REMEDY, off_body
 from punctum.spatial.points import as_yx
-from punctum.study.fish.compare.text import methods, notes, verdict
-from punctum.study.fish.plots import maps
-from punctum.study.fish.plots import tests as plots
+from punctum.study.fish.compare.columns import COMPARISON
+from punctum.study.fish.compare.figures import figures_of
+from punctum.study.fish.compare.text import answer, counted, methods, notes, verdict
 from punctum.study.output import Output
-from punctum.study.style import Drawing
 
 LENGTHS = dict.fromkeys(["spread", "mu", "sigma"], 1)
 IN_PIXELS = {name: f"{name}_px" for name in ("y", "x", "spread", "distance")}
@@ -32,34 +30,31 @@ PAIR_TABLES: dict[str, Callable[[PairAnalysis], pd.DataFrame | None]] = {
 }
 
 
-def compare_output(analysis: CohortAnalysis, shown: int | None = None) -> Output:
-    """Present an analysis. Tables cover every pair, and figures the ``shown`` one or else all."""
-    cohort, several = analysis.cohort, len(analysis.pairs) > 1
-    figures: dict[str, Drawing] = {}
-    if len(cohort.groups) > 2:
-        for measure in ("emd", "kld", "jaccard"):
-            figures[f"discrimination_matrix_{measure}"] = partial(
-                plots.draw_matrix, analysis=analysis, measure=measure
-            )
-    for number, result in enumerate(analysis.pairs):
-        if shown in (None, number):
-            prefix = f"pair_{number + 1}_" if several and shown is None else ""
-            figures |= {prefix + n: drawing for n, drawing in _figures(analysis, result).items()}
+def compare_output(
+    analysis: CohortAnalysis, shown: int | None = None, *, diagnostics: bool = False
+) -> Output:
+    """Present an analysis. Tables cover every pair, and figures the ``shown`` one or else all.
+
+    With ``diagnostics``, every test has a figure.
+    """
+    cohort = analysis.cohort
     reference_y, reference_x = analysis.pairs[0].peaks.reference
     used = {"time_point": cohort.time_point, "reference_y": reference_y, "reference_x": reference_x}
     off = pd.Series(off_body(as_yx(cohort.foci), cohort.template) > FIN_DEPTH, cohort.foci.index)
-    output = Output(
-        "Compare groups",
-        verdict(analysis),
-        _tables(analysis, off),
-        figures,
-        analysis.settings.to_dict() | used,
-        methods(analysis),
-        notes(analysis),
-        problems=tuple(f"{a} and {b}: {why}" for (a, b), why in analysis.untested.items()),
-    )
     shares = off.groupby(cohort.foci["group"], sort=False).mean()
     misplaced = list(shares.index[shares > MANY])
+    output = Output(
+        "Compare groups",
+        verdict(analysis, with_places=not misplaced),
+        _tables(analysis, off),
+        figures_of(analysis, shown, diagnostics or bool(misplaced)),
+        analysis.settings.to_dict() | used,
+        methods(analysis, with_places=not misplaced),
+        notes(analysis),
+        problems=tuple(f"{a} and {b}: {why}" for (a, b), why in analysis.untested.items()),
+        answer=answer(analysis, with_places=not misplaced),
+        main_tables=COMPARISON,
+    )
     return _without_the_body(output, analysis, misplaced) if misplaced else output
 
 
@@ -83,9 +78,8 @@ def _without_the_body(output: Output, analysis: CohortAnalysis, groups: list[str
     )
     return replace(
         output,
-        summary=verdict(analysis, with_places=False),
         tables=tables,
-        figures={n: draw for n, draw in output.figures.items() if n.endswith(("hotspots", "emd"))},
+        figures={n: plot for n, plot in output.figures.items() if n.endswith(("hotspots", "emd"))},
         notes=tuple(note for note in analysis.notes if REMEDY not in note),
         problems=(problem, *output.problems),
     )
@@ -112,32 +106,9 @@ def _tables(analysis: CohortAnalysis, off_template: pd.Series) -> dict[str, pd.D
             table = table.drop(columns="row").rename(columns=MEANS)
             tables[name] = with_units(table.replace({"quantity": IN_PIXELS}), None, LENGTHS)
     if cohort.by_larva:
-        tables["counts_by_region"]["among"] = _counted(analysis)
+        tables["counts_by_region"]["among"] = counted(analysis)
         larvae = cohort.larvae[_known_labels(cohort.larvae)]
         tables["compared_larvae"] = larvae.join(region_counts(cohort).add_prefix("foci in "))
     regions = cohort.template.region_of(cohort.foci)
     foci = foci_table(cohort.foci).assign(region=regions, off_template=off_template)
     return tables | {"compared_foci": foci}
-
-
-def _counted(analysis: CohortAnalysis) -> str:
-    """Say which larvae a count is a mean of. A table of points cannot list one with no foci."""
-    return "larvae with foci" if analysis.cohort.larvae["foci"].all() else "all larvae"
-
-
-def _figures(analysis: CohortAnalysis, result: PairAnalysis) -> dict[str, Drawing]:
-    names = result.pair.names
-    colours = [f"C{analysis.cohort.groups.index(name)}" for name in names]
-    by_region = partial(plots.draw_regions, names=names, colours=colours)
-    figures: dict[str, Drawing] = {
-        "permutation_tests": partial(plots.draw_nulls, comparison=result.comparison),
-        "difference_map": partial(maps.draw_difference, result=result),
-        "densities": partial(maps.draw_densities, result=result),
-        "hotspots": partial(maps.draw_hotspots, result=result, colours=colours),
-        "distances": partial(plots.draw_distances, peaks=result.peaks, colours=colours),
-        "shares_by_region": partial(by_region, table=result.shares, label="Share of foci"),
-    }
-    if result.counts is not None:
-        label = f"Foci a larva, among {_counted(analysis)}"
-        figures["counts_by_region"] = partial(by_region, table=result.counts, label=label)
-    return figures

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -10,13 +9,14 @@ import pandas as pd
 from punctum.base.text import count_of
 from punctum.base.units import with_units
 from punctum.fish.comparison.power import Power
-from punctum.fish.comparison.sweeps import Sweep
+from punctum.fish.comparison.sweeps import N_PERMUTATIONS, Sweep
 from punctum.fish.patterns import Pattern
 from punctum.stats.groups import LEVEL
+from punctum.study.fish.compare.columns import POWER, SIMULATED_FOCI, SWEEP
 from punctum.study.fish.compare.inputs import Source
 from punctum.study.fish.compare.output import foci_table
-from punctum.study.fish.plots.maps import draw_foci
-from punctum.study.fish.plots.simulations import draw_power, draw_sweep
+from punctum.study.fish.plots.maps import simulated_plot
+from punctum.study.fish.plots.simulations import power_plot, sweep_plot
 from punctum.study.output import Output
 
 TITLE = "Pattern simulator"
@@ -41,9 +41,10 @@ def groups_output(source: Source, record: dict[str, Any]) -> Output:
         TITLE,
         f"Simulated {each or 'no foci'}.",
         {"simulated_foci": foci_table(source.foci)},
-        {"simulated_foci": partial(draw_foci, foci=source.foci, template=source.template)},
+        {"simulated_foci": simulated_plot(source.foci, source.template)},
         record,
-        SIMULATION,
+        f"{SIMULATION}{_seed_text(record)}",
+        main_tables={"simulated_foci": SIMULATED_FOCI},
     )
 
 
@@ -61,12 +62,13 @@ def sweep_output(sweep: Sweep, record: dict[str, Any]) -> Output:
         f"The {change} is found in most replicates {by}.",
         {"sweep": with_units(sweep.table, None, {"step": 1})},
         {
-            "sweep_measures": partial(draw_sweep, sweep=sweep, column="value"),
-            "sweep_p_values": partial(draw_sweep, sweep=sweep, column="p_value"),
+            "sweep_measures": sweep_plot(sweep, "value"),
+            "sweep_p_values": sweep_plot(sweep, "p_value"),
         },
         record,
         f"{SIMULATION} One hotspot was changed step by step, and each replicate was compared with "
-        "a fresh unchanged group by permutation.",
+        f"a fresh unchanged group by {N_PERMUTATIONS} permutations.{_seed_text(record)}",
+        main_tables={"sweep": SWEEP},
     )
 
 
@@ -96,11 +98,17 @@ def power_output(power: Power, record: dict[str, Any]) -> Output:
         TITLE,
         summary,
         {"power": power.table},
-        {"power": partial(draw_power, power=power)},
+        {"power": power_plot(power, record["n_experiments"])},
         record,
-        f"{drawn} Power is the share of simulated experiments whose verdict had p ≤ {LEVEL}.",
+        f"{drawn} Power is the share of {record['n_experiments']:,} simulated experiments at each "
+        f"size whose verdict had p ≤ {LEVEL}.{_seed_text(record)}",
         tuple(notes),
+        main_tables={"power": POWER},
     )
+
+
+def _seed_text(record: Mapping[str, Any]) -> str:
+    return f" The random seed was {record['seed']}."
 
 
 def _first_found(rows: pd.DataFrame) -> float | None:

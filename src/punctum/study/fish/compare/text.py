@@ -1,11 +1,16 @@
 """A comparison of groups in words: its verdict, its notes and its methods paragraph."""
 
-from punctum.base.text import p_text
+from collections.abc import Collection
+
+import pandas as pd
+
+from punctum.base.text import number_text, p_text
 from punctum.fish.comparison.analysis import CohortAnalysis, PairAnalysis
 from punctum.fish.comparison.density import SMOOTHING
 from punctum.fish.comparison.measures import KLD_FLOOR, N_SITES
-from punctum.fish.comparison.pair import N_THINNINGS
+from punctum.fish.comparison.pair import N_THINNINGS, in_shared_experiments
 from punctum.stats.groups import LEVEL
+from punctum.study.fish.averages import interval_text
 
 MOST_PAIRS_NAMED = 3
 
@@ -29,6 +34,45 @@ def verdict(analysis: CohortAnalysis, with_places: bool = True) -> str:
     return f"{len(found)} of {len(verdicts)} pairs spread differently{when}, {how}: {named}."
 
 
+def answer(analysis: CohortAnalysis, with_places: bool = True) -> pd.DataFrame:
+    """Tabulate each pair's verdict and, for a single pair, its counts and regions that differ."""
+    rows = []
+    for result, pair in zip(analysis.pairs, analysis.verdicts.itertuples(), strict=True):
+        distance = number_text(result.comparison.table.loc["emd", "value"])
+        rows.append(
+            {
+                "Measure": "Where the foci lie",
+                "Groups": f"{pair.group_b} against {pair.group_a}",
+                "n": f"{pair.n_b:,} and {pair.n_a:,} {pair.permuted}",
+                "Effect": f"earth mover's distance {distance} template px",
+                "95% interval": "",
+                "Adjusted p": _bare_p(pair.p_adjusted),
+            }
+        )
+    if len(analysis.pairs) > 1 or not with_places:
+        return pd.DataFrame(rows).drop(columns="95% interval")
+    for _, share in _differing_shares(analysis.pairs[0]).iterrows():
+        rows.append(rows[0] | _contrast_cells(f"Share in the {share['region']} (%)", share, 100))
+    if (counts := analysis.pairs[0].counts) is not None:
+        cells = _contrast_cells("Foci per larva", counts.iloc[0], 1)
+        names = analysis.pairs[0].pair.names
+        larvae = counted_larvae(analysis, names)
+        n_a, n_b = (larvae.loc[larvae["group"] == name, "in_view"].sum() for name in names)
+        rows.append(rows[0] | cells | {"n": f"{n_b:,} and {n_a:,} larvae"})
+    return pd.DataFrame(rows)
+
+
+def counted_larvae(analysis: CohortAnalysis, names: Collection[str]) -> pd.DataFrame:
+    """Return the larvae whose numbers of foci two groups are compared on."""
+    larvae = analysis.cohort.larvae
+    return in_shared_experiments(larvae[larvae["group"].isin(names)])
+
+
+def counted(analysis: CohortAnalysis) -> str:
+    """Say which larvae a count is a mean of. A table of points cannot list one with no foci."""
+    return "larvae with foci" if analysis.cohort.larvae["foci"].all() else "all larvae"
+
+
 def notes(analysis: CohortAnalysis) -> tuple[str, ...]:
     """Return what a reader needs beside the verdict."""
     found = list(analysis.notes)
@@ -48,8 +92,8 @@ def notes(analysis: CohortAnalysis) -> tuple[str, ...]:
     return tuple(found)
 
 
-def methods(analysis: CohortAnalysis) -> str:
-    """Describe the analysis for a paper's methods section."""
+def methods(analysis: CohortAnalysis, with_places: bool = True) -> str:
+    """Describe the analysis for a paper. Without places, the foci did not fit the template."""
     settings, cohort = analysis.settings, analysis.cohort
     unit = "whole larvae" if cohort.by_larva else "single foci"
     weighted = settings.weighting if cohort.by_larva else "focus"
@@ -62,7 +106,8 @@ def methods(analysis: CohortAnalysis) -> str:
         f"Groups were compared by Kullback-Leibler divergence in both directions (with "
         f"{KLD_FLOOR:.0%} of a uniform density mixed in), the weighted Jaccard index and the exact "
         f"earth mover's distance, and tested by {settings.n_permutations:,} permutations of {unit}"
-        f"{within} (the earth mover's distance on up to {N_SITES} k-means centres).",
+        f"{within}, with seed {settings.seed} (the earth mover's distance on up to {N_SITES} "
+        "k-means centres).",
     ]
     if analysis.verdicts["counts_matched"].any():
         parts.append(
@@ -73,14 +118,45 @@ def methods(analysis: CohortAnalysis) -> str:
         "The verdict is the Westfall-Young adjusted least p-value of mean divergence, earth "
         "mover's distance and Jaccard"
         + (", further adjusted across pairs by Holm's method." if len(analysis.pairs) > 1 else "."),
-        "Areas that differ are those where Welch's t passed the 95th percentile of its permuted "
-        "maximum over the map.",
-        f"Hotspots (mean shift, Gaussian kernel of {settings.hotspot_bandwidth:g} body lengths) "
-        "and peaks of distance (between valleys of a mixture) were found in both groups' foci "
-        "together. These and the anatomical regions were compared by permuting Welch's t, adjusted "
-        "within each table and pair by Westfall and Young's method. Intervals are at 95%.",
     ]
-    return " ".join(parts)
+    hotspots = (
+        f"Hotspots (mean shift, Gaussian kernel of {settings.hotspot_bandwidth:g} body lengths)"
+    )
+    y, x = analysis.pairs[0].peaks.reference
+    found = (
+        "Areas that differ are those where Welch's t passed the 95th percentile of its permuted "
+        f"maximum over the map. {hotspots} and peaks of distance from x = {x:.0f}, y = {y:.0f} "
+        "(between valleys of a mixture) were found in both groups' foci together. These and the "
+        "anatomical regions were"
+        if with_places
+        else f"{hotspots} were found in both groups' foci together, and"
+    )
+    return (
+        f"{' '.join(parts)}\n\n{found} compared by permuting Welch's t, adjusted within each table "
+        "and pair by Westfall and Young's method. Intervals are at 95%, and are not adjusted."
+    )
+
+
+def _bare_p(p_value: float) -> str:
+    return p_text(p_value).removeprefix("p = ") if pd.notna(p_value) else ""
+
+
+def _differing_shares(result: PairAnalysis) -> pd.DataFrame:
+    """Return the regions whose shares differ, from the largest change, if the groups do."""
+    shares = result.shares
+    found = shares[(shares["p_adjusted"] <= LEVEL) & (result.comparison.p_value <= LEVEL)]
+    return found.sort_values("difference", key=abs, ascending=False)
+
+
+def _contrast_cells(measure: str, row: pd.Series, factor: float) -> dict[str, str]:
+    a, b, difference, low, high = factor * row[["a", "b", "difference", "low", "high"]]
+    return {
+        "Measure": measure,
+        "Effect": f"difference {number_text(difference)} "
+        f"({number_text(b)} against {number_text(a)})",
+        "95% interval": interval_text(low, high),
+        "Adjusted p": _bare_p(row["p_adjusted"]),
+    }
 
 
 def _pair_verdict(result: PairAnalysis, when: str, with_places: bool) -> str:
@@ -101,4 +177,11 @@ def _pair_verdict(result: PairAnalysis, when: str, with_places: bool) -> str:
         for area in result.map.areas.drop_duplicates("higher_in").itertuples()
     ]
     where = f": {', and '.join(places)}" if places else ", though no one area stands out"
-    return f"{a} and {b} spread differently{when} {how}{where if with_places else ''}."
+    if not with_places:
+        return f"{a} and {b} spread differently{when} {how}."
+    largest = [
+        f" The {share.region} holds {share.b:.0%} of the foci in {b} and {share.a:.0%} in {a} "
+        f"(95% interval of the difference {100 * share.low:.0f} to {100 * share.high:.0f} points)."
+        for share in _differing_shares(result).head(1).itertuples()
+    ]
+    return f"{a} and {b} spread differently{when} {how}{where}.{''.join(largest)}"

@@ -1,25 +1,21 @@
-"""Larvae beside the template, and their foci pooled on it."""
+"""Larvae beside the template."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 import pandas as pd
 import shapely
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from punctum.fish.foci.pixels import Pixels
-from punctum.fish.growth import in_order
 from punctum.fish.registration import Registration
 from punctum.fish.sites import at_its_age
 from punctum.fish.template import Template, default_template
-from punctum.study.fish.plots.maps import draw_body
-from punctum.study.fish.tables import Group
+from punctum.study.output import Plot
 from punctum.study.overlay import backdrop, paint_overlay
-from punctum.study.style import ink, plain
+from punctum.study.view.description import Dots, Field, Outlines, Overlay, Plane, View, grid
+from punctum.study.view.plot import view_plot
 
 Picture = NDArray[np.uint8]
 CUT_OUT = (360, 120)
@@ -28,8 +24,13 @@ STRAIGHTENED_WIDTH = 750
 # In body lengths.
 FOCUS_RING = 0.007
 TINTS = {"focus": (0, 229, 255), "mass": (255, 92, 225)}
-MAPS_IN_A_COLUMN = 3
-DENSITY_LABEL = "Foci a larva, per 1,000 px² of template"
+
+
+class Straightened(NamedTuple):
+    """A larva on the template: ``bare``, and ``painted`` with its outline, regions and foci."""
+
+    bare: Picture
+    painted: Picture
 
 
 def ring_radii(points: pd.DataFrame, length: float, zoom: float) -> NDArray[np.float64]:
@@ -78,7 +79,7 @@ def facing_left(picture: Picture, zoom: float, registration: Registration) -> Pi
 
 def straightened_picture(
     image: NDArray[Any], registration: Registration, points: pd.DataFrame
-) -> Picture:
+) -> Straightened:
     """Draw the template's outline and regions, and the foci, over the straightened larva."""
     template = registration.template
     zoom = STRAIGHTENED_WIDTH / template.shape[1]
@@ -92,60 +93,32 @@ def straightened_picture(
     parts, body = [_polygon(corners) for corners in regions.values()], _polygon(shown.outline)
     lined = paint_overlay(picture, 1, np.empty((0, 2)), np.empty(0), parts, None)
     faint = np.asarray(cv2.addWeighted(picture, 0.5, lined, 0.5, 0))
-    return paint_overlay(
-        faint, 1, yx, ring_radii(points, shown.length, shown.length / registration.length), [], body
+    radii = ring_radii(points, shown.length, shown.length / registration.length)
+    return Straightened(picture, paint_overlay(faint, 1, yx, radii, [], body))
+
+
+def straightened_plot(bare: Picture, registration: Registration, points: pd.DataFrame) -> Plot:
+    """Show a straightened larva under the template's outline and regions, with its objects."""
+    template = registration.template
+    regions = [np.vstack([corners, corners[:1]]) for corners in template.regions.values()]
+    overlays: list[Overlay] = [
+        Outlines("Regions", "#f0e442", regions),
+        Outlines("Template", "#e69f00", [np.vstack([template.outline, template.outline[:1]])]),
+    ]
+    for kind, name in (("mass", "Injected mass"), ("focus", "Foci")):
+        own, tint = points[points["kind"] == kind], "#" + bytes(TINTS[kind]).hex()
+        radii = ring_radii(own, template.length, template.length / registration.length)
+        yx = own[["template_y", "template_x"]].to_numpy(float)
+        overlays.append(Dots(name, tint, yx, 2 * radii, table=own[["id", "region", "metastasis"]]))
+    step = template.shape[1] / bare.shape[1]
+    plane = Plane("Larva", bare[..., 0], (0, 255), grid(step, (step - 1) / 2))
+    return view_plot(
+        View(Field(0, 0, *template.shape), [plane], overlays, may_shrink=True),
+        "The larva, straightened onto the template",
+        "The larva's image after mapping, under the template's outline and regions. Rings have the "
+        "area of the objects that they mark, or a least size. The scale bar is in template pixels, "
+        f"of which the body's length is {template.length:.0f}.",
     )
-
-
-def grid_of(groups: Sequence[Group]) -> list[tuple[int, int]]:
-    """Return the row and column of each map: a row for each group, and a column for each time."""
-    rows = list(dict.fromkeys(group.group for group in groups))
-    times = in_order(group.time_point for group in groups)
-    if len(times) > 1 and len(rows) > 1:
-        return [(rows.index(group.group), times.index(group.time_point)) for group in groups]
-    columns = int(np.ceil(np.sqrt(len(groups) / MAPS_IN_A_COLUMN)))
-    return [divmod(place, columns) for place in range(len(groups))]
-
-
-def densest(groups: Sequence[Group]) -> float:
-    """Return the top of the colour scale that all maps share."""
-    return max(float(np.nanmax(group.density, initial=0)) for group in groups) or 1
-
-
-def draw_pooled(figure: Figure, groups: Sequence[Group]) -> None:
-    """Draw each group's metastases over its density, all on one scale. What was unseen is blank."""
-    places, top = grid_of(groups), densest(groups)
-    grid = figure.add_gridspec(*(np.max(places, axis=0) + 1))
-    for group, place in zip(groups, places, strict=True):
-        axes, foci, template = figure.add_subplot(grid[place]), group.foci, group.template
-        axes.plot(foci["x"], foci["y"], ".", color="cyan", markersize=2, mew=0, rasterized=True)
-        draw_body(axes, template, group.title)
-        density = np.where(template.mask, group.density, np.nan)
-        image = axes.imshow(density, "magma", vmin=0, vmax=top)
-    bar = figure.colorbar(image, ax=figure.axes, location="bottom", shrink=0.6, aspect=30)
-    bar.set_label(DENSITY_LABEL, fontsize="small")
-
-
-def draw_region_counts(figure: Figure, counts: Mapping[str, pd.DataFrame]) -> None:
-    """Draw each group's mean number of foci in each region. A table has a row for each larva."""
-    axes, height = figure.add_subplot(), 0.8 / len(counts)
-    for number, (name, table) in enumerate(counts.items()):
-        places = np.arange(table.shape[1]) + (number + 0.5) * height - 0.4
-        errors = table.sem() if len(table) > 1 else None
-        bars = {"ecolor": ink(), "elinewidth": 0.8}
-        axes.barh(places, table.mean(), height, xerr=errors, error_kw=bars, label=plain(name))
-    axes.set_yticks(range(table.shape[1]), map(_short, table.columns), fontsize="small")
-    axes.invert_yaxis()
-    axes.set_xlim(0, max(axes.get_xlim()[1], 1))
-    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    several = sum(map(len, counts.values())) > 1
-    axes.set_xlabel("Foci a larva (mean and standard error)" if several else "Foci")
-    if len(counts) > 1:
-        figure.legend(fontsize="small", loc="outside upper center", ncols=2, frameon=False)
-
-
-def _short(region: str) -> str:
-    return plain(region.replace("caudal haematopoietic tissue", "CHT"))
 
 
 def _polygon(yx: NDArray[np.float64]) -> shapely.Polygon:

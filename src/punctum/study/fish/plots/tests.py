@@ -1,20 +1,25 @@
 """The tests that compare groups of larvae."""
 
-import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from punctum.base.text import p_text
 from punctum.fish.comparison.analysis import CohortAnalysis
 from punctum.fish.comparison.distances import DistancePeaks
-from punctum.fish.comparison.measures import Comparison
+from punctum.fish.comparison.measures import N_SITES, Comparison
+from punctum.fish.comparison.pair import Pair
 from punctum.stats.groups import LEVEL
-from punctum.study.style import ink, plain
+from punctum.study.fish.plots.labels import legend_above, wrapped
+from punctum.study.fish.plots.maps import sizes_text
+from punctum.study.output import COLUMN_MM, PAGE_MM, Plot
+from punctum.study.style import colour, ink
 
 MEASURE_NAMES = {
     "kld_ab": "KL divergence, A to B",
@@ -22,91 +27,140 @@ MEASURE_NAMES = {
     "emd": "Earth mover's (px)",
     "jaccard": "Jaccard",
 }
+MATRICES = {
+    "emd": ("Earth mover's distance", "in template pixels"),
+    "kld": ("Kullback-Leibler divergence", "from the row's group to the column's"),
+    "jaccard": ("Jaccard index", "which is 1 for equal patterns"),
+}
 N_BINS = 40
+GROUPS_IN_A_COLUMN = 4
+GREY, ORANGE = colour(6), colour(4)
 
 
 def small_axes(axes: Axes, title: str) -> None:
     """Set up one of several plots that share a small figure."""
-    axes.set_title(title, fontsize="small")
+    axes.set_title(title, fontsize="small", y=1)
     axes.tick_params(labelsize="small")
     axes.xaxis.set_major_locator(MaxNLocator(3))
 
 
-def draw_nulls(figure: Figure, comparison: Comparison) -> None:
-    """Draw each measure's shuffled values, with a line at the real one."""
-    for axes, (measure, name) in zip(
-        figure.subplots(2, 2).flat, MEASURE_NAMES.items(), strict=True
-    ):
-        row = comparison.table.loc[measure]
-        shuffled = comparison.null[measure].round(9)
-        axes.stairs(*np.histogram(shuffled, N_BINS), fill=True, color="C0")
-        axes.axvline(row["tested"], color="C3")
-        axes.set_yticks([])
-        small_axes(axes, f"{name}\n{row['value']:.3g}, {p_text(row['p_value'])}")
-    key = f"Blue: shuffled {comparison.permuted}. Red: as tested."
-    if (names := comparison.pair.names) != ("A", "B"):
-        key += "\nA: {}. B: {}.".format(*names)
-    figure.supxlabel(plain(key), fontsize="small")
-
-
-def draw_matrix(figure: Figure, analysis: CohortAnalysis, measure: str) -> None:
-    """Draw one measure between every two groups. "kld" runs from a row's group to a column's."""
-    groups = analysis.cohort.groups
-    values, p = np.full((2, len(groups), len(groups)), np.nan)
-    for row in analysis.measures[analysis.measures["measure"].str.startswith(measure)].itertuples():
-        a, b = groups.index(row.group_a), groups.index(row.group_b)
-        for cell in {"kld_ab": [(a, b)], "kld_ba": [(b, a)]}.get(row.measure, [(a, b), (b, a)]):
-            values[cell], p[cell] = row.value, row.p_adjusted
-    axes = figure.add_subplot()
-    axes.imshow(np.where(p <= LEVEL, 1, np.nan), cmap="autumn", vmax=3, vmin=0, alpha=0.45,
-                aspect="auto")  # fmt: skip
-    size = min(9, 36 / len(groups))
-    for a, b in np.argwhere(np.isfinite(values)):
-        label = f"{values[a, b]:.3g}\n{p_text(p[a, b])}"
-        axes.text(b, a, label, ha="center", va="center", fontsize=size)
-    names = [plain(textwrap.fill(name, 12)) for name in groups]
-    axes.set_xticks(
-        range(len(groups)), names, fontsize="small", rotation=90 if len(groups) > 4 else 0
+def nulls_plot(comparison: Comparison) -> Plot:
+    """Show each measure's shuffled values, beside the real one."""
+    pair, parts = comparison.pair, []
+    for measure, row in comparison.table.iterrows():
+        counts, edges = np.histogram(comparison.null[measure].round(9), N_BINS)
+        bins = {"from": edges[:-1], "to": edges[1:], "shuffles": counts, "tested": row["tested"]}
+        parts.append(pd.DataFrame({"measure": MEASURE_NAMES[measure], **bins}))
+    bins_table, (a, b) = pd.concat(parts, ignore_index=True), pair.names
+    thinned = ", and all are tested on foci thinned to equal counts" if pair.thinned else ""
+    return Plot(
+        f"Permutation tests of {a} against {b}",
+        f"Grey: each measure in {len(comparison.null):,} shuffles of the {comparison.permuted} "
+        f"between {a} (A) and {b} (B), {sizes_text(pair)}. The line marks the value that was "
+        "tested. Above stand the value for all foci and its unadjusted p-value. The earth mover's "
+        f"distance is tested on up to {N_SITES} sites{thinned}, so the two values can differ.",
+        partial(_draw_nulls, bins=bins_table, table=comparison.table),
+        lambda: bins_table,
+        folded=True,
+        height_mm=75,
     )
-    axes.set_yticks(range(len(groups)), names, fontsize="small")
-    name = MEASURE_NAMES.get(measure, "KL divergence, row to column")
-    axes.set_title(f"{name}; p allows for all pairs", fontsize="small")
 
 
-def draw_regions(
-    figure: Figure, table: pd.DataFrame, names: Sequence[str], colours: Sequence[str], label: str
-) -> None:
-    """Draw both groups' means by region, with the adjusted p-value of each that differs."""
-    axes, rows = figure.add_subplot(), np.arange(len(table))
-    for column, offset, name, colour in zip("ab", (-0.2, 0.2), names, colours, strict=True):
-        axes.barh(rows + offset, table[column], 0.4, color=colour, label=plain(name))
-    for row, found in enumerate(table.itertuples()):
-        if found.p_adjusted <= LEVEL:
-            text = f" {p_text(found.p_adjusted)}"
-            axes.text(max(found.a, found.b), row, text, va="center", fontsize="small")
-    regions = [plain(textwrap.fill(region, 22)) for region in table["region"]]
-    axes.set_yticks(rows, regions, fontsize="small")
-    axes.invert_yaxis()
-    axes.margins(x=0.3)
-    axes.set_xlabel(label)
-    figure.legend(loc="outside upper center", ncols=2, fontsize="small", frameon=False)
+def matrix_plot(analysis: CohortAnalysis, measure: str) -> Plot:
+    """Show one of the `MATRICES` between every two groups."""
+    rows = analysis.measures[analysis.measures["measure"].str.startswith(measure)]
+    cells = rows[["group_a", "group_b", "value", "p_adjusted"]].rename(
+        columns={"group_a": "row", "group_b": "column"}
+    )
+    mirrored = cells.rename(columns={"row": "column", "column": "row"})
+    cells = pd.concat([cells[rows["measure"] != "kld_ba"], mirrored[rows["measure"] != "kld_ab"]])
+    (name, how), groups = MATRICES[measure], analysis.cohort.groups
+    is_small = len(groups) <= GROUPS_IN_A_COLUMN
+    return Plot(
+        f"{name} between each two groups",
+        f"Each cell gives the measure, {how}, and its p-value from "
+        f"{analysis.settings.n_permutations:,} shuffles of the "
+        f"{analysis.verdicts['permuted'].iloc[0]}, adjusted for all pairs by Holm's method. Cells "
+        f"with p ≤ {LEVEL} are shaded.",
+        partial(_draw_matrix, cells=cells, groups=groups),
+        lambda: cells.rename(columns={"value": "emd_template_px" if measure == "emd" else measure}),
+        folded=measure != "emd",
+        width_mm=COLUMN_MM if is_small else PAGE_MM,
+        height_mm=70 if is_small else min(30 + 12 * len(groups), PAGE_MM),
+    )
 
 
-def draw_distances(figure: Figure, peaks: DistancePeaks, colours: Sequence[str]) -> None:
-    """Draw each group's distances with its own Gaussians, and each shared peak's p-value."""
-    axes = figure.add_subplot()
+def distances_plot(pair: Pair, peaks: DistancePeaks, colours: Mapping[str, str]) -> Plot:
+    """Show each group's distances with its own Gaussians, and each shared peak's p-value."""
     edges = np.linspace(0, max(1.0, *(d.max() for d in peaks.distances.values())) * 1.05, N_BINS)
-    at = np.linspace(0, edges[-1], 300)
-    for (name, fit), colour in zip(peaks.fits.items(), colours, strict=True):
-        heights, _ = np.histogram(peaks.distances[name], edges, density=True)
-        axes.stairs(heights, edges, fill=True, color=colour, alpha=0.35)
-        fitted = ", ".join(f"{m:.0f} ± {s:.0f}" for m, s in zip(fit.means, fit.sigmas, strict=True))
-        axes.plot(at, fit.density(at), color=colour, label=plain(f"{name}: {fitted}"))
+    heights = {n: np.histogram(d, edges, density=True)[0] for n, d in peaks.distances.items()}
+
+    def data() -> pd.DataFrame:
+        bins = pd.DataFrame({"from_template_px": edges[:-1], "to_template_px": edges[1:]})
+        middles = bins.mean(axis="columns").to_numpy()
+        return pd.concat(
+            bins.assign(group=name, share_per_px=heights[name], fit_per_px=fit.density(middles))
+            for name, fit in peaks.fits.items()
+        )
+
+    y, x = peaks.reference
+    return Plot(
+        "How far the foci of {} and {} lie from the reference point".format(*pair.names),
+        f"The distances of all foci ({sizes_text(pair)}) from x = {x:.0f}, y = {y:.0f} on the "
+        "template. Curves are each group's mixture of Gaussians. Dotted lines mark the peaks of "
+        "both groups together, each with the lesser adjusted p-value of its share of the foci and "
+        "their mean distance.",
+        partial(_draw_distances, peaks=peaks, edges=edges, heights=heights, colours=colours),
+        data,
+        folded=True,
+    )
+
+
+def _draw_nulls(figure: Figure, bins: pd.DataFrame, table: pd.DataFrame) -> None:
+    grid = figure.subplots(2, 2)
+    for axes, (measure, name) in zip(grid.flat, MEASURE_NAMES.items(), strict=True):
+        row, own = table.loc[measure], bins[bins["measure"] == name]
+        axes.stairs(own["shuffles"], [*own["from"], own["to"].iloc[-1]], fill=True, color=GREY)
+        axes.axvline(row["tested"], color=ORANGE)
+        axes.yaxis.set_major_locator(MaxNLocator(2, integer=True))
+        small_axes(axes, f"{row['value']:.3g}, {p_text(row['p_value'])}")
+        axes.set_xlabel(name, fontsize="small")
+    for axes in grid[:, 0]:
+        axes.set_ylabel("Shuffles", fontsize="small")
+
+
+def _draw_matrix(figure: Figure, cells: pd.DataFrame, groups: tuple[str, ...]) -> None:
+    axes, shaded = figure.add_subplot(), np.full((len(groups), len(groups)), np.nan)
+    size = min(9, 12 * figure.get_figwidth() / len(groups))
+    for cell in cells.dropna(subset="value").itertuples():
+        a, b = groups.index(cell.row), groups.index(cell.column)
+        label = f"{cell.value:.3g}\n{p_text(cell.p_adjusted)}"
+        axes.text(b, a, label, ha="center", va="center", fontsize=size)
+        if cell.p_adjusted <= LEVEL:
+            shaded[a, b] = 1
+    axes.imshow(shaded, ListedColormap([ORANGE]), alpha=0.45, aspect="auto", interpolation="none")
+    names = [wrapped(name, 12) for name in groups]
+    is_crowded = len(groups) * min(max(map(len, groups)), 12) > 8 * figure.get_figwidth()
+    axes.set_xticks(range(len(groups)), names, fontsize="small", rotation=90 if is_crowded else 0)
+    axes.set_yticks(range(len(groups)), [wrapped(name, 18) for name in groups], fontsize="small")
+
+
+def _draw_distances(
+    figure: Figure,
+    peaks: DistancePeaks,
+    edges: np.ndarray,
+    heights: Mapping[str, np.ndarray],
+    colours: Mapping[str, str],
+) -> None:
+    axes, at, marks = figure.add_subplot(), np.linspace(0, edges[-1], 300), {}
+    for name, shade in colours.items():
+        axes.stairs(heights[name], edges, fill=True, color=shade, alpha=0.35)
+        (marks[name],) = axes.plot(at, peaks.fits[name].density(at), color=shade)
     tests = peaks.differences.groupby("mu")["p_adjusted"].min().dropna()
     for number, (mu, p_value) in enumerate(tests.items()):
         axes.axvline(mu, color=ink(), linewidth=0.6, linestyle=":")
-        axes.text(mu, 0.98 - 0.08 * (number % 2), f" {p_text(p_value)}", va="top",
+        axes.text(mu, 0.98 - 0.06 * (number % 3), f" {p_text(p_value)}", va="top",
                   fontsize="small", transform=axes.get_xaxis_transform())  # fmt: skip
-    axes.margins(y=0.2)
-    axes.set(xlabel="Distance from the reference point (px)", ylabel="Share of foci per px")
-    figure.legend(loc="outside upper center", fontsize="small", frameon=False)
+    axes.margins(y=0.25)
+    axes.set(xlabel="Distance (template px)", ylabel="Share of foci per px")
+    legend_above(figure, marks)
