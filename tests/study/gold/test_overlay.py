@@ -9,7 +9,7 @@ from punctum.spatial.corrections import from_marked
 from punctum.store.points import PointTable
 from punctum.study.gold.analysis import analyse
 from punctum.study.gold.micrograph import Micrograph
-from punctum.study.gold.plots.overlay import overlay_plot
+from punctum.study.gold.plots.overlay import overlay_plot, overlay_view
 from punctum.study.output import Output
 from punctum.study.writing import write_figure
 
@@ -31,3 +31,14 @@ def test_each_size_is_ringed_in_its_own_colour_at_full_resolution(tmp_path):
     svg = (tmp_path / "overlay.svg").read_text()
     assert all(f">{text}</text>" in svg for text in ("6 nm", "12 nm", "200 nm"))
     assert pd.read_csv(tmp_path / "overlay.csv")["legend"].tolist() == ["6 nm", "6 nm", "12 nm"]
+
+
+@pytest.mark.parametrize(("pool", "name"), [(False, "Footprints of 6 nm"), (True, "Footprints")])
+def test_footprints_say_which_label_they_are_of(pool, name):
+    points = pd.DataFrame({"y": 50, "x": [20, 30, 150], "diameter_px": [6, 6, 12]})
+    specimen = Micrograph("cell", (99, 200), PointTable(from_marked(points)), pixel_size_nm=1.0)
+    settings = GoldSettings(diameter="6nm, 12nm", length="15nm", pool_labels=pool)
+    overlays = overlay_view(analyse(specimen, settings), None).overlays
+    (footprints,) = (own for own in overlays if own.name.startswith("Footprints"))
+    assert footprints.name == name
+    assert footprints.lines[0][:, 1].min() < 20 < 30 < footprints.lines[0][:, 1].max() < 50

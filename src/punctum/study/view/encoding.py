@@ -57,13 +57,13 @@ class Compressed:
 
     def into_svg(self, svg: bytes, dpi: float) -> bytes:
         """Return an SVG file with this picture for its stand-in."""
-        stand_in = _last(rb'<image [^>]*? transform="matrix\(([^)]*)\)"([^>]*>)', svg)
+        stand_in = _last(rb'<image [^>]*? transform="matrix\(([^)]*)\)"[^>]*>', svg)
         across, _, _, down, x, y = map(float, stand_in[1].split())
         head = (
             f'<image x="{x}" y="{y}" width="{across}" height="{down}" preserveAspectRatio="none" '
-            'xlink:href="data:image/png;base64,'
+            'style="image-rendering:pixelated" xlink:href="data:image/png;base64,'
         )
-        image = [head.encode(), b64encode(self.as_png(dpi)), b'"', stand_in[2]]
+        image = [head.encode(), b64encode(self.as_png(dpi)), b'"/>']
         return b"".join([svg[: stand_in.start()], *image, svg[stand_in.end() :]])
 
     def into_pdf(self, pdf: bytes) -> bytes:

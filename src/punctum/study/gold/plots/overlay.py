@@ -30,11 +30,15 @@ def overlay_plot(result: ImageResult, image: NDArray[Any] | None) -> Plot:
 
 def overlay_view(result: ImageResult, image: NDArray[Any] | None) -> View:
     """Describe the whole micrograph, with a ring of its label's colour around each particle."""
-    overlays: list[Overlay] = [
-        Outlines("Footprints", FOOTPRINT_COLOUR, _rings(result.clustered["geometry"])),
-        Outlines("Region", OUTLINE_COLOUR, _rings(shown_outlines(result))),
-    ]
-    for name, colour in {label.name: label.colour for label in result.labels}.items():
+    colours = {label.name: label.colour for label in result.labels}
+    overlays: list[Overlay] = [Outlines("Region", OUTLINE_COLOUR, _rings(shown_outlines(result)))]
+    for name, clusters in result.clustered.groupby("label", sort=False):
+        rings = _rings(clusters["geometry"])
+        if len(colours) > 1 and name in colours:
+            overlays.append(Outlines(f"Footprints of {name}", colours[name], rings))
+        else:
+            overlays.append(Outlines("Footprints", FOOTPRINT_COLOUR, rings))
+    for name, colour in colours.items():
         own = result.particles[result.particles["label"] == name]
         diameters = MARKER_DIAMETERS * own["diameter_px"].to_numpy(float)
         table = own[["x", "y", "id", "source"]].rename(columns={"x": "x_px", "y": "y_px"})
