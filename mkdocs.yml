@@ -59,6 +59,7 @@ nav:
   - File formats:
       - formats/images.md
       - formats/points.md
+      - formats/results.md
       - formats/gold-tables.md
       - formats/study.md
       - formats/fish.md

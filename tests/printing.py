@@ -41,6 +41,8 @@ def colours_of(figure):
     for artist in figure.findobj():
         if isinstance(artist, Line2D):
             colours.append(artist.get_color())
+        elif isinstance(artist, Collection) and artist.get_array() is not None:
+            continue  # A colour map gives these their colours.
         elif isinstance(artist, Patch | Collection):
             if isinstance(artist, Collection):
                 artist.update_scalarmappable()  # Or a colour map would not yet have been applied.

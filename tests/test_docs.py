@@ -37,4 +37,5 @@ def test_the_manuals_results_are_the_benchmarks_headline_rows(monkeypatch):
 def test_the_lists_of_columns_are_current():
     script = runpy.run_path(str(ROOT / "docs" / "scripts" / "measure_tables.py"))
     for path in script["PAGES"]:
-        assert "| `sensitivity` |" in path.read_text("utf-8") == script["page"](path)
+        assert path.read_text("utf-8") == script["page"](path), path.name
+    assert "| `sensitivity` |" in script["page"](ROOT / "docs" / "formats" / "gold-tables.md")

@@ -9,8 +9,8 @@ from punctum.cli import app
 PAGE = Path(__file__).parents[1] / "command.md"
 INTRODUCTION = """# The command
 
-`punctum` alone opens napari with the panels. Its commands need no display. Each writes its tables
-as CSV, its figures as PNG and SVG, `report.html`, and its settings as `punctum-run.json`. Bad input
+`punctum` alone opens napari with the panels. Its commands need no display. Each writes
+[a report with its tables and figures](formats/results.md) to `--out`. Bad input
 is named with its cause, and the exit status is then not 0. So is whatever has no number; the rest
 is still written.
 

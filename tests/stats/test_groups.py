@@ -98,3 +98,20 @@ def test_shares_get_fishers_test(ones):
     interval = stats.binomtest(ones[0], 8).proportion_ci()
     assert result.summary.loc[0, ["low", "high"]].tolist() == pytest.approx(list(interval))
     assert "nan" not in result.sentence()
+
+
+def test_on_a_log_scale_the_difference_is_of_the_centres_that_give_the_ratio():
+    table = pd.DataFrame({"group": list("aaabbb"), "v": [4, 5, 6, 1, 1, 27]})
+    row = compare_groups(table, ["v"], log=["v"]).pairs.iloc[0]
+    assert (row.centre_a, row.centre_b) == pytest.approx((120 ** (1 / 3), 3))
+    assert (row.difference, row.ratio) == pytest.approx((3 - row.centre_a, 3 / row.centre_a))
+
+
+def test_the_interval_of_a_difference_of_geometric_means_covers_the_truth():
+    random, covered = np.random.default_rng(0), []
+    for _ in range(300):
+        values = np.exp([*random.normal(1, 0.3, 6), *random.normal(2, 0.8, 9)])
+        table = pd.DataFrame({"group": ["a"] * 6 + ["b"] * 9, "v": values})
+        row = compare_groups(table, ["v"], log=["v"]).pairs.iloc[0]
+        covered.append(row.difference_low < np.exp(2) - np.exp(1) < row.difference_high)
+    assert 0.92 < np.mean(covered) < 0.98

@@ -1,8 +1,15 @@
+from operator import itemgetter
+
+import numpy as np
 import pandas as pd
 import pytest
+from printing import assert_fit_to_print
+from scipy.stats import ttest_ind
 
 from punctum.stats.groups import compare_groups
 from punctum.study.group_plot import draw_groups
+from punctum.study.groups import Words, compare
+from punctum.study.measures import Measure
 from punctum.study.style import paper_figure
 
 
@@ -15,3 +22,39 @@ def test_each_replicate_is_a_dot_and_names_stay_text():
     assert (first, second) == ([1, 4, 7], [10, 20])
     assert centres == pytest.approx([4, 15])
     assert [label.get_text() for label in figure.axes[0].get_xticklabels()] == [r"$\a$", "_b"]
+
+
+def animals():
+    """Two images from each of three animals in each of two groups."""
+    rows = [
+        {"image": f"{group}{animal}{n}", "group": group, "animal": f"m{animal}", "count": value + n}
+        for group, values in {"WT": (10, 20, 40), "KO": (300, 400, 800)}.items()
+        for animal, value in enumerate(values)
+        for n in (-1, 1)
+    ]
+    table = pd.DataFrame(rows).assign(experiment="", time_point="")
+    measure = Measure("count", "Count", "", itemgetter("count"), compared="log")
+    return compare(table, [measure], Words("image", "images", "animal", "animals"))
+
+
+def test_the_answer_gives_n_the_effect_and_its_interval():
+    test = ttest_ind(np.log([300, 400, 800]), np.log([10, 20, 40]), equal_var=False)
+    low, high = np.exp(test.confidence_interval())
+    output, ratio = animals(), 12_000 ** (1 / 3)
+    assert output.summary == (
+        f"Count: higher in KO than in WT (ratio {ratio:.3g}, 95% interval {low:.3g} to {high:.3g}, "
+        f"adjusted p = {test.pvalue:.2g}). n counts animals (WT 3, KO 3)."
+    )
+    assert output.answer.loc[0, "Average"] == "458 against 20 (geometric means)"
+
+
+def test_the_figures_data_and_caption_are_what_is_drawn():
+    output = animals()
+    plot = output.figures["groups_compared"]
+    faint, dots, _, _, bars = paper_figure(plot).axes[0].lines
+    data = plot.data().query("group == 'WT'").groupby("mark")["value"].agg(sorted)
+    assert list(faint.get_ydata()) == data["faint dot"] == [9, 11, 19, 21, 39, 41]
+    assert list(dots.get_ydata()) == data["dot"] == [10, 20, 40]
+    assert [bars.get_ydata()[0]] == data["bar"] == pytest.approx([20])
+    assert "Bars show the geometric mean" in plot.caption
+    assert_fit_to_print(output)

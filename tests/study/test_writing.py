@@ -5,10 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from PIL import Image
 
 from punctum.base.errors import Cancelled, InputError
-from punctum.study.output import LongTable, Output
-from punctum.study.writing import write_output, written_with
+from punctum.study.glossary import OWN_COLUMN, Glossary
+from punctum.study.output import LongTable, Output, Plot
+from punctum.study.style import paper_figure
+from punctum.study.writing import write_figure, write_output, written_with
 
 RECORD = "punctum-run.json"
 
@@ -163,3 +166,60 @@ def test_results_are_known_by_their_key_while_they_are_whole_and_unchanged(tmp_p
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     (tmp_path / "a.csv").write_text("n\n2\n")
     assert written_with(tmp_path, "k") is None
+
+
+def line_plot(**fields):
+    data = pd.DataFrame({"day": [0, 1], "pM": [2.0, 3.0]})
+
+    def draw(figure):
+        figure.subplots().set(xlabel="Density")
+
+    return Plot("A title", "A caption.", draw, lambda: data, **fields)
+
+
+def test_a_figure_has_a_columns_width_at_300_dpi_editable_text_and_its_data(tmp_path):
+    paths = [tmp_path / f"a.{kind}" for kind in ("png", "svg", "pdf")]
+    write_figure(line_plot(), *paths)
+    with Image.open(paths[0]) as picture:
+        assert picture.info["dpi"] == pytest.approx((300, 300), abs=0.1)
+        assert picture.width / 300 * 25.4 == pytest.approx(85, abs=0.1)
+    assert ">Density</text>" in paths[1].read_text("utf-8")
+    assert b"/FontFile2" in paths[2].read_bytes()
+    assert pd.read_csv(tmp_path / "a.csv")["pM"].tolist() == [2, 3]
+    first = contents(tmp_path)
+    write_figure(line_plot(), *paths)
+    assert contents(tmp_path) == first
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_a_letter_that_the_font_lacks_is_taken_from_another():
+    letter = "\N{CIRCLED LATIN CAPITAL LETTER A}"  # matplotlib ships it in STIX alone.
+    figure = paper_figure(lambda figure: figure.suptitle(f"Group {letter}"))
+    figure.draw_without_rendering()
+    assert len(figure.texts[0].get_fontfamily()) == 2
+
+
+def test_the_top_holds_the_main_tables_and_the_report_folds_the_rest(tmp_path):
+    tables = {
+        "main": pd.DataFrame({"area_nm2": [1], "mine": [2]}),
+        "other": pd.DataFrame({"n": [1]}),
+    }
+    output = Output(
+        "Job",
+        "The answer.",
+        tables,
+        {"check": line_plot(folded=True), "lead": line_plot()},
+        methods="How.",
+        notes=("A limit.",),
+        main_tables={"main": Glossary("cell", {"area": "Its `size`"})},
+    )
+    write_output(output, tmp_path)
+    figures = {f"figures/{name}" for name in ("lead.png", "lead.svg", "lead.csv")}
+    figures |= {"figures/check.svg", "figures/check.csv"}
+    top = {"main.csv", "report.html", "columns.html", RECORD}
+    assert contents(tmp_path).keys() == top | figures | {"details/other.csv"}
+    page = (tmp_path / "report.html").read_text("utf-8")
+    order = ["The answer.", "Figure 1. A title.", "A limit.", "How.", "<details>", "Figure S1."]
+    assert sorted(order, key=page.index) == order
+    columns = (tmp_path / "columns.html").read_text("utf-8")
+    assert "<td>Its <code>size</code></td><td>nm²</td>" in columns and OWN_COLUMN in columns

@@ -111,6 +111,7 @@ def _draw_measure(
     if on_log and np.ptp(np.log10(drawn.to_numpy(float))) > DECADES_FOR_LOG_AXIS:
         axes.set_yscale("log")
         axes.minorticks_off()
+        axes.yaxis.set_major_formatter("{x:g}")
     else:
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     names = [

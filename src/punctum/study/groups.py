@@ -119,9 +119,10 @@ def compare(
         plots[name] = replace(plot, folded=number > 0)
     averaging = words.specimens if averaged else ""
     blocked = replicates["experiment"].nunique() > 1
+    sizes = sizes_text(replace(comparison, labels=shown[0]))
     return Output(
         TITLE,
-        f"{comparison.sentence()} n counts {units} ({sizes_text(comparison)}).",
+        f"{comparison.sentence()} n counts {units} ({sizes}).",
         tables,
         plots,
         methods=methods_text(comparison, unit, averaging, blocked),

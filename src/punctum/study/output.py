@@ -49,10 +49,11 @@ class Plot:
 
 @dataclass(frozen=True)
 class Picture:
-    """A captioned JPEG in the report's gallery."""
+    """A captioned JPEG in the report's gallery. ``legend`` gives the colour of each mark on it."""
 
     caption: str
     jpeg: bytes
+    legend: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,8 @@ def render_report(
         }
         for name, plot in output.figures.items()
     ]
-    return _render(REPORT_FILE, output=output, figures=figures, tables=shown)
+    legend = dict.fromkeys(mark for picture in output.pictures for mark in picture.legend.items())
+    return _render(REPORT_FILE, output=output, figures=figures, tables=shown, legend=legend)
 
 
 def render_columns(output: Output, tables: Tables) -> str:
@@ -90,4 +91,4 @@ def _embedded(picture: bytes, ending: str) -> Markup:
 
 def _with_code(meaning: str) -> Markup:
     """Show a name between backticks as code, as the manual does."""
-    return Markup(re.sub("`([^`]*)`", r"<code>\1</code>", escape(meaning)))
+    return Markup(re.sub("`([^`]*)`", r"<code>\1</code>", str(escape(meaning))))

@@ -59,6 +59,7 @@ class Snapshot(Generic[S]):
             tables=output.tables | self._left_out(),
             settings=output.settings
             | {n: value for n, value in imports.items() if value is not None},
+            main_tables=output.main_tables and output.main_tables | {"left_out": LEFT_OUT},
             left_out=(*output.left_out, "left_out"),
             notes=(*notes, *output.notes),
             problems=(*problem_lines(selection.problems), *output.problems),

@@ -1,11 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
+from printing import assert_fit_to_print
 
 from punctum.gold.settings import GoldSettings
 from punctum.io.points import read_points
 from punctum.spatial.corrections import counted, empty_table, from_marked, merge_detection, remove
 from punctum.store.points import PointTable
+from punctum.store.specimen import Detected, as_vertices
 from punctum.study.gold.analysis import analyse
 from punctum.study.gold.measures import image_row
 from punctum.study.gold.micrograph import Micrograph
@@ -53,3 +57,19 @@ def test_an_export_at_raised_sensitivity_reads_back_with_its_count_and_removals(
     write_output(single_output(result), tmp_path)
     back = from_marked(read_points(tmp_path / "all_points.csv"))
     assert counted(merge_detection(back, found, 5))["x"].tolist() == [40, 70]
+
+
+def test_the_methods_name_hand_work_only_where_there_was_some():
+    found = pd.DataFrame({"y": 50, "x": [10, 40, 70, 99], "score": 2, "diameter_px": 6})
+    points, settings = merge_detection(empty_table(), found, 5), GoldSettings(diameter="6px")
+    plain = Micrograph("cell", (100, 200), PointTable(points), detected=Detected(2, {}))
+    output = single_output(analyse(plain, settings))
+    assert "default sensitivity" in output.methods and "by hand" not in output.methods
+    assert_fit_to_print(output)
+
+    region = as_vertices([[(0, 0), (0, 150), (90, 150), (90, 0)]])
+    worked = replace(plain.with_points(remove(points, [1, 2])), regions=region, sensitivity=0.25)
+    output = single_output(analyse(worked, settings))
+    for said in ("corrected by hand: 2 removed.", "drawn by hand.", "a sensitivity of 0.25."):
+        assert said in output.methods
+    assert_fit_to_print(output)

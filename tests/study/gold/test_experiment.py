@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import roifile
 import tifffile
+from printing import assert_fit_to_print
 from scipy import stats
 
 from punctum.base.errors import InputError
@@ -103,6 +104,11 @@ def test_net_density_by_label_and_animal_is_what_a_hand_gives(tmp_path, run):
     assert "n counts animals" in output.summary and "at one L" in output.methods
     assert "Left out of synapse, having no such outline: WT/m1/bare.csv." in output.notes
     assert output.tables["labelling_index"].query("compartment == 'synapse'")["preferred"].all()
+    assert "Net density of " in output.summary.partition("11 images")[0]
+    assert [name for name, plot in output.figures.items() if not plot.folded] == ["groups_compared"]
+    assert "Outlines were read from files in 10 of the images." in output.methods
+    assert "by hand" not in output.methods
+    assert_fit_to_print(output)
 
 
 def test_an_image_with_no_outline_is_not_compared_with_the_others_regions(tmp_path, run):

@@ -63,11 +63,15 @@ class Particles:
         tables = {"particles": self.particles, "clusters": self.footprints.drop(columns="geometry")}
         return {name: with_units(table, self.pixel_size_nm) for name, table in tables.items()}
 
+    @property
+    def bandwidth(self) -> float:
+        """The standard deviation of the heatmap's kernel, in pixels."""
+        given = in_pixels(self.settings.bandwidth, self.pixel_size_nm)
+        return given or BANDWIDTH_SHARE * max(self.window.sides)
+
     def heatmap(self) -> density.Heatmap:
         """Return the density of the particles."""
-        given = in_pixels(self.settings.bandwidth, self.pixel_size_nm)
-        bandwidth = given or BANDWIDTH_SHARE * max(self.window.sides)
-        return density.heatmap(self.particles, self.window, bandwidth)
+        return density.heatmap(self.particles, self.window, self.bandwidth)
 
 
 @dataclass(frozen=True, eq=False)

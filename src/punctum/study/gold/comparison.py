@@ -16,8 +16,8 @@ from punctum.study.output import Output
 
 Row = dict[str, Any]
 OVER_MEAN = (
-    "Where an image had no particle outside its clusters, enrichment was compared as the density "
-    "in the footprints over that of the whole region (enrichment over the mean)."
+    "Where some images had no particle outside their clusters, groups were compared on enrichment "
+    "over the mean, and not on enrichment."
 )
 KEYS = ["image", "label", "compartment"]
 

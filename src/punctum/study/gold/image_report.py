@@ -1,6 +1,6 @@
 """What a study keeps of each analysed micrograph."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from punctum.spatial.points import as_yx
 from punctum.study.gold.analysis import ImageResult
 from punctum.study.gold.measures import image_row, part_row
-from punctum.study.overlay import as_jpeg, paint_overlay
+from punctum.study.overlay import FOOTPRINT_RGB, REGION_RGB, as_jpeg, paint_overlay
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class ImageReport:
     counts: pd.DataFrame
     tables: dict[str, pd.DataFrame]
     overlay: bytes = b""
+    legend: dict[str, str] = field(default_factory=dict)
 
 
 def report_image(result: ImageResult, backdrop: NDArray[np.uint8] | None = None) -> ImageReport:
@@ -34,7 +35,15 @@ def report_image(result: ImageResult, backdrop: NDArray[np.uint8] | None = None)
     }
     picture = b"" if backdrop is None else as_jpeg(_thumbnail(result, backdrop))
     parts = list(map(part_row, result.subjects))
-    return ImageReport(image_row(result), parts, result.counts(), tables, picture)
+    return ImageReport(image_row(result), parts, result.counts(), tables, picture, _legend(result))
+
+
+def _legend(result: ImageResult) -> dict[str, str]:
+    legend = {label.name: label.colour for label in result.labels if label.analysed}
+    legend["cluster footprint"] = f"#{bytes(FOOTPRINT_RGB).hex()}"
+    if is_limited(result) or len(result.compartments.owned) > 1:
+        legend["outline"] = f"#{bytes(REGION_RGB).hex()}"
+    return legend
 
 
 def _thumbnail(result: ImageResult, picture: NDArray[np.uint8]) -> NDArray[np.uint8]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -17,9 +17,8 @@ from punctum.study.gold.analysis import subject_of
 from punctum.study.gold.image_report import ImageReport
 from punctum.study.gold.labels import UNSIZED
 from punctum.study.gold.outlines import WHOLE_IMAGE
-from punctum.study.gold.plots.compartments import draw_count_against_area, draw_densities
-from punctum.study.output import Output
-from punctum.study.style import Drawing
+from punctum.study.gold.plots.compartments import count_against_area_plot, densities_plot
+from punctum.study.output import Output, Plot
 
 ANIMAL = ["group", "experiment", "time_point", "animal"]
 SUBJECT = ["compartment", "label"]
@@ -101,16 +100,16 @@ def labelling_output(labelling: Labelling, settings: GoldSettings) -> Output:
         return Output("", "", tables)
     alike = _in_one_unit(labelling.outlines)
     unit = "µm²" if alike["calibrated"].all() else "px²"
-    figures: dict[str, Drawing] = {}
+    figures: dict[str, Plot] = {}
     sentences, methods = [], ""
     if len(images := _in_one_unit(labelling.images)):
         measure = "net_density" if images["net_density"].notna().any() else "density"
-        figures["densities"] = partial(draw_densities, images=images, measure=measure, unit=unit)
+        figures["densities"] = densities_plot(images, measure, unit)
         sentences.append(_density_sentence(images, measure, unit))
     if len(lines := _count_against_area(alike)):
         tables["count_against_area"] = lines
         drawn = alike.merge(lines[SUBJECT].drop_duplicates())
-        figures["count_against_area"] = partial(draw_count_against_area, outlines=drawn, unit=unit)
+        figures["count_against_area"] = count_against_area_plot(drawn, unit)
     if len(index := _labelling_index(alike, settings.seed)):
         tables["labelling_index"] = index
         sentences += _preferences(index)

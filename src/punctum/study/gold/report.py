@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from punctum.base.progress import part_of
+from punctum.base.text import count_of
 from punctum.gold.domains.settings import DomainSettings
 from punctum.gold.settings import GoldSettings
 from punctum.gold.signalling.settings import SignallingSettings
@@ -23,7 +24,6 @@ from punctum.store.workers import run_tasks
 from punctum.study.gold.analysis import analyse
 from punctum.study.gold.comparison import Row
 from punctum.study.gold.detection import THUMBNAIL_SIDE
-from punctum.study.gold.detector_text import with_detector_methods
 from punctum.study.gold.image_report import ImageReport, report_image
 from punctum.study.gold.measures import COMPARED, part_row
 from punctum.study.gold.micrograph import Micrograph
@@ -71,8 +71,11 @@ def gold_output(selection: Selection[Micrograph], request: Request) -> Output:
         specimens = {keys[s.name]: s for s in selection.specimens if s.name in keys}
         again = partial(_at_lengths, specimens, settings, request)
         long = {name: LongTable(list(each), partial(parts, name)) for name, each in columns.items()}
-        output = replace(summary_output(reports, settings, again), long_tables=long)
-        output = with_detector_methods(output, specimens.values())
+        output = summary_output(reports, list(specimens.values()), settings, again)
+        output = replace(output, long_tables=long)
+    if excluded := sum(specimen.state == "excluded" for specimen in selection.others):
+        were = count_of(excluded, "further micrograph was", "further micrographs were")
+        output = output.joined(Output("", "", methods=f"{were} excluded by hand."))
     if domains is None or not slow:
         return output
     from punctum.study.gold.statistics import with_statistics

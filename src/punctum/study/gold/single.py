@@ -2,26 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
-from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from punctum.base.text import count_of
 from punctum.base.units import length_unit, with_units
 from punctum.study.gold.analysis import GoldResult, ImageResult
-from punctum.study.gold.detector_text import with_detector_methods
 from punctum.study.gold.image_report import ImageReport, is_limited, report_image
 from punctum.study.gold.labels import UNSIZED, as_word, labelled, size_name
 from punctum.study.gold.outlines import compartment_names
-from punctum.study.gold.plots.clusters import draw_cluster_counts, draw_cluster_sizes
+from punctum.study.gold.plots.clusters import cluster_counts_plot, cluster_sizes_plot
 from punctum.study.gold.plots.overlay import overlay_plot
-from punctum.study.gold.plots.particles import draw_heatmap, draw_particle_sizes
+from punctum.study.gold.plots.particles import heatmap_plot, particle_sizes_plot
 from punctum.study.gold.summary import summary_output
-from punctum.study.output import Output
-from punctum.study.style import Drawing
+from punctum.study.output import Output, Plot
 
 T = TypeVar("T")
 
@@ -32,20 +28,20 @@ def single_output(
     """Present a study of one, with the figures of that one. ``report`` only saves time."""
     size, specimen = result.pixel_size_nm, result.specimen
     report = report or report_image(result)
-    output = with_detector_methods(summary_output([report], result.settings), [specimen])
+    output = summary_output([report], [specimen], result.settings)
     points, counted = specimen.points, specimen.counted(result.settings.sensitivity)
     kept = points[(points["source"] != "detected") | points["id"].isin(counted["id"])]
     if len(result.labels) > 1:
         kept = labelled(kept, specimen, result.settings)[0]
-    figures: dict[str, Drawing] = {}
+    figures: dict[str, Plot] = {}
     for part in result.subjects:
         if len(part.particles) or len(result.subjects) == 1:
-            figures |= _own(_part_figures(part), part, result.subjects)
+            figures |= told_apart(
+                Output("", "", figures=_part_figures(part)), part, result.subjects
+            ).figures
     figures |= {name: drawn for name, drawn in output.figures.items() if name == "densities"}
     figures |= {
-        "particle_sizes": partial(
-            draw_particle_sizes, particles=result.particles, pixel_size_nm=size
-        ),
+        "particle_sizes": particle_sizes_plot(result.particles, size),
         "overlay": overlay_plot(result, image),
     }
     return replace(
@@ -80,7 +76,10 @@ def told_apart(output: Output, part: GoldResult, among: Sequence[GoldResult]) ->
         output,
         summary=f"{part.subject}: {output.summary}",
         tables=_own(output.tables, part, among),
-        figures=_own(output.figures, part, among),
+        figures={
+            name: replace(plot, title=f"{plot.title}: {part.subject}", folded=True)
+            for name, plot in _own(output.figures, part, among).items()
+        },
         notes=tuple(f"{part.subject}: {note}" for note in output.notes),
     )
 
@@ -90,19 +89,13 @@ def _own(named: dict[str, T], part: GoldResult, among: Sequence[GoldResult]) -> 
     return {f"{name}{ending}": value for name, value in named.items()}
 
 
-def _part_figures(part: GoldResult) -> dict[str, Drawing]:
+def _part_figures(part: GoldResult) -> dict[str, Plot]:
     size, kept = part.pixel_size_nm, part.clusters.at_least(part.settings.least_cluster)
     return {
-        "clusters_against_length": partial(
-            draw_cluster_counts, clusters=part.clusters, window=part.window, pixel_size_nm=size
-        ),
-        "cluster_sizes": partial(draw_cluster_sizes, clusters=kept),
-        "heatmap": partial(_draw_heatmap, part=part),
+        "clusters_against_length": cluster_counts_plot(part.clusters, part.window, size),
+        "cluster_sizes": cluster_sizes_plot(kept, size),
+        "heatmap": heatmap_plot(part),
     }
-
-
-def _draw_heatmap(figure: Figure, part: GoldResult) -> None:
-    draw_heatmap(figure, part.heatmap(), part.pixel_size_nm)
 
 
 def _summary(result: ImageResult, report: ImageReport, output: Output) -> str:

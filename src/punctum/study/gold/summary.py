@@ -2,19 +2,18 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 import pandas as pd
 
 from punctum.base.text import count_of
 from punctum.gold.settings import GoldSettings
 from punctum.study.gold.comparison import Row, compare_images, shared_lengths
+from punctum.study.gold.glossaries import MAIN_TABLES
 from punctum.study.gold.image_report import ImageReport
 from punctum.study.gold.labelling import labelling_of, labelling_output
-from punctum.study.gold.measures import MEASURES
-from punctum.study.gold.plots.images import draw_images
+from punctum.study.gold.micrograph import Micrograph
+from punctum.study.gold.plots.images import images_plot
 from punctum.study.gold.text import methods
-from punctum.study.measures import compared_labels
 from punctum.study.output import Output, Picture
 
 TITLE = "Gold particles study"
@@ -22,13 +21,14 @@ TITLE = "Gold particles study"
 
 def summary_output(
     reports: Sequence[ImageReport],
+    specimens: Sequence[Micrograph],
     settings: GoldSettings,
     at_lengths: Callable[[Mapping[str, str]], list[Row]] | None = None,
 ) -> Output:
     """Present the images' rows. To compare groups, ``at_lengths`` clusters them all again."""
     if not reports:
         empty = pd.DataFrame(columns=["image", "group", "particles"])
-        return Output(TITLE, "No image was analysed.", {"images": empty})
+        return Output(TITLE, "No image was analysed.", {"images": empty}, main_tables=MAIN_TABLES)
     images = pd.DataFrame([report.row for report in reports])
     labelling, parts = labelling_of(reports), [part for r in reports for part in r.parts]
     tables = {"images": images}
@@ -42,9 +42,10 @@ def summary_output(
         _sentence(images),
         tables,
         settings=settings.to_dict(),
-        methods=methods(images, labelling, settings),
+        methods=methods(images, specimens, labelling, settings),
         notes=tuple(_notes(images)),
-        pictures=tuple(Picture(_caption(r), r.overlay) for r in reports if r.overlay),
+        pictures=tuple(Picture(_caption(r), r.overlay, r.legend) for r in reports if r.overlay),
+        main_tables=MAIN_TABLES,
     )
     output = output.joined(labelling_output(labelling, settings))
     groups = None
@@ -56,12 +57,16 @@ def summary_output(
         groups = compare_images(
             images, labelling, at_lengths(lengths) if lengths else parts, lengths
         )
+    if groups is not None and groups.figures:
+        # The comparison's figure shows the same densities, with their intervals.
+        others = {name: plot for name, plot in output.figures.items() if name != "densities"}
+        summary = f"{groups.summary} {output.summary}"
+        return replace(output.joined(groups), summary=summary, figures=groups.figures | others)
     if groups is not None:
-        return replace(output.joined(groups), figures=groups.figures | output.figures)
+        output = output.joined(groups)
     if "labels" in tables:
         return output
-    each = partial(draw_images, images=images, measures=compared_labels(images, MEASURES))
-    return output.joined(Output("", "", figures={"each_image": each}))
+    return replace(output, figures={"each_image": images_plot(images)} | output.figures)
 
 
 def _sentence(images: pd.DataFrame) -> str:

@@ -1,18 +1,23 @@
-"""The methods paragraph of a study of gold particles."""
+"""The methods of a study of gold particles."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
 from punctum.base.text import count_of
 from punctum.gold.settings import GoldSettings
 from punctum.gold.sizes import sizes_text
+from punctum.study.gold.detector_text import with_detector_methods
 from punctum.study.gold.labelling import Labelling
+from punctum.study.gold.micrograph import Micrograph
+from punctum.study.gold.outlines import compartment_names
+from punctum.study.output import Output
 
 GOLD_PAPER = (
     'Güven et al., "Modeling the Cluster Size Distribution of Vascular Endothelial Growth Factor '
     '(VEGF) Receptors"'
 )
+CORRECTIONS = ("added", "removed", "moved", "confirmed")
 RULE_TEXTS = {
     "two-scale": "where a dense and a sparse Poisson process, fitted to the edge lengths of the "
     "minimum spanning tree, are equally likely",
@@ -22,51 +27,101 @@ RULE_TEXTS = {
 }
 
 
-def methods(images: pd.DataFrame, labelling: Labelling, settings: GoldSettings) -> str:
-    """Describe what gave the rows of a table of images."""
-    sizes = images["pixel_size_nm"].dropna()
-    extremes = " to ".join(dict.fromkeys(f"{size:.3g}" for size in (sizes.min(), sizes.max())))
-    scale = f" ({extremes} nm per pixel)" if len(sizes) else ""
-    sentences = [f"The study comprised {count_of(len(images), 'micrograph')}{scale}."]
-    marked = int((images["points_from"] != "Punctum").sum())
-    if marked == len(images):
-        sentences.append("Particle coordinates were analysed with Punctum.")
-    else:
-        if marked:
-            sentences.append(f"In {marked:,} of them the particles had been marked beforehand.")
-        given = sizes_text(settings.diameter)
-        sentences.append(
-            f"Gold particles ({given}) were detected with Punctum from their diameter alone; each "
-            "image's sensitivity and corrections by hand are given in the tables."
-        )
-    if settings.only:
-        sentences.append(f"Only the {settings.only} particles were analysed.")
-    if blind := int(images["reviewed_blind"].sum()):
-        which = "All images" if blind == len(images) > 1 else f"{blind:,} of the images"
-        sentences.append(
-            f"{which} {'was' if blind == 1 else 'were'} reviewed blind, in shuffled order and "
-            "with names and groups hidden."
-        )
-    sentences += _compartments(labelling, settings)
-    length = settings.length or f"chosen for each image {RULE_TEXTS[settings.rule]}"
-    sentences.append(
-        f"Particles no further apart than a length L were joined into clusters; L was {length}. "
-        "A cluster's footprint is the outline of the links no longer than its longest "
-        f"spanning-tree edge, padded by half that edge ({GOLD_PAPER}). Enrichment is the density "
-        "of particles inside the footprints of clusters, over that outside them. A cluster has at "
-        f"least {settings.least_cluster} particles."
+def methods(
+    images: pd.DataFrame,
+    specimens: Sequence[Micrograph],
+    labelling: Labelling,
+    settings: GoldSettings,
+) -> str:
+    """Describe what gave the rows of a table of images, which are those of ``specimens``."""
+    origin = Output("", "", methods=" ".join(_origin(images, settings)))
+    paragraphs = (
+        [" ".join(with_detector_methods(origin, specimens).methods.split("\n\n"))],
+        hand_work(images, specimens),
+        [*_compartments(labelling, specimens, settings), _clusters(settings)],
     )
-    return " ".join(sentences)
+    return "\n\n".join(filter(None, map(" ".join, paragraphs)))
 
 
-def _compartments(labelling: Labelling, settings: GoldSettings) -> Iterator[str]:
+def _origin(images: pd.DataFrame, settings: GoldSettings) -> Iterator[str]:
+    sizes = images["pixel_size_nm"].dropna()
+    scale = f" ({_span(sizes)} nm per pixel)" if len(sizes) else ""
+    yield f"The study comprised {count_of(len(images), 'micrograph')}{scale}."
+    for source, how in (("point file", "read from point files"), ("hand", "marked by hand")):
+        if count := int((images["points_from"] == source).sum()):
+            yield f"Particles were {how}{_in(count, len(images))}."
+    if len(detected := images[images["points_from"] == "Punctum"]):
+        sensitivity = f"a sensitivity of {_span(detected['sensitivity'])}"
+        if (detected["sensitivity"] == GoldSettings().sensitivity).all():
+            sensitivity = "its default sensitivity"
+        yield (
+            f"Gold particles ({sizes_text(settings.diameter)}) were detected with Punctum"
+            f"{_in(len(detected), len(images))}, at {sensitivity}."
+        )
+
+
+def hand_work(images: pd.DataFrame, specimens: Sequence[Micrograph]) -> Iterator[str]:
+    """Yield a sentence on each kind of correction and review that there was."""
+    detected = images.loc[images["points_from"] == "Punctum", list(CORRECTIONS)]
+    if corrected := int(detected.any(axis="columns").sum()):
+        counts = ", ".join(f"{n:,} {verb}" for verb, n in detected.sum().items() if n)
+        yield f"Detections were corrected by hand{_in(corrected, len(images))}: {counts}."
+    if edited := sum(bool(s.imported_points) and s.points_are_corrected for s in specimens):
+        yield f"The points from files were corrected by hand{_in(edited, len(images))}."
+    blind = int(images["reviewed_blind"].sum())
+    if seen := int((images["state"] == "reviewed").sum()) - blind:
+        yield f"{_of(seen, len(images))} reviewed by eye."
+    if blind:
+        yield (
+            f"{_of(blind, len(images))} reviewed blind, in shuffled order and with names and "
+            "groups hidden."
+        )
+
+
+def _clusters(settings: GoldSettings) -> str:
+    length = settings.length or f"chosen for each image {RULE_TEXTS[settings.rule]}"
+    return (
+        f"Particles no further apart than a length L were joined into clusters of at least "
+        f"{settings.least_cluster}; L was {length}. A cluster's footprint is the outline of the "
+        "links no longer than its longest spanning-tree edge, padded by half that edge "
+        f"({GOLD_PAPER}). Enrichment is the density of particles inside the footprints over that "
+        "outside them, and enrichment over the mean is the same over that of the whole region. "
+        "Values at random are those of as many particles placed at random in the same region "
+        f"(seed {settings.seed})."
+    )
+
+
+def _span(values: pd.Series) -> str:
+    return " to ".join(dict.fromkeys(f"{value:.3g}" for value in (values.min(), values.max())))
+
+
+def _in(count: int, total: int) -> str:
+    return "" if count == total else f" in {count:,} of the images"
+
+
+def _of(count: int, total: int) -> str:
+    if count == total:
+        return "All images were" if total > 1 else "The image was"
+    return f"{count:,} of the images {'was' if count == 1 else 'were'}"
+
+
+def _compartments(
+    labelling: Labelling, specimens: Sequence[Micrograph], settings: GoldSettings
+) -> Iterator[str]:
     labels = labelling.outlines["label"].unique()
+    if settings.only:
+        yield f"Only the {settings.only} particles were analysed."
     if settings.markers:
         yield f"Markers ({settings.markers}) were not analysed."
     if settings.pool_labels:
         yield "All labels were pooled."
     elif len(labels) > 1:
         yield f"Each label ({', '.join(labels)}) was analysed by itself."
+    outlined = [specimen for specimen in specimens if specimen.regions or specimen.named_regions]
+    drawn = sum(specimen.outlines_are_drawn for specimen in outlined)
+    for count, how in ((drawn, "drawn by hand"), (len(outlined) - drawn, "read from files")):
+        if count:
+            yield f"Outlines were {how}{_in(count, len(specimens))}."
     if labelling.is_outlined:
         names = ", ".join(labelling.outlines["compartment"].unique())
         rim = f", with a rim ({settings.rim})" if settings.rim else ""
@@ -74,6 +129,9 @@ def _compartments(labelling: Labelling, settings: GoldSettings) -> Iterator[str]
             f"Particles were counted within outlines ({names}){rim}; where outlines overlap, the "
             "smaller owns the particles and the area."
         )
+    if any(specimen.imaged_area for specimen in specimens if not compartment_names(specimen)):
+        yield "Data strips and padding were left out of the area."
+    yield "Density is the number of particles over the area analysed."
     if labelling.has_background:
         yield (
             "Net density is a label's density less its density in the background outlines of the "
