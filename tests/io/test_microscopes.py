@@ -1,8 +1,11 @@
 import struct
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
+import tifffile
 import zarr
 from pylibCZIrw import czi
 
@@ -155,3 +158,17 @@ def test_damaged_zarr_folders_are_refused_by_name(tmp_path):
     zarr.open_array(path / "0").resize((2, 3, 10**5, 10**5))
     with pytest.raises(InputError, match="limit"):
         read_image_info(path)
+
+
+def test_a_plate_is_closed_between_reads_and_parsed_again_when_it_changes(tmp_path):
+    path = tmp_path / "plate.ome.tif"
+    for wells in (PIXELS, PIXELS[::-1, :, :, :7]):
+        with tifffile.TiffWriter(path) as file:
+            for name, pixels in zip("ab", wells, strict=True):
+                file.write(
+                    pixels, photometric="minisblack", metadata={"axes": "CZYX", "Name": name}
+                )
+        with ThreadPoolExecutor(4) as threads:
+            read = threads.map(lambda name: read_image(path, part=name).data, "ab" * 20)
+            np.testing.assert_array_equal(list(read), [*wells] * 20)
+        assert str(path) not in [file.path for file in psutil.Process().open_files()]

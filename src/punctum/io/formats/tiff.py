@@ -20,14 +20,31 @@ from punctum.io.formats.tiff_sizes import pixel_sizes
 GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
 TRANSPARENCY = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 
+# Each scene of a plate would parse the whole plate again, so the last one is kept, with its file
+# closed. Whoever reads it takes it out meanwhile, since threads cannot share it.
+_last_plate: dict[tuple[Path, int, int], tuple[TiffFile, list[Scene]]] = {}
+
 
 @contextmanager
 def open_tiff(path: Path) -> Iterator[list[Scene]]:
+    status = path.stat()
+    version = path.resolve(), status.st_size, status.st_mtime_ns
+    kept = _last_plate.pop(version, None)
     # Micro-Manager's own record would make one stack of all stage positions.
-    with TiffFile(path, is_mmstack=False) as tiff:
-        if not tiff.series:
-            raise InputError(f"{path.name} holds no image. It may have been cut short.")
-        yield _ome_scenes(tiff) if tiff.series[0].kind == "ome" else _plain_scenes(tiff)
+    with kept[0] if kept else TiffFile(path, is_mmstack=False) as tiff:
+        tiff.filehandle.open()
+        scenes = kept[1] if kept else _scenes(path, tiff)
+        yield scenes
+        is_plate = len(scenes) > 1 and not any(series.is_multifile for series in tiff.series)
+    if is_plate:
+        _last_plate.clear()
+        _last_plate[version] = tiff, scenes
+
+
+def _scenes(path: Path, tiff: TiffFile) -> list[Scene]:
+    if not tiff.series:
+        raise InputError(f"{path.name} holds no image. It may have been cut short.")
+    return _ome_scenes(tiff) if tiff.series[0].kind == "ome" else _plain_scenes(tiff)
 
 
 def _ome_scenes(tiff: TiffFile) -> list[Scene]:
