@@ -115,3 +115,14 @@ def test_the_interval_of_a_difference_of_geometric_means_covers_the_truth():
         row = compare_groups(table, ["v"], log=["v"]).pairs.iloc[0]
         covered.append(row.difference_low < np.exp(2) - np.exp(1) < row.difference_high)
     assert 0.92 < np.mean(covered) < 0.98
+
+
+def test_a_difference_of_shares_has_an_interval_that_is_possible_and_covers_the_truth():
+    random, covered = np.random.default_rng(0), []
+    for n in random.integers(2, 15, 200):
+        table = pd.DataFrame({"group": ["a"] * n + ["b"] * n})
+        table["v"] = (random.random(2 * n) < np.repeat([0.1, 0.6], n)).astype(float)
+        row = compare_groups(table, ["v"], shares=["v"]).pairs.iloc[0]
+        assert -1 <= row.difference_low <= row.difference <= row.difference_high <= 1
+        covered.append(row.difference_low < 0.5 < row.difference_high)
+    assert np.mean(covered) > 0.95

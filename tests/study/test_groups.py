@@ -43,7 +43,7 @@ def test_the_answer_gives_n_the_effect_and_its_interval():
     output, ratio = animals(), 12_000 ** (1 / 3)
     assert output.summary == (
         f"Count: higher in KO than in WT (ratio {ratio:.3g}, 95% interval {low:.3g} to {high:.3g}, "
-        f"adjusted p = {test.pvalue:.2g}). n counts animals (WT 3, KO 3)."
+        f"adjusted p = {test.pvalue:.2g}). n counts animals (3 in WT, 3 in KO)."
     )
     assert output.answer.loc[0, "Average"] == "458 against 20 (geometric means)"
 

@@ -260,21 +260,40 @@ def _contrast(pair: _Pair, on_log: bool, is_share: bool, replicates: str) -> dic
     if min(a.freedom, b.freedom) < MIN_REPLICATES - 1:
         where = " in one experiment" if len(a.blocks) > 1 or pair.apart else ""
         return row | {"note": f"Each group needs at least {MIN_REPLICATES} {replicates}{where}."}
-    exact = {"p_value": _exact_p_value(a, b)} if is_share else {}
+    if is_share:
+        return row | _shares_compared(a, b)
     if on_log:
         a, b = a.logged(), b.logged()
     centre_a, centre_b = np.exp([a.mean, b.mean]) if on_log else (a.mean, b.mean)
     if not any(np.ptp(values) for values in (*a.blocks, *b.blocks)):
-        note = {} if is_share else {"note": "Neither group's values vary."}
         centres = {"centre_a": centre_a, "centre_b": centre_b, "difference": centre_b - centre_a}
-        return row | centres | note | exact
+        return row | centres | {"note": "Neither group's values vary."}
     difference, p_value = _welch(a, b)
     if on_log:
         difference, ratio = _difference_of_geometric_means(a, b), np.exp(difference)
     else:
         ratio = _ratio_of_means(a, b)
     effects = [centre_a, centre_b, *difference, *ratio, *_hedges_g(a, b), p_value]
-    return row | dict(zip(EFFECT_COLUMNS, effects, strict=True)) | exact
+    return row | dict(zip(EFFECT_COLUMNS, effects, strict=True))
+
+
+def _shares_compared(a: _Side, b: _Side) -> dict[str, float]:
+    """Build the difference's interval from each share's exact one, as Newcombe does."""
+
+    def margin(side: _Side, end: str) -> float:
+        gaps = [share_interval(values)[end] - values.mean() for values in side.blocks]
+        return float(np.linalg.norm(side.weights * gaps))
+
+    difference = b.mean - a.mean
+    return {
+        "centre_a": a.mean,
+        "centre_b": b.mean,
+        "difference": difference,
+        "difference_low": difference - math.hypot(margin(b, "low"), margin(a, "high")),
+        "difference_high": difference + math.hypot(margin(b, "high"), margin(a, "low")),
+        "ratio": b.mean / a.mean if a.mean else np.nan,
+        "p_value": _exact_p_value(a, b),
+    }
 
 
 def _exact_p_value(a: _Side, b: _Side) -> float:

@@ -19,7 +19,7 @@ from punctum.study.style import colour, ink
 DOT_SPREAD = 0.2
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 DECADES_FOR_LOG_AXIS = 1.5
-AXIS_MM, GROUP_MM, PANEL_HEIGHT_MM = 18, 9, 55
+AXIS_MM, GROUP_MM, LETTER_MM, MOST_LYING_MM, PANEL_HEIGHT_MM = 18, 9, 1.7, 70, 55
 
 
 def groups_plot(
@@ -39,7 +39,7 @@ def groups_plot(
         partial(draw_groups, comparison=comparison, specimens=specimens),
         partial(_marks, comparison, replicates, specimens),
         width_mm=width,
-        height_mm=PANEL_HEIGHT_MM * math.ceil(count / columns) + 5,
+        height_mm=(PANEL_HEIGHT_MM + _name_room(comparison)[1]) * math.ceil(count / columns) + 5,
     )
 
 
@@ -63,7 +63,24 @@ def panel_grid(figure: Figure, count: int, aspect: float) -> list[Axes]:
 
 
 def _panel_mm(comparison: GroupComparison) -> float:
-    return float(AXIS_MM + GROUP_MM * comparison.summary["measure"].value_counts().max())
+    return AXIS_MM + _name_room(comparison)[0]
+
+
+def _name_room(comparison: GroupComparison) -> tuple[float, float]:
+    """Return the width that a panel's names take in mm, and the height if they must stand."""
+    first = comparison.summary["measure"].value_counts().index[0]
+    names = _names(comparison, comparison.summary[comparison.summary["measure"] == first])
+    longest = LETTER_MM * max(len(line) for name in names for line in name.split("\n"))
+    lying = len(names) * max(GROUP_MM, longest + LETTER_MM)
+    return (lying, 0) if lying <= MOST_LYING_MM else (len(names) * GROUP_MM, longest)
+
+
+def _names(comparison: GroupComparison, summary: pd.DataFrame) -> list[str]:
+    cells = summary[["group", comparison.within] if comparison.within else ["group"]].to_numpy()
+    return [
+        "\n".join(textwrap.fill(part, 14, break_long_words=False) for part in cell)
+        for cell in cells
+    ]
 
 
 def _marks(
@@ -114,12 +131,8 @@ def _draw_measure(
         axes.yaxis.set_major_formatter("{x:g}")
     else:
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    names = [
-        textwrap.fill(", ".join(cell), 14, break_long_words=False)
-        for cell in summary[keys].to_numpy()
-    ]
-    is_crowded = len(names) * max(len(line) for name in names for line in name.split("\n")) > 24
-    axes.set_xticks(places, names, rotation=90 if is_crowded else 0, parse_math=False)
+    rotation = 90 if _name_room(comparison)[1] else 0
+    axes.set_xticks(places, _names(comparison, summary), rotation=rotation, parse_math=False)
     axes.set_xlim(-0.5, len(summary) - 0.4)
     axes.set_ylabel(textwrap.fill(comparison.labels[measure], 26), parse_math=False)
     p_values = comparison.pairs.loc[comparison.pairs["measure"] == measure, "p_adjusted"]

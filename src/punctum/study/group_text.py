@@ -35,10 +35,10 @@ GROUP_COMPARISON = Glossary(
 
 
 def sizes_text(comparison: GroupComparison) -> str:
-    """Return "WT 3, KO 4", with a range where n differs between measures or time points."""
+    """Return "3 in WT, 4 in KO", with a range where n differs between measures or time points."""
     summary = comparison.summary[comparison.summary["measure"].isin(comparison.labels)]
     return ", ".join(
-        f"{group} {n.min()}" if n.nunique() == 1 else f"{group} {n.min()} to {n.max()}"
+        f"{n.min()} in {group}" if n.nunique() == 1 else f"{n.min()} to {n.max()} in {group}"
         for group, n in summary.groupby("group", sort=False)["n"]
     )
 
@@ -89,7 +89,7 @@ def caption_text(comparison: GroupComparison, replicates: str, averaged: str) ->
         for centre, names in by_centre.items()
     ]
     caption = (
-        f"Dots are {replicates}{faint}; n: {sizes_text(comparison)}. "
+        f"Dots are {replicates}{faint}; n = {sizes_text(comparison)}. "
         f"Bars show {' or '.join(bars)} with its 95% confidence interval."
     )
     tested = comparison.pairs.dropna(subset="p_adjusted")

@@ -8,8 +8,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-FOOTPRINT_RGB, REGION_RGB = (255, 196, 0), (255, 80, 200)
-POINT_COLOUR = "#00e5ff"
+FOOTPRINT_COLOUR, OUTLINE_COLOUR, POINT_COLOUR = "#e69f00", "#0072b2", "#56b4e9"
 BLANK_GREY = 60
 SUBPIXEL_BITS = 4
 
@@ -51,15 +50,19 @@ def paint_overlay(
     def fixed(xy: NDArray[np.float64]) -> NDArray[np.int32]:
         return np.rint(((xy + 0.5) * zoom - 0.5) * 2**SUBPIXEL_BITS).astype(np.int32)
 
-    for geometries, colour in ((footprints, FOOTPRINT_RGB), (regions, REGION_RGB)):
+    for geometries, colour in ((footprints, FOOTPRINT_COLOUR), (regions, OUTLINE_COLOUR)):
         rings = shapely.get_rings(shapely.get_parts(np.array(geometries)))
         outlines = [fixed(shapely.get_coordinates(ring)) for ring in rings]
-        cv2.polylines(picture, outlines, True, colour, **style)
+        cv2.polylines(picture, outlines, True, _rgb(colour), **style)
     sizes = np.fmax(radii * zoom + 1, 1.5) * 2**SUBPIXEL_BITS
     codes = colours or [POINT_COLOUR] * len(yx)
     for centre, size, code in zip(fixed(yx[:, ::-1]).tolist(), sizes, codes, strict=True):
-        cv2.circle(picture, centre, int(size), tuple(bytes.fromhex(code[1:])), **style)
+        cv2.circle(picture, centre, int(size), _rgb(code), **style)
     return picture
+
+
+def _rgb(code: str) -> tuple[int, ...]:
+    return tuple(bytes.fromhex(code[1:]))
 
 
 def as_jpeg(picture: NDArray[np.uint8]) -> bytes:

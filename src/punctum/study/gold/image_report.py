@@ -1,6 +1,6 @@
 """What a study keeps of each analysed micrograph."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from punctum.spatial.points import as_yx
 from punctum.study.gold.analysis import ImageResult
 from punctum.study.gold.measures import image_row, part_row
-from punctum.study.overlay import FOOTPRINT_RGB, REGION_RGB, as_jpeg, paint_overlay
+from punctum.study.overlay import FOOTPRINT_COLOUR, OUTLINE_COLOUR, as_jpeg, paint_overlay
 
 
 @dataclass(frozen=True)
@@ -33,22 +33,26 @@ def report_image(result: ImageResult, backdrop: NDArray[np.uint8] | None = None)
         name: table.assign(**owner)[list(dict.fromkeys([*owner, *table]))]
         for name, table in result.tables().items()
     }
-    picture = b"" if backdrop is None else as_jpeg(_thumbnail(result, backdrop))
     parts = list(map(part_row, result.subjects))
-    return ImageReport(image_row(result), parts, result.counts(), tables, picture, _legend(result))
+    report = ImageReport(image_row(result), parts, result.counts(), tables)
+    if backdrop is None:
+        return report
+    from punctum.study.view.marks import safe_colours
+
+    safe = safe_colours(
+        [FOOTPRINT_COLOUR, OUTLINE_COLOUR, *(each.colour for each in result.labels)]
+    )
+    colours = {label.name: safe[label.colour] for label in result.labels if label.analysed}
+    legend = colours | {"cluster footprint": FOOTPRINT_COLOUR}
+    if len(shown_outlines(result)):
+        legend["edge of what was analysed"] = OUTLINE_COLOUR
+    return replace(report, overlay=as_jpeg(_thumbnail(result, backdrop, colours)), legend=legend)
 
 
-def _legend(result: ImageResult) -> dict[str, str]:
-    legend = {label.name: label.colour for label in result.labels if label.analysed}
-    legend["cluster footprint"] = f"#{bytes(FOOTPRINT_RGB).hex()}"
-    if is_limited(result) or len(result.compartments.owned) > 1:
-        legend["outline"] = f"#{bytes(REGION_RGB).hex()}"
-    return legend
-
-
-def _thumbnail(result: ImageResult, picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def _thumbnail(
+    result: ImageResult, picture: NDArray[np.uint8], colours: dict[str, str]
+) -> NDArray[np.uint8]:
     """Draw the particles in their labels' colours, the footprints and the outlines."""
-    colours = {label.name: label.colour for label in result.labels}
     return paint_overlay(
         picture,
         max(picture.shape[:2]) / max(result.specimen.shape),

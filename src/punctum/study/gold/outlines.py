@@ -48,8 +48,16 @@ def spelt_alike(specimens: Iterable[Micrograph]) -> list[Micrograph]:
         first = spellings.setdefault(own.casefold(), own)
         return replace(region, name=region.name.replace(own, first, 1))
 
-    pairs = ((s, tuple(map(respelt, s.named_regions))) for s in specimens)
-    return [s if new == s.named_regions else replace(s, named_regions=new) for s, new in pairs]
+    def in_spelling(specimen: Micrograph) -> Micrograph:
+        regions = tuple(map(respelt, specimen.named_regions))
+        if regions == specimen.named_regions:
+            return specimen
+        new, imported = replace(specimen, named_regions=regions), specimen.imported_outlines
+        if imported and not specimen.outlines_are_drawn:  # Another spelling is no hand work.
+            return replace(new, imported_outlines=replace(imported, result=new.outlines_key()))
+        return new
+
+    return list(map(in_spelling, specimens))
 
 
 @functools.lru_cache(maxsize=4)

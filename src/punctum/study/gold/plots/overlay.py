@@ -10,12 +10,11 @@ from punctum.spatial.points import as_yx
 from punctum.study.gold.analysis import ImageResult
 from punctum.study.gold.image_report import shown_outlines
 from punctum.study.output import Plot
-from punctum.study.overlay import display_range
+from punctum.study.overlay import FOOTPRINT_COLOUR, OUTLINE_COLOUR, display_range
 from punctum.study.view.description import Dots, Field, Outlines, Overlay, Plane, View
 from punctum.study.view.plot import view_plot
 
 MARKER_DIAMETERS = 1.7
-FOOTPRINT_COLOUR, OUTLINE_COLOUR = "#ffc400", "#2b5bff"
 
 
 def overlay_plot(result: ImageResult, image: NDArray[Any] | None) -> Plot:
