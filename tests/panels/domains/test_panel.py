@@ -76,7 +76,7 @@ def test_k_groups_give_table_1_only_on_request(panel, study, settle, tmp_path):
     click(panel, "Fit every image")
     click(panel, "Fit every image")
     settle()
-    assert {"figure_3_cluster_length", "signalling"} <= set(panel.results.output.figures)
+    assert {"cluster_length_of_each_image", "signalling"} <= set(panel.results.output.figures)
     assert "table_1" not in panel.results.output.tables
     click(panel, "Find k groups")
     settle()

@@ -55,7 +55,7 @@ def test_a_real_micrograph_from_opening_to_corrected_tables(
     assert particles["source"].value_counts()[["added", "moved"]].tolist() == [1, 1]
     assert images[["particles", "removed"]].iloc[0].tolist() == [len(before.particles), 1]
     assert particles["x_nm"].to_numpy() == pytest.approx(particles["x_px"] / 1.79)
-    assert not (tmp_path / "ripley.csv").exists()
+    assert not (tmp_path / "details/ripley.csv").exists()
     assert len(pd.read_excel(tmp_path / "tables.xlsx", "particles")) == len(particles)
 
 

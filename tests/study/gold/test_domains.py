@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from planted_domains import plant
+from printing import assert_fit_to_print
 
 from punctum.gold.domains import DomainSettings, fit_domains
 from punctum.gold.settings import GoldSettings
@@ -16,7 +17,7 @@ from punctum.study.gold.domains.images import domain_statistics
 from punctum.study.gold.domains.sample import simulated_study
 from punctum.study.gold.domains.signalling import with_signalling
 from punctum.study.gold.micrograph import Micrograph
-from punctum.study.style import paper_figure
+from punctum.study.style import COLOURS, paper_figure
 from punctum.study.writing import write_output
 
 QUICK = DomainSettings(n_resamples=39, sampler_steps=1000)
@@ -56,9 +57,16 @@ def test_a_study_gives_every_figure_and_a_reason_for_each_gap(study):
         [*expected, np.nan, np.nan], nan_ok=True, abs=1e-6
     )
     assert "at least 10 particles, and has 2" in rows.at[6, "domain_note"]
-    numbers = {name.split("_")[1] for name in output.figures if name.startswith("figure_")}
-    assert numbers == {str(number) for number in range(3, 10)}
-    assert all(paper_figure(drawing).axes for drawing in output.figures.values())
+    captions = " ".join(plot.caption for plot in output.figures.values())
+    assert all(f"After Figure {number} of" in captions for number in range(3, 8))
+    assert {"typical_of_groups_1_and_2", "typical_of_group_3"} <= set(output.figures)
+    assert_fit_to_print(output)
+    lengths = [result.clusters.length * result.pixel_size_nm for result in study]
+    span = f"its own L ({min(lengths):.3g} to {max(lengths):.3g} nm)"
+    for name in ("enrichment_of_each_image", "counts_in_each_group", "domains_of_similar_images"):
+        assert span in output.figures[name].caption
+    assert span in " ".join(output.notes)
+    assert output.tables["k_means_members"]["length_nm"].tolist() == pytest.approx(lengths)
     assert output.tables["table_1"]["n_images"].sum() == 6
     assert output.tables["experimental_group_tests"]["n_images"].tolist() == [3, 3]
     assert output.methods.count("parametric bootstrap") == 1
@@ -69,7 +77,14 @@ def test_one_image_is_written_with_its_area_in_square_micrometres(study, tmp_pat
     write_output(output, tmp_path)
     table = pd.read_csv(tmp_path / "domain_parameters.csv")
     assert table["stated_area_um2"].tolist() == pytest.approx([3.35] * 16, abs=0.005)
-    counts = pd.read_csv(tmp_path / "domain_counts.csv")
+    counts = pd.read_csv(tmp_path / "details/domain_counts.csv")
+    plot = output.figures["observed_and_fitted_counts"]
+    (axes,) = paper_figure(plot).axes
+    assert [bar.get_height() for bar in axes.patches] == counts["observed"].tolist()
+    for line, model in zip(axes.lines, ["random", "one_type", "two_types"], strict=True):
+        assert line.get_ydata() == pytest.approx(counts[model].to_numpy())
+        assert plot.data()[model].tolist() == pytest.approx(counts[model].tolist())
+    assert "Encounter gain: " in plot.caption and "together" not in output.methods
     assert counts["observed"].sum() == len(study[0].particles)
     assert rows.at[0, "domain_verdict"] in output.summary
 
@@ -80,13 +95,14 @@ def test_images_without_clusters_are_drawn_and_said_to_have_no_domains():
     output, rows = domain_statistics(results, replace(QUICK, n_groups=2))
     assert rows["domain_types_needed"].tolist() == [0] * 4
     assert rows["domain_one_type_n_d"].isna().all()
-    for drawing in output.figures.values():
-        paper_figure(drawing).draw_without_rendering()
+    assert_fit_to_print(output)
+    assert "Clusters were formed at L = 6.9 nm." in output.figures["counts_in_each_group"].caption
+    assert "placed at random" in output.methods and "bootstrap" not in output.methods
 
 
 def test_k_groups_need_enough_images(study):
     output = domain_statistics(study[:1], replace(QUICK, n_groups=2))[0]
-    assert "Too few images to sort into 2 groups" in output.summary
+    assert "Too few images to sort into 2 groups" in output.notes[0]
 
 
 def test_signalling_is_predicted_for_each_group_as_far_as_its_fit_allows():
@@ -96,26 +112,43 @@ def test_signalling_is_predicted_for_each_group_as_far_as_its_fit_allows():
         "bound": plant((1.0,), (20,), (20,), 200, rng, apart=True) * frame,
         "random": rng.uniform(0, 2650, (200, 2)),
     }
+    patterns = {"bare": [[5, 5]]} | patterns
     results = [image_of(yx, name, name, length=None) for name, yx in patterns.items()]
     fits, rows = domain_statistics(results, QUICK)
-    assert rows["domain_types_needed"].tolist() == [1, 1, 0]
+    assert rows["domain_types_needed"].tolist()[1:] == [1, 1, 0]
     assert "table_1" not in fits.tables
-    assert "Tested alone, 1 of the 3 images would show none." in " ".join(fits.notes)
+    assert (
+        "Tested alone, 1 of the 3" in fits.figures["all_images_observed_and_fitted_counts"].caption
+    )
     assert not np.isinf(rows.select_dtypes("number")).any(axis=None)
     settings = SignallingSettings(receptors=700, closing_rate=0.5)
     output = with_signalling(fits, settings)
-    closed, bound, random = output.tables["signalling"].itertuples()
+    bare, closed, bound, random = output.tables["signalling"].itertuples()
     gains = [1, closed.encounter_gain, closed.encounter_gain_low, closed.encounter_gain_high]
     found = [closed.without_domains, closed.with_domains, closed.low, closed.high]
     assert found == pytest.approx(signalling_dimers(0.1, gains, settings))
     assert np.isnan([bound.with_domains, bound.high]).all() and bound.low > bound.without_domains
     assert random.with_domains == random.without_domains
     assert "Model prediction for 700 receptors" in output.summary
-    assert "only a bound" in output.summary and "random has none" in output.summary
+    caption = output.figures["signalling"].caption
+    assert "only a bound" in caption and "random has none" in caption
+    assert "bare could not be fitted" in caption and np.isnan(bare.with_domains)
     assert "except for closing_rate = 0.5" in output.methods
     (legend,) = paper_figure(output.figures["signalling"]).legends
     labels = [text.get_text() for text in legend.get_texts()]
-    assert labels == ["closed", "bound, at least", "random", "without domains"]
+    assert labels == ["closed", "bound, at least", "random", "Without domains"]
+    assert [line.get_color() for line in legend.get_lines()[:3]] == list(COLOURS[1:4])
+
+    each = output.figures["domains_in_each_image"]
+    lines = [line for line in paper_figure(each).axes[0].lines[1:] if len(line.get_xdata())]
+    assert [line.get_color() for line in lines] == list(COLOURS[1:4])
+    assert [line.get_marker() for line in lines] == ["o", ">", "o"]
+    values, lows = (
+        each.data()["encounter_gain"].tolist(),
+        each.data()["encounter_gain_low"].tolist(),
+    )
+    assert [line.get_xdata()[0] for line in lines] == [values[0], lows[1], 1]
+    assert values[0] == rows.at[1, "domain_encounter_gain"]
 
 
 def test_an_image_is_measured_again_only_if_its_particles_or_clusters_differ(study):

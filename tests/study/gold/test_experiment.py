@@ -207,6 +207,12 @@ def test_tests_between_labels_are_named_by_them(tmp_path, run):
     assert images["cross_2_3_p"].equals(images["cross_12nm_18nm_p"])
     assert list(output.subfolders) == ["6nm", "12nm", "18nm"]
     assert output.tables["labels"]["pattern"].notna().all()
+    assert images["cross_6nm_12nm_verdict"].notna().tolist() == [True, False]
+    assert (
+        "hopkins" in output.tables["image_statistics"] and "hopkins" not in output.tables["labels"]
+    )
+    assert output.summary.endswith("Evidence of domains could not be tested for any label.")
+    assert_fit_to_print(output)
 
 
 def test_selections_and_masks_name_the_compartments(tmp_path, run):

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from printing import assert_fit_to_print
 
 from punctum.spatial import Window
 from punctum.study.gold.pattern.output import pattern_output, pattern_row
@@ -52,11 +53,23 @@ def test_a_double_labelled_image_with_a_line():
     curves = output.tables["ripley"]
     assert curves["radius_nm"].iloc[-1] == 625
     assert curves["K_nm2"].to_numpy() == pytest.approx(np.pi * curves["L_nm"].to_numpy() ** 2)
-    drawn = {name: paper_figure(drawing).axes[0] for name, drawing in output.figures.items()}
-    assert {"pair_correlation", "hopkins", "cross_2px_4px_K", "line_distances"} <= set(drawn)
-    assert "p =" not in drawn["line_distances"].get_title()
-    heights = drawn["ripley_L"].lines[0].get_ydata()
+    assert_fit_to_print(output)
+    assert {"pair_correlation", "hopkins", "cross_2px_4px_K"} <= set(output.figures)
+    assert [name for name, plot in output.figures.items() if not plot.folded] == ["ripley_L"]
+    assert "p =" not in output.figures["line_distances"].caption
+    leading = output.figures["ripley_L"]
+    heights = paper_figure(leading).axes[0].lines[0].get_ydata()
     assert heights == pytest.approx((curves["L_nm"] - curves["radius_nm"]).to_numpy())
+    assert heights == pytest.approx(leading.data()["observed_nm"].to_numpy())
+    assert "60 particles" in leading.caption and "Clustered, p = 0.025" in leading.caption
+    assert "lines that the user had drawn" in output.methods and "39 shuffles" in output.methods
+
+
+def test_the_methods_name_only_the_tests_that_were_made():
+    methods = pattern_output(analyse(clustered(), seed=7)).methods
+    assert "39 random placements" in methods and "seed 7" in methods
+    assert not [word for word in ("lines", "shuffles", "overlap") if word in methods]
+    assert pattern_output(analyse(clustered()[:2])).methods == ""
 
 
 def test_a_random_pattern_says_so_and_stays_in_pixels():

@@ -36,7 +36,7 @@ FITS = {
     "(Metropolis-Hastings).",
 }
 STUDY_JOBS = {
-    "Fit every image": "Fit each image and each group, and draw the paper's Figures 3 to 6.",
+    "Fit every image": "Test each image and each group for domains, and fit those that have them.",
     "Find k groups": "Sort the images into k groups that share their domains: the paper's Table 1.",
 }
 OVERLAY = "Overlay groups"

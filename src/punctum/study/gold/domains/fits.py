@@ -1,8 +1,7 @@
 """One set of domains for an image, a group or a whole study."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ import pandas as pd
 from punctum.base.errors import InputError, TooFewError
 from punctum.base.progress import Progress, no_progress, part_of
 from punctum.base.text import count_of
-from punctum.base.units import NM_PER_UNIT
+from punctum.base.units import NM_PER_UNIT, length_unit
 from punctum.gold.domains.bootstrap import DomainAnalysis, bootstrap_domains
 from punctum.gold.domains.chance import random_p_value
 from punctum.gold.domains.fitting import (
@@ -22,12 +21,13 @@ from punctum.gold.domains.fitting import (
 )
 from punctum.gold.domains.intervals import LEVEL, LOWER_BOUND, UNDETERMINED
 from punctum.gold.domains.measuring import measure_image
+from punctum.gold.domains.quantities import GAIN
 from punctum.gold.domains.sampler import sample_domains
 from punctum.gold.domains.settings import DomainSettings
 from punctum.store.keys import key_of
 from punctum.study.gold.analysis import GoldResult
-from punctum.study.gold.domains import text
-from punctum.study.gold.domains.plots.fit import draw_counts, draw_samples
+from punctum.study.gold.domains import glossaries, text
+from punctum.study.gold.domains.plots.fit import counts_plot, ranges_plot
 from punctum.study.gold.domains.signalling import gain_table
 from punctum.study.output import Output
 
@@ -48,6 +48,8 @@ class Pool:
     """The stated area."""
     notes: tuple[str, ...]
     problems: tuple[str, ...]
+    groups: tuple[str, ...]
+    """The experimental groups of all the images that were offered, fitted or not."""
 
     @property
     def calibrated(self) -> bool:
@@ -63,11 +65,6 @@ class Pool:
     def area_text(self) -> str:
         """The stated area, with its unit."""
         return f"{self.area:.3g} µm²" if self.calibrated else f"{self.area:,.0f} px²"
-
-    @property
-    def all_notes(self) -> tuple[str, ...]:
-        """The notes, after one that gives the stated area."""
-        return (f"N_D and p_succ are stated for {self.area_text}.", *self.notes)
 
     @property
     def subject(self) -> str:
@@ -123,7 +120,8 @@ def gather(
     kept, images = zip(*(calibrated or usable), strict=True)
     area = stated_area(images, settings.reference_area_um2 if calibrated else None)
     notes += [f"Left out {line}" for line in text.left_out(reasons)]
-    return Pool(kept, images, area, tuple(notes), tuple(problems))
+    groups = dict.fromkeys(result.group for result in results if result.group)
+    return Pool(kept, images, area, tuple(notes), tuple(problems), tuple(groups))
 
 
 def analyse(
@@ -174,16 +172,28 @@ def sample_ranges(pool: Pool, settings: DomainSettings, progress: Progress = no_
         "A long streak is a parameter that the counts cannot determine.",
         {"ranges_that_fit": pd.concat(ranges, ignore_index=True)}
         | {f"sampler_steps_{name}": walk.samples for name, walk in walks.items()},
-        {f"ranges_that_fit_{name}": partial(draw_samples, walk=w) for name, w in walks.items()},
+        {
+            f"ranges_that_fit_{name}": ranges_plot(walk, pool.area_text, pool.subject)
+            for name, walk in walks.items()
+        },
         record(settings),
         text.sampler_methods(settings),
-        pool.all_notes,
+        pool.notes,
         problems=pool.problems,
+        main_tables={"ranges_that_fit": glossaries.RANGES},
     )
 
 
 def fit_output(pool: Pool, analysis: DomainAnalysis, settings: DomainSettings) -> Output:
     """Present one analysis."""
+    said = (
+        f"{particles_in(analysis):,} particles in {pool.subject}. {analysis.verdict} "
+        f"{text.clustered_at(pool.results)}\n{text.parameter_lines(analysis, pool.area_text)}"
+    )
+    title = "Cluster sizes against random placement"
+    if analysis.n_types:
+        title += " and the models of domains"
+    counts = counts_plot(title, {pool.subject: shown_counts(analysis)}, said.strip())
     return Output(
         TITLE,
         f"{pool.subject}: {analysis.verdict}",
@@ -193,12 +203,35 @@ def fit_output(pool: Pool, analysis: DomainAnalysis, settings: DomainSettings) -
             "domain_counts": count_table(analysis),
             **gain_table({pool.subject: analysis}),
         },
-        {"observed_and_fitted_counts": partial(draw_counts, analysis=analysis)},
+        {"observed_and_fitted_counts": counts},
         record(settings),
-        text.fit_methods(settings),
-        (*text.parameter_lines(analysis, pool.area_text), *pool.notes),
+        text.fit_methods(settings, [analysis]),
+        pool.notes,
         problems=pool.problems,
+        answer=answer_table({pool.subject: analysis}),
+        main_tables={"domain_parameters": glossaries.PARAMETERS},
     )
+
+
+def answer_table(analyses: Mapping[str, DomainAnalysis]) -> pd.DataFrame:
+    """Tabulate the verdicts on some named sets of images for a reader."""
+    return pd.DataFrame(
+        {
+            "Fitted": name,
+            "Images": len(analysis.best.images),
+            "Particles": f"{particles_in(analysis):,}",
+            "Found": text.types_found(analysis),
+            "Encounter gain (95% interval)": text.value_text(
+                GAIN, analysis.parameters(max(analysis.n_types, 1)).loc[GAIN]
+            ),
+        }
+        for name, analysis in analyses.items()
+    )
+
+
+def particles_in(analysis: DomainAnalysis) -> int:
+    """Count the particles that were fitted."""
+    return int(analysis.best.observed.sum())
 
 
 def parameter_table(pool: Pool, analysis: DomainAnalysis) -> pd.DataFrame:
@@ -236,8 +269,19 @@ def count_table(analysis: DomainAnalysis) -> pd.DataFrame:
     one, two = analysis.fits[1].counts, analysis.fits[2].counts
     table = one.rename(columns={"fitted": "one_type"}).assign(two_types=two["fitted"])
     table.insert(2, "random", analysis.random_counts)
-    # Spreadsheets would read "3-5" as a date.
-    return table.assign(size_range=table["size_range"].str.replace("-", " to "))
+    return text.with_plain_ranges(table)
+
+
+def shown_counts(analysis: DomainAnalysis) -> pd.DataFrame:
+    """Return the counts, without those of the models if there are no domains."""
+    table = count_table(analysis)
+    return table if analysis.n_types else table.assign(one_type=np.nan, two_types=np.nan)
+
+
+def length_cell(result: GoldResult) -> dict[str, float]:
+    """Return an image's L as a table's column, to stand beside anything that depends on it."""
+    factor, unit = length_unit(result.pixel_size_nm)
+    return {f"length_{unit}": result.clusters.length * factor}
 
 
 def stacked(column: str, keys: Sequence[object], tables: Sequence[pd.DataFrame]) -> pd.DataFrame:

@@ -15,22 +15,21 @@ from punctum.gold.domains.bootstrap import DomainAnalysis
 from punctum.gold.domains.intervals import DETERMINED, LEVEL
 from punctum.gold.domains.regrouping import TABLE_1_COLUMNS, Regrouping, regroup_images
 from punctum.gold.domains.settings import DomainSettings
-from punctum.spatial.points import as_yx
+from punctum.study.gold.analysis import GoldResult
 from punctum.study.gold.domains import fits as domains
-from punctum.study.gold.domains import text
+from punctum.study.gold.domains import glossaries, text
 from punctum.study.gold.domains.fits import Pool
-from punctum.study.gold.domains.plots.images import (
-    GroupExample,
-    draw_group_examples,
-    draw_regrouping,
-)
+from punctum.study.gold.domains.plots.fit import counts_plot
+from punctum.study.gold.domains.plots.regrouping import examples_plot, parameters_plot
 from punctum.study.gold.domains.signalling import gain_table
-from punctum.study.output import Output
-from punctum.study.style import Drawing
+from punctum.study.output import Output, Plot
 
 Group = TypeVar("Group", str, int)
-EXAMPLE_FIGURES = (8, 9, 10)
 GROUPS_A_FIGURE = 2
+SORTED_BY_LENGTH = (
+    "Images are sorted on the sizes of their clusters, each at its own L ({lengths}), so the "
+    "groups may partly reflect L. To rule that out, give all images one cluster length (--length)."
+)
 
 
 def fit_experimental_groups(
@@ -49,15 +48,31 @@ def fit_experimental_groups(
         for index, (name, part) in enumerate(pools.items())
     }
     tables = {f"experimental_group_{k}": t for k, t in _tables(pool, analyses).items()}
+    verdicts = "; ".join(f"{name} has {text.types_found(a)}" for name, a in analyses.items())
+    sizes = "; ".join(
+        f"{name} has {domains.particles_in(analysis):,} particles in "
+        f"{count_of(len(analysis.best.images), 'image')}"
+        for name, analysis in analyses.items()
+    )
+    counts = counts_plot(
+        "Cluster sizes in each group, against random placement and any domains",
+        {name: domains.shown_counts(analysis) for name, analysis in analyses.items()},
+        f"Counts are summed over a group's images: {sizes}. Verdicts: {verdicts}. "
+        + text.clustered_at(pool.results),
+    )
     with_domains = sum(analysis.n_types > 0 for analysis in analyses.values())
     return Output(
         domains.TITLE,
-        f"Domains are found in {with_domains} of {count_of(len(pools), 'experimental group')}.",
-        tables | gain_table(analyses),
-        settings=domains.record(settings),
-        methods=text.fit_methods(settings),
-        notes=(*(f"{name}: {a.verdict}" for name, a in analyses.items()), *pool.notes),
+        f"Domains are found in {with_domains} of {count_of(len(pools), 'experimental group')}: "
+        f"{verdicts}.",
+        tables | gain_table({name: analyses.get(name) for name in pool.groups}),
+        {"counts_in_each_group": counts},
+        domains.record(settings),
+        text.fit_methods(settings, analyses.values()),
+        pool.notes,
         problems=pool.problems,
+        answer=domains.answer_table(analyses),
+        main_tables={"experimental_group_parameters": glossaries.PARAMETERS},
     )
 
 
@@ -89,17 +104,27 @@ def regroup(whole: Pool, settings: DomainSettings, progress: Progress = no_progr
     }
     fitting = sum(analysis.p_fit[2] > LEVEL for analysis in analyses.values())
     counts = ", ".join(str(len(fit.images)) for fit in groups.fits)
+    summary = (
+        f"Sorted into {count_of(k, 'group')} of {counts} images (summed Δ = "
+        f"{groups.distance:,.1f}). One set of domains explains the counts in {fitting} of them."
+    )
+    said = f"{summary} {text.clustered_at(pool.results)}"
+    names = [result.name for result in pool.results]
+    methods = text.fit_methods(settings, analyses.values()), text.REGROUPING_METHODS.format(k=k)
+    notes = pool.notes
+    if text.lengths_differ(pool.results):
+        notes += (SORTED_BY_LENGTH.format(lengths=text.lengths(pool.results)),)
     return Output(
         domains.TITLE,
-        f"Sorted into {count_of(k, 'group')} of {counts} images (summed Δ = "
-        f"{groups.distance:,.1f}). One set of domains explains the counts in {fitting} of them.",
+        summary,
         tables,
-        {"figure_7_parameters_by_group": partial(draw_regrouping, groups=groups)}
+        {"domains_of_similar_images": parameters_plot(groups, names, pool.area_text, said)}
         | _example_figures(pool, groups),
         domains.record(settings),
-        f"{text.fit_methods(settings)} {text.REGROUPING_METHODS.format(k=k)}",
-        pool.all_notes,
+        text.paragraphs(methods),
+        notes,
         problems=pool.problems,
+        main_tables={"table_1": glossaries.TABLE_1},
     )
 
 
@@ -134,33 +159,24 @@ def _members(pool: Pool, groups: Regrouping) -> pd.DataFrame:
             "delta_group_fit": in_group,
             "delta_own_fit": [fit.distance for fit in groups.own_fits],
         }
-    )
+    ).join(pd.DataFrame(map(domains.length_cell, pool.results)))
 
 
-def _example_figures(pool: Pool, groups: Regrouping) -> dict[str, Drawing]:
+def _example_figures(pool: Pool, groups: Regrouping) -> dict[str, Plot]:
     examples = [_example(pool, groups, group) for group in range(len(groups.fits))]
-    figures: dict[str, Drawing] = {}
-    for index, start in enumerate(range(0, len(examples), GROUPS_A_FIGURE)):
+    figures = {}
+    for start in range(0, len(examples), GROUPS_A_FIGURE):
         shown = examples[start : start + GROUPS_A_FIGURE]
-        number = EXAMPLE_FIGURES[min(index, len(EXAMPLE_FIGURES) - 1)]
-        names = "_and_".join(str(example.group + 1) for example in shown)
+        numbers = "_and_".join(str(number) for number, *_ in shown)
         noun = "groups" if len(shown) > 1 else "group"
-        figures[f"figure_{number}_counts_in_{noun}_{names}"] = partial(
-            draw_group_examples, examples=shown
-        )
+        figures[f"typical_of_{noun}_{numbers}"] = examples_plot(shown)
     return figures
 
 
-def _example(pool: Pool, groups: Regrouping, group: int) -> GroupExample:
+def _example(pool: Pool, groups: Regrouping, group: int) -> tuple[int, GoldResult, pd.DataFrame]:
     index = groups.typical_image(group)
-    result, image = pool.results[index], pool.images[index]
-    outlines = result.footprints.loc[result.footprints["size"] > 1, "geometry"]
-    return GroupExample(
-        group,
-        result.name,
-        as_yx(result.particles),
-        [result.window.geometry, *outlines],
-        image.counts,
-        groups.own_fits[index].expected[0],
-        groups.fits[group].model.expected(image.counts.sum(), image.area / pool.area),
+    image, model = pool.images[index], groups.fits[group].model
+    counts = text.with_plain_ranges(groups.own_fits[index].counts).assign(
+        group_fit=model.expected(image.counts.sum(), image.area / pool.area)
     )
+    return group + 1, pool.results[index], counts.rename(columns={"fitted": "own_fit"})

@@ -10,19 +10,21 @@ import pandas as pd
 from punctum.base.errors import TooFewError
 from punctum.base.progress import Progress, no_progress, part_of
 from punctum.base.text import count_of
+from punctum.base.units import length_unit
 from punctum.gold.domains.bootstrap import DomainAnalysis
 from punctum.gold.domains.quantities import GAIN
 from punctum.gold.domains.settings import DomainSettings
 from punctum.study.gold.analysis import GoldResult
 from punctum.study.gold.domains import fits as domains
+from punctum.study.gold.domains import glossaries, text
 from punctum.study.gold.domains import groups as domains_groups
-from punctum.study.gold.domains import text
 from punctum.study.gold.domains.fits import Pool
 from punctum.study.gold.domains.plots import images as plots
+from punctum.study.gold.domains.plots.fit import counts_plot
+from punctum.study.gold.domains.plots.gains import gains_plot
 from punctum.study.gold.domains.signalling import gain_cells
 from punctum.study.gold.measures import part_row
-from punctum.study.output import Output
-from punctum.study.style import Drawing
+from punctum.study.output import Output, Plot
 
 Fitted = tuple[Pool, DomainAnalysis]
 Job = Callable[[Pool, DomainSettings, Progress], Output]
@@ -35,13 +37,16 @@ def domain_statistics(
     progress: Progress = no_progress,
     *,
     fits: Sequence[Fitted | str] | None = None,
+    groups: Sequence[str] | None = None,
 ) -> tuple[Output, pd.DataFrame]:
     """Fit each image, each experimental group and all together, and find k groups if k is set.
 
     The table has a row per result, in order. After ``image``, its columns start with ``domain_``.
     An image that cannot be fitted has empty cells, and the reason in ``domain_note``.
-    Pass ``fits`` if ``fit_image`` has already been run on each result.
+    Pass ``fits`` if ``fit_image`` has already been run on each result, and ``groups`` if the
+    study has more than the results show, so that each keeps its colour.
     """
+    groups = groups or groups_of(results)
     each = partial(domains.step_of, part_of(progress, 0, 0.45), count=len(results))
     fits = fits or [
         fit_image(result, settings, each(index, name=f"image {index + 1}"))
@@ -51,14 +56,13 @@ def domain_statistics(
     fitted = [fit for fit in fits if not isinstance(fit, str)]
     reasons = [(r.name, why) for r, why in zip(results, fits, strict=True) if isinstance(why, str)]
     if not fitted:
-        summary = "No domain model was fitted."
-        return Output(domains.TITLE, summary, notes=tuple(text.left_out(reasons))), rows
+        return Output(domains.TITLE, found_in(fits), notes=tuple(text.left_out(reasons))), rows
     if len(results) == 1:
         output = domains.fit_output(*fitted[0], settings)
     else:
-        output = _each_image_output(fitted, rows, settings)
+        output = _each_image_output(results, fits, rows, groups, settings)
     measured = [fit if isinstance(fit, str) else fit[0].images[0] for fit in fits]
-    pool = domains.gather(results, measured, settings)
+    pool = replace(domains.gather(results, measured, settings), groups=tuple(filter(None, groups)))
     # The first to give encounter gains decides whose signalling is predicted.
     parts: list[Job] = []
     if len({result.group for result in pool.results} - {""}) > 1:
@@ -72,10 +76,25 @@ def domain_statistics(
     rest = part_of(progress, 0.45, 1)
     for index, job in enumerate(parts):
         addition = job(pool, settings, part_of(rest, index / len(parts), (index + 1) / len(parts)))
-        methods = addition.methods.removeprefix(text.fit_methods(settings)).strip()
-        output = output.joined(replace(addition, methods=methods))
-    notes, problems = tuple(dict.fromkeys(output.notes)), output.all_problems
-    return replace(output, notes=notes, problems=problems), rows
+        output = output.joined(addition.with_folded_figures())
+    notes, methods = tuple(dict.fromkeys(output.notes)), text.paragraphs([output.methods])
+    return replace(output, methods=methods, notes=notes, problems=output.all_problems), rows
+
+
+def found_in(fits: Sequence[Fitted | str]) -> str:
+    """Say in one sentence how many of the images have domains."""
+    analyses = [fit[1] for fit in fits if not isinstance(fit, str)]
+    if not analyses:
+        return "No domain model could be fitted."
+    if len(fits) == 1:
+        return f"The clusters point to {text.types_found(analyses[0])}."
+    _, one, two = np.bincount([analysis.n_types for analysis in analyses], minlength=3)
+    sentence = f"Domains are found in {one + two} of {count_of(len(analyses), 'image')}"
+    if one + two:
+        sentence += f" (one type in {one}, and two in {two})"
+    if unfitted := len(fits) - len(analyses):
+        sentence += f"; {unfitted:,} more could not be fitted"
+    return f"{sentence}."
 
 
 def fit_image(
@@ -109,65 +128,93 @@ def _regrouped(pool: Pool, settings: DomainSettings, progress: Progress) -> Outp
     try:
         return domains_groups.regroup(pool, settings, progress)
     except TooFewError as error:
-        return Output("", str(error))
+        return Output("", "", notes=(str(error),))
 
 
 def _all_together(pool: Pool, settings: DomainSettings, progress: Progress) -> Output:
     """Fit all images as one, under names that cannot pass for one image's."""
     output = domains.fit_together(pool, settings, part_of(progress, 0, 0.6))
-    output = replace(output, summary="", notes=(f"Fitted together, {output.summary}",))
     if pool.has_domains:
         output = output.joined(_ranges(pool, settings, part_of(progress, 0.6, 1)))
     tables = {n if n == GAIN else f"all_images_{n}": table for n, table in output.tables.items()}
-    figures = {f"all_images_{name}": drawing for name, drawing in output.figures.items()}
-    return replace(output, tables=tables, figures=figures)
+    figures = {f"all_images_{name}": plot for name, plot in output.figures.items()}
+    return replace(output, summary="", tables=tables, figures=figures, main_tables={})
 
 
 def _each_image_output(
-    fitted: Sequence[Fitted], rows: pd.DataFrame, settings: DomainSettings
+    results: Sequence[GoldResult],
+    fits: Sequence[Fitted | str],
+    rows: pd.DataFrame,
+    groups: Sequence[str],
+    settings: DomainSettings,
 ) -> Output:
-    results = [pool.results[0] for pool, _ in fitted]
-    analyses = [analysis for _, analysis in fitted]
-    images = pd.DataFrame(map(part_row, results))
-    unit = "nm" if "length_nm" in images else "px"
-    images["length"] = images[f"length_{unit}"]
-    figures: dict[str, Drawing] = {
-        "figure_3_cluster_length": partial(plots.draw_lengths, images=images, unit=unit),
-        "figure_4_enrichment": partial(plots.draw_enrichment, images=images),
-        **_model_figures(
-            [(pool.subject, analysis) for pool, analysis in fitted if analysis.n_types]
-        ),
-    }
-    names = [result.name for result in results]
+    fitted = [fit for fit in fits if not isinstance(fit, str)]
+    names, analyses = [pool.subject for pool, _ in fitted], [analysis for _, analysis in fitted]
+    images = rows.rename(columns=lambda name: name.removeprefix("domain_"))
+    images.insert(1, "group", [result.group for result in results])
+    counts = [
+        domains.count_table(analysis).assign(**domains.length_cell(pool.results[0]))
+        for pool, analysis in fitted
+    ]
     tables = {
-        "domain_fits_by_image": rows.rename(columns=lambda name: name.removeprefix("domain_")),
+        "domain_fits_by_image": images,
         "domain_parameters_by_image": domains.stacked(
             "image", names, [domains.parameter_table(*fit) for fit in fitted]
         ),
-        "domain_counts_by_image": domains.stacked(
-            "image", names, [domains.count_table(analysis) for analysis in analyses]
-        ),
+        "domain_counts_by_image": domains.stacked("image", names, counts),
     }
-    none, one, two = np.bincount([analysis.n_types for analysis in analyses], minlength=3)
-    summary = f"Domains are found in {one + two} of {count_of(len(fitted), 'image')}"
-    summary += "." if none == len(fitted) else f": one type in {one}, and two in {two}."
-    if unfitted := len(rows) - len(fitted):
-        summary += f" {count_of(unfitted, 'image')} could not be fitted."
-    record, methods = domains.record(settings), text.fit_methods(settings)
-    return Output(domains.TITLE, summary, tables, figures, record, methods)
+    gains = gains_plot(images.dropna(subset="types_needed"), groups)
+    gains = replace(gains, folded=not any(analysis.n_types for analysis in analyses))
+    # Lengths and areas in px cannot share an axis with those in nm.
+    alike = [fit for fit in fitted if fit[0].calibrated] or fitted
+    return Output(
+        domains.TITLE,
+        found_in(fits),
+        tables,
+        {"domains_in_each_image": gains}
+        | _cluster_figures([pool.results[0] for pool, _ in alike])
+        | _model_figures([fit for fit in alike if fit[1].n_types]),
+        domains.record(settings),
+        text.fit_methods(settings, analyses),
+        main_tables={"domain_parameters_by_image": glossaries.PARAMETERS},
+    )
 
 
-def _model_figures(named: Sequence[tuple[str, DomainAnalysis]]) -> dict[str, Drawing]:
-    """Return the figures of the images that have domains."""
-    if not named:
+def groups_of(results: Sequence[GoldResult]) -> list[str]:
+    """List the groups in the order that gives them their colours, with "" last for no group."""
+    return sorted(dict.fromkeys(result.group for result in results), key=lambda group: not group)
+
+
+def _cluster_figures(results: Sequence[GoldResult]) -> dict[str, Plot]:
+    images, lengths = pd.DataFrame(map(part_row, results)), text.clustered_at(results)
+    unit = length_unit(results[0].pixel_size_nm)[1]
+    figures = {"cluster_length_of_each_image": plots.lengths_plot(images, unit, lengths)}
+    if len(clustered := images[images["enrichment_over_mean"] > 0]):
+        figures["enrichment_of_each_image"] = plots.enrichment_plot(clustered, unit, lengths)
+    return figures
+
+
+def _model_figures(fitted: Sequence[Fitted]) -> dict[str, Plot]:
+    """Return the figures of images that have domains."""
+    if not fitted:
         return {}
-    analyses = [analysis for _, analysis in named]
-    # The image that a second type helps most, a typical one, and the one it helps least.
-    ranked = np.argsort([a.fits[2].distance - a.fits[1].distance for a in analyses], kind="stable")
-    examples = [named[index] for index in dict.fromkeys(ranked[[0, len(ranked) // 2, -1]])]
+    ranked = sorted(fitted, key=lambda fit: fit[1].fits[2].distance - fit[1].fits[1].distance)
+    chosen = [ranked[index] for index in dict.fromkeys([0, len(ranked) // 2, len(ranked) - 1])]
+    each = "; ".join(
+        f"{pool.subject}, {domains.particles_in(analysis):,} particles at L = "
+        f"{text.lengths(pool.results)}"
+        for pool, analysis in chosen
+    )
+    examples = counts_plot(
+        "Cluster sizes in examples of images with domains",
+        {pool.subject: domains.count_table(analysis) for pool, analysis in chosen},
+        f"Images run from the one that a second type helps most to the one that it helps least: "
+        f"{each}. A longer L gives larger clusters. {text.counterpart('Figure 5')}",
+    )
+    named = [(pool.subject, analysis) for pool, analysis in fitted]
+    unit = "um" if fitted[0][0].calibrated else "px"
     return {
-        "figure_5_one_type_against_two": partial(plots.draw_distances, analyses=analyses),
-        "figure_5_example_counts": partial(plots.draw_examples, examples=examples),
-        "counts_of_every_image": partial(plots.draw_all_counts, analyses=analyses),
-        "figure_6_attractiveness": partial(plots.draw_attractiveness, analyses=analyses),
+        "one_type_against_two": plots.misfits_plot(named),
+        "counts_in_example_images": replace(examples, folded=True),
+        "attractiveness_of_domains": plots.attractiveness_plot(named, unit),
     }

@@ -1,7 +1,6 @@
 """From the encounter gains of fitted domains to their predicted effect on VEGF signalling."""
 
 from collections.abc import Mapping
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,15 +11,12 @@ from punctum.gold.domains.bootstrap import DomainAnalysis
 from punctum.gold.domains.quantities import GAIN
 from punctum.gold.signalling.dimers import dose_response
 from punctum.gold.signalling.settings import SOURCE, SignallingSettings
-from punctum.study.gold.domains.plots.signalling import draw_signalling
+from punctum.study.gold.domains import glossaries
+from punctum.study.gold.domains.plots.signalling import signalling_plot
 from punctum.study.output import Output
 
 MOST_IN_SUMMARY = 3
-PREDICTION = (
-    "Signalling is a model's prediction, not a measurement. The model is Punctum's own, in which "
-    "receptors pass in and out of domains much faster than they react. Its intervals hold only "
-    "the fit's uncertainty, and an undetermined alpha or number of domains gives only a bound."
-)
+NOT_FITTED = "not fitted"
 
 
 def gain_cells(analysis: DomainAnalysis) -> dict[str, object]:
@@ -36,10 +32,11 @@ def gain_cells(analysis: DomainAnalysis) -> dict[str, object]:
     return {GAIN: value, f"{GAIN}_low": low, f"{GAIN}_high": high, f"{GAIN}_status": status}
 
 
-def gain_table(analyses: Mapping[str, DomainAnalysis]) -> dict[str, pd.DataFrame]:
+def gain_table(analyses: Mapping[str, DomainAnalysis | None]) -> dict[str, pd.DataFrame]:
     """Return the table from which ``with_signalling`` predicts, under its name."""
-    rows = [{"images": name} | gain_cells(analysis) for name, analysis in analyses.items()]
-    return {GAIN: pd.DataFrame(rows)}
+    unfitted = {f"{GAIN}_status": NOT_FITTED}
+    rows = [{"images": name} | (gain_cells(a) if a else unfitted) for name, a in analyses.items()]
+    return {GAIN: pd.DataFrame(rows, columns=["images", *glossaries.GAIN_COLUMNS])}
 
 
 def with_signalling(output: Output, settings: SignallingSettings) -> Output:
@@ -47,7 +44,7 @@ def with_signalling(output: Output, settings: SignallingSettings) -> Output:
     if GAIN not in output.tables:
         return output
     gains = output.tables[GAIN]
-    if (gains[f"{GAIN}_status"] == intervals.NO_DOMAINS).all():
+    if gains[f"{GAIN}_status"].isin([intervals.NO_DOMAINS, NOT_FITTED]).all():
         return output
     curves = pd.concat([_curve(row, settings) for _, row in gains.iterrows()], ignore_index=True)
     at_dose = [_curve(row, settings, vegf_nm=settings.vegf_nm) for _, row in gains.iterrows()]
@@ -58,17 +55,18 @@ def with_signalling(output: Output, settings: SignallingSettings) -> Output:
         "dimers a cell without domains."
     )
     lines = [_line(row, named=len(quoted) > 1) for _, row in quoted.iterrows()]
+    plot = signalling_plot(curves, [summary, *lines])
     if len(lines) <= MOST_IN_SUMMARY:
-        summary, lines = " ".join([summary, *lines]), []
+        summary = " ".join([summary, *lines])
     return output.joined(
         Output(
             "",
             summary,
             {"signalling": quoted, "signalling_curves": curves},
-            {"signalling": partial(draw_signalling, curves=curves)},
+            {"signalling": plot},
             {f"signalling_{name}": value for name, value in settings.to_dict().items()},
             _methods(settings),
-            (*lines, PREDICTION),
+            main_tables={"signalling": glossaries.SIGNALLING},
         )
     )
 
@@ -87,6 +85,8 @@ def _line(row: pd.Series, *, named: bool) -> str:
     status = row[f"{GAIN}_status"]
     if status == intervals.NO_DOMAINS:
         return f"{row['images']} has none."
+    if status == NOT_FITTED:
+        return f"{row['images']} could not be fitted."
     if np.isnan(row["low"]):
         return f"{subject} there is no prediction, as the encounter gain is not determined."
     if status == intervals.LOWER_BOUND:
@@ -107,7 +107,8 @@ def _methods(settings: SignallingSettings) -> str:
     return (
         "Ligand-bridged receptor dimers were predicted at steady state, for "
         f"{settings.receptors:,.0f} receptors on {settings.membrane_area_um2:,g} µm² of membrane, "
-        "by Punctum's mass-action model, in which domains speed every reaction between two "
-        "receptors by the mean squared density over the squared mean density. Rate constants were "
+        "by Punctum's mass-action model. It takes receptors to pass in and out of domains much "
+        "faster than they react, so that domains speed every reaction between two receptors by the "
+        "encounter gain. Rate constants were "
         f"from {SOURCE}{exceptions}."
     )

@@ -1,7 +1,7 @@
 """Is it clustered? Every test of one image's particles, with a reason for any that cannot run."""
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -26,8 +26,20 @@ from punctum.spatial.placement import as_diameters
 from punctum.spatial.points import Points, as_yx
 from punctum.spatial.ripley import RandomnessTest, randomness_test
 from punctum.spatial.window import Window
+from punctum.study.gold.labels import as_word
 
 Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Distances:
+    """A distance for each particle, such as that "to the lines", with its table's ``name``."""
+
+    name: str
+    words: str
+    test: DistanceTest
+    shuffled: bool = False
+    """Whether it is set against shuffled labels, and not against random placement."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +70,25 @@ class PatternResult:
     def is_clustered(self) -> bool:
         """Whether the particles are more clustered than random, and so not independent."""
         return self.randomness is not None and self.randomness.verdict == "clustered"
+
+    def distances(self) -> Iterator[Distances]:
+        """Yield each distribution of distances that could be measured."""
+        if near := self.neighbours:
+            yield Distances("first_neighbours", "to the first neighbour", near.first)
+            yield Distances("second_neighbours", "to the second neighbour", near.second)
+        for (small, large), test in self.mixing.items():
+            if test:
+                key = mixing_key(small, large)
+                there, back = f"from {small} to {large}", f"from {large} to {small}"
+                yield Distances(f"{key}_small_to_large", there, test.to_second, shuffled=True)
+                yield Distances(f"{key}_large_to_small", back, test.to_first, shuffled=True)
+        if self.lines:
+            yield Distances("line_distances", "to the lines", self.lines)
+
+
+def mixing_key(first: str, second: str) -> str:
+    """Return the start of the names of the test between two labels."""
+    return f"cross_{as_word(first)}_{as_word(second)}"
 
 
 def analyse_pattern(

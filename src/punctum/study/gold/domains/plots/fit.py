@@ -1,74 +1,150 @@
-"""One domain fit: its counts, and the range of parameters that fit."""
+"""Domain fits: their counts, and the range of parameters that fit."""
 
+import math
+import textwrap
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from punctum.gold.domains.bootstrap import DomainAnalysis
 from punctum.gold.domains.model import RANGE_NAMES, TYPE_SUFFIXES, Array
 from punctum.gold.domains.sampler import ParameterSamples
-from punctum.study.style import ink
+from punctum.study.gold.pattern.legends import legend_above
+from punctum.study.output import PAGE_MM, Plot
+from punctum.study.style import colour, ink, plain
 
-MODEL_NAMES = {1: "one type", 2: "two types"}
-TYPE_NAMES = {"": "one type", "_h": "type H", "_l": "type L"}
-TYPE_COLOURS = {"": "C0", "_h": "C1", "_l": "C2"}
+Look = tuple[str, str, str]
+"""A series' name in a legend, its colour and its marker."""
+
+# The first colours are left to the experimental groups.
+MODELS: dict[str, Look] = {
+    "random": ("Random", ink(), "x"),
+    "one_type": ("One type", colour(4), "s"),
+    "two_types": ("Two types", colour(5), "o"),
+    "own_fit": ("Own fit", colour(5), "o"),
+    "group_fit": ("Group's fit", colour(4), "s"),
+}
+TYPES: dict[str, Look] = {
+    "single": ("One type", colour(4), "s"),
+    "H": ("Type H", colour(3), "^"),
+    "L": ("Type L", colour(5), "o"),
+}
+TYPE_OF_SUFFIX = {"": "single", "_h": "H", "_l": "L"}
+TYPES_TEXT = "Of two types, H has the fewer domains and L the more."
 MOST_SAMPLES_DRAWN = 2000
 SMALLEST_PERCENT = 1e-3
+PANELS_A_ROW, PANEL_MM = 3, 48
+UPRIGHT_INCHES = 2
+"""A panel narrower than this has no room for upright size ranges."""
+MARK_STEP = 0.22
+TITLE_CHARACTERS = 28
 
 
-def draw_counts(figure: Figure, analysis: DomainAnalysis) -> None:
-    """Draw the observed particles in each size range beside those of each model."""
-    axes = figure.add_subplot()
-    fitted = {
-        f"{MODEL_NAMES[n]}, Δ = {fit.distance:.2f}": fit.expected.sum(axis=0)
-        for n, fit in analysis.fits.items()
-        if analysis.n_types
-    }
-    fitted["at random"] = analysis.random_counts
-    draw_bars(axes, analysis.best.observed.sum(axis=0), fitted)
-    axes.set(xlabel="Cluster size", ylabel="Particles")
-    axes.margins(y=0.3)
-    axes.legend(fontsize="small", ncols=2, loc="upper center")
+def counts_plot(title: str, tables: Mapping[str, pd.DataFrame], said: str) -> Plot:
+    """Show tables of counts side by side, without the models of any that has no domains."""
+    data = pd.concat(tables, names=["images"]).reset_index(level=0).reset_index(drop=True)
+    data = data.dropna(axis="columns", how="all")
+    marks = "Crosses are the mean of random placements"
+    if "one_type" in data:
+        marks += ", and squares and circles the best fits with one and two types of domain"
+    caption = f"Bars count the particles in clusters of each size. {marks}. {said}"
+    plot = partial(Plot, title, caption, partial(_draw_counts, data=data), data.copy)
+    if len(tables) == 1:
+        return plot()
+    return plot(width_mm=PAGE_MM, height_mm=PANEL_MM * math.ceil(len(tables) / PANELS_A_ROW) + 14)
 
 
-def draw_samples(figure: Figure, walk: ParameterSamples) -> None:
-    """Draw the free share, and p_succ against N_D, of the sampled models. Stars mark the fit."""
+def _draw_counts(figure: Figure, data: pd.DataFrame) -> None:
+    each = list(data.groupby("images", sort=False))
+    columns = min(len(each), PANELS_A_ROW)
+    for number, (name, counts) in enumerate(each):
+        axes = figure.add_subplot(math.ceil(len(each) / columns), columns, number + 1)
+        draw_counts(axes, counts, upright=figure.get_figwidth() / columns > UPRIGHT_INCHES)
+        if len(each) > 1:
+            name_panel(axes, str(name))
+        if number % columns == 0:
+            axes.set_ylabel("Particles")
+    figure.supxlabel("Cluster size (particles)", fontsize="medium")
+    legend_above(figure, 4)
+
+
+def draw_counts(axes: Axes, counts: pd.DataFrame, upright: bool = True) -> None:
+    """Draw the ``observed`` counts as bars, and any of the models' as marks over them."""
+    places, models = np.arange(len(RANGE_NAMES)), [name for name in MODELS if name in counts]
+    axes.bar(places, counts["observed"], color=ink(), alpha=0.25, lw=0, label="Observed")
+    for number, model in enumerate(models):
+        label, shade, marker = MODELS[model]
+        shifted = places + MARK_STEP * (number - (len(models) - 1) / 2)
+        axes.plot(shifted, counts[model], marker, ms=5, color=shade, label=label, clip_on=False)
+    axes.set_xticks(places, RANGE_NAMES, fontsize="small", rotation=0 if upright else 90)
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
+
+
+def ranges_plot(walk: ParameterSamples, area: str, subject: str) -> Plot:
+    """Show the free share, and p_succ against N_D, of the models that the sampler visited."""
+    steps = walk.samples.sample(min(len(walk.samples), MOST_SAMPLES_DRAWN), random_state=0)
+    n_types = walk.fit.model.n_types
+    data = pd.concat(
+        pd.DataFrame(
+            {
+                "mark": mark,
+                "type": TYPE_OF_SUFFIX[suffix],
+                "free_percent": 100 * models["f_s"],
+                "domains": models[f"n_d{suffix}"],
+                "in_one_domain_percent": as_percent(models[f"p_succ{suffix}"]),
+            }
+        )
+        for mark, models in (("dot", steps), ("star", pd.DataFrame([walk.fit.parameters])))
+        for suffix in TYPE_SUFFIXES[n_types]
+    )
+    caption = (
+        f"{len(steps):,} models for {subject}, drawn by Metropolis-Hastings sampling, each of "
+        "which fits about as well as the best (line and stars). "
+        "Left, their share of free particles. Right, the share of the particles in one domain "
+        f"(drawn as at least {SMALLEST_PERCENT}%) against the number of domains in {area}. A long "
+        "streak is a parameter that the counts cannot determine. Values are not corrected for the "
+        "errors of clustering."
+    )
+    title = f"Models with {'two types' if n_types == 2 else 'one type'} of domain that fit"
+    draw = partial(_draw_ranges, data=data, area=area)
+    return Plot(title, f"{caption} {TYPES_TEXT}" if n_types == 2 else caption, draw, data.copy)
+
+
+def _draw_ranges(figure: Figure, data: pd.DataFrame, area: str) -> None:
     free, domains = figure.subplots(1, 2, width_ratios=[2, 3])
-    samples, best = walk.samples, walk.fit.parameters
-    free.hist(100 * samples["f_s"], bins=25, histtype="stepfilled", color="C7")
-    free.axvline(100 * best["f_s"], color=ink(), linewidth=1)
-    free.set(xlabel="Free, f_S (%)", ylabel="Steps", yticks=[])
-    shown = samples.sample(min(len(samples), MOST_SAMPLES_DRAWN), random_state=0)
-    for suffix in TYPE_SUFFIXES[walk.fit.model.n_types]:
-        n_d, p_succ = f"n_d{suffix}", f"p_succ{suffix}"
-        style = {"color": TYPE_COLOURS[suffix], "label": TYPE_NAMES[suffix]}
-        domains.plot(shown[n_d], as_percent(shown[p_succ]), ".", ms=2, alpha=0.5, **style)
-        domains.plot(best[n_d], as_percent(best[p_succ]), "*", ms=9, color=ink())
-    domains.set(xlabel="Domains, N_D", ylabel="p_succ (%)")
+    dots, stars = data[data["mark"] == "dot"], data[data["mark"] == "star"]
+    for kind, own in dots.groupby("type", sort=False):
+        label, shade, _ = TYPES[str(kind)]
+        places = own["domains"], own["in_one_domain_percent"]
+        domains.plot(*places, ".", ms=3, mew=0, color=shade, label=label, rasterized=True)
+    free.hist(own["free_percent"], bins=25, histtype="stepfilled", color=colour(6))
+    free.axvline(stars["free_percent"].iloc[0], color=ink(), linewidth=1)
+    free.set(xlabel="Free (%)", ylabel="Models")
+    domains.plot(stars["domains"], stars["in_one_domain_percent"], "*", ms=8, color=ink())
+    domains.set(xlabel=f"Domains\nin {area}", ylabel="In one domain (%)")
     use_log_scale(domains, "xy")
-    domains.legend(fontsize="small", markerscale=4, handletextpad=0, loc="upper right")
+    if len(stars) > 1:
+        figure.legend(
+            loc="outside upper right", ncols=2, fontsize="small", markerscale=4, frameon=False
+        )
 
 
-def draw_bars(axes: Axes, observed: Array, fitted: Mapping[str, Array]) -> None:
-    """Draw observed counts in grey, beside each named set of fitted counts."""
-    width = 0.8 / (1 + len(fitted))
-    lefts = np.arange(len(RANGE_NAMES)) - 0.4
-    for index, (label, counts) in enumerate({"observed": observed, **fitted}.items()):
-        # One stepped outline for a set of bars draws several times faster than six rectangles.
-        edges = (lefts[:, None] + width * np.array([index, index + 1])).ravel()
-        heights = np.column_stack([counts, 0 * counts]).ravel()[:-1]
-        colour = f"C{index - 1}" if index else "C7"
-        axes.stairs(heights, edges, fill=True, color=colour, label=label)
-    axes.set_xticks(range(len(RANGE_NAMES)), RANGE_NAMES)
+def name_panel(axes: Axes, name: str) -> None:
+    """Put a group's or an image's name over its panel, keeping the end of a long one."""
+    if len(name) > 2 * TITLE_CHARACTERS:
+        name = f"…{name[-2 * TITLE_CHARACTERS + 1 :]}"
+    # A given height spares matplotlib a slow search for one.
+    axes.set_title(plain(textwrap.fill(name, TITLE_CHARACTERS)), fontsize="small", y=1, pad=4)
 
 
-def as_percent(p_succ: Array | float) -> Array:
+def as_percent(share: "Array | pd.Series") -> Array:
     """Return percentages for a log axis, on which an empty type would otherwise have no place."""
-    return np.maximum(100 * np.asarray(p_succ), SMALLEST_PERCENT)
+    return np.maximum(100 * np.asarray(share), SMALLEST_PERCENT)
 
 
 def use_log_scale(axes: Axes, which: str) -> None:
@@ -84,6 +160,6 @@ def use_log_scale(axes: Axes, which: str) -> None:
         elif high > 6 * low:
             axis.set_major_locator(LogLocator(subs=(1, 3)))
         else:
-            axis.set_major_locator(MaxNLocator(3))
+            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], min_n_ticks=3))
         axis.set_minor_locator(NullLocator())
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))

@@ -1,26 +1,50 @@
 """Predicted signalling against the concentration of VEGF."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import pandas as pd
 from matplotlib.figure import Figure
 
 from punctum.study.gold.domains.plots.fit import use_log_scale
-from punctum.study.style import ink, plain
+from punctum.study.gold.pattern.legends import legend_above
+from punctum.study.output import Plot
+from punctum.study.style import colour, ink, plain
+
+LEGEND_ROW_MM = 3
 
 
-def draw_signalling(figure: Figure, curves: pd.DataFrame) -> None:
-    """Draw each set of images with its 95% band, or dashed where it is only a lower bound."""
+def signalling_plot(curves: pd.DataFrame, quoted: Sequence[str]) -> Plot:
+    """Show the curves of each set of images. ``quoted`` gives the figures at the chosen dose."""
+    caption = (
+        "Signalling dimers a cell, with the fitted domains (solid) and with none (dotted). This is "
+        "the prediction of Punctum's own model, and not a measurement. A band is the fit's 95% "
+        "interval, without any error in the model or its constants."
+    )
+    if (curves["with_domains"].isna() & curves["low"].notna()).any():
+        caption += " A dashed line is only a lower bound."
+    return Plot(
+        "Predicted VEGF signalling, with and without domains",
+        " ".join([caption, *quoted]),
+        partial(_draw, curves=curves),
+        curves.copy,
+        height_mm=65 + LEGEND_ROW_MM * (curves["images"].nunique() - 1),
+    )
+
+
+def _draw(figure: Figure, curves: pd.DataFrame) -> None:
     axes = figure.add_subplot()
     each = list(curves.groupby("images", sort=False))
     for index, (name, curve) in enumerate(each):
-        vegf, colour = curve["vegf_nm"], f"C{index % 10}"
-        label = plain(name) if len(each) > 1 else "with domains"
+        vegf, shade = curve["vegf_nm"], colour(index)
+        label = plain(name) if len(each) > 1 else "With domains"
         if curve["with_domains"].notna().all():
-            axes.plot(vegf, curve["with_domains"], color=colour, label=label)
-            axes.fill_between(vegf, curve["low"], curve["high"], color=colour, alpha=0.3, lw=0)
+            axes.plot(vegf, curve["with_domains"], color=shade, label=label)
+            axes.fill_between(vegf, curve["low"], curve["high"], color=shade, alpha=0.25, lw=0)
         elif curve["low"].notna().all():
-            axes.plot(vegf, curve["low"], "--", color=colour, label=f"{label}, at least")
-    axes.plot(vegf, curve["without_domains"], ":", color=ink(), label="without domains")
-    axes.set(xlabel="Free VEGF (nM)", ylabel="Predicted signalling\ndimers a cell")
+            axes.plot(vegf, curve["low"], "--", color=shade, label=f"{label}, at least")
+    axes.plot(vegf, curve["without_domains"], ":", color=ink(), label="Without domains")
+    axes.set(xlabel="Free VEGF (nM)", ylabel="Predicted dimers a cell")
     axes.set_ylim(bottom=0)
     use_log_scale(axes, "x")
-    figure.legend(loc="outside upper center", ncols=2, fontsize="small", frameon=False)
+    legend_above(figure, 3)
