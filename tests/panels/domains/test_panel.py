@@ -52,6 +52,7 @@ def test_with_nothing_loaded_it_explains_and_offers_a_sample(panel, settle, monk
     click(panel, "Try the sample")
     settle()
     assert panel.results.summary.text().startswith("simulated 1-1: ")
+    assert panel.results.output.methods.startswith("The particles were simulated")
     click(panel, "Ranges that fit")
     settle()
     assert panel.results.current == ("Plot", "ranges_that_fit_two_types")
@@ -70,6 +71,9 @@ def test_an_image_a_group_and_the_study_are_fitted_without_the_excluded(panel, s
         settle()
         assert particles_fitted(panel) == particles
     assert "Excluded: cell 4" in panel.results.notes.text()
+    methods = panel.results.output.methods
+    assert "4 micrographs" in methods and "Particles were marked by hand." in methods
+    assert "Outlines" not in methods and "corrected by hand" not in methods
 
 
 def test_k_groups_give_table_1_only_on_request(panel, study, settle, tmp_path):

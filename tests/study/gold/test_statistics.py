@@ -20,9 +20,9 @@ def outputs(tmp_path_factory):
     """Two random images and two clustered ones, without statistics and with them."""
     folder, rng = tmp_path_factory.mktemp("statistics"), np.random.default_rng(3)
     for name in ("KO/a", "KO/b", "WT/a", "WT/b"):
-        points = rng.uniform(50, 950, (100, 2))
+        points = rng.uniform(0, 999, (100, 2))
         if name.startswith("WT"):
-            points[:80] = points[:16].repeat(5, 0) + rng.normal(0, 5, (80, 2))
+            points[:80] = rng.uniform(50, 950, (16, 2)).repeat(5, 0) + rng.normal(0, 5, (80, 2))
         path = folder / "in" / f"{name}.csv"
         path.parent.mkdir(parents=True, exist_ok=True)
         pd.DataFrame(points, columns=["y", "x"]).to_csv(path, index=False)

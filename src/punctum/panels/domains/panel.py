@@ -113,14 +113,15 @@ class DomainPanel(Panel):
         self._refresh.flush()
         chosen = self.images.currentText() if job in FITS else WHOLE_STUDY
         settings, (images, names) = self.form.value(), self._images_of(chosen)
-
-        subjects = [self.subjects.currentText()]
+        subjects, simulated = [self.subjects.currentText()], images is self._sample
 
         def work(progress: Progress) -> Output:
             from punctum.panels.domains.work import analyse
 
             kept = self._measured
-            output, subjects[:] = analyse(job, images, names, subjects[0], settings, kept, progress)
+            output, subjects[:] = analyse(
+                job, images, names, subjects[0], settings, kept, progress, simulated=simulated
+            )
             return output
 
         def inputs() -> object:

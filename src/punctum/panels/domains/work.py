@@ -12,10 +12,12 @@ from punctum.store.selection import select
 from punctum.store.study import Study
 from punctum.study import gold
 from punctum.study.gold.analysis import GoldResult
+from punctum.study.gold.domains import sample
 from punctum.study.gold.domains.fits import Measured, fit_together, pool_of, sample_ranges
 from punctum.study.gold.domains.groups import fit_experimental_groups, regroup
 from punctum.study.gold.domains.images import Job, domain_statistics
 from punctum.study.gold.micrograph import Micrograph
+from punctum.study.gold.text import methods_of_parts
 from punctum.study.output import Output
 
 LOADING_SHARE = 0.1
@@ -36,6 +38,8 @@ def analyse(
     settings: DomainSettings,
     kept: Measured,
     progress: Progress,
+    *,
+    simulated: bool,
 ) -> tuple[Output, list[str]]:
     """Run a job on one label in one compartment of the named images, and list all there are.
 
@@ -57,7 +61,9 @@ def analyse(
         output = replace(output, summary=f"{subjects[0]}. {output.summary}")
     if lacking := {result.name for result in results} - {result.name for result in chosen}:
         notes += (f"Left out, having no {subjects[0]}: {listed(sorted(lacking))}.",)
-    return replace(output, notes=output.notes + notes), subjects
+    origin = sample.METHODS if simulated else methods_of_parts(chosen)
+    methods = f"{origin}\n\n{output.methods}".strip()
+    return replace(output, notes=output.notes + notes, methods=methods), subjects
 
 
 def _run(

@@ -80,6 +80,7 @@ def told_apart(output: Output, part: GoldResult, among: Sequence[GoldResult]) ->
             name: replace(plot, title=f"{plot.title}: {part.subject}", folded=True)
             for name, plot in _own(output.figures, part, among).items()
         },
+        main_tables=_own(output.main_tables, part, among),
         notes=tuple(f"{part.subject}: {note}" for note in output.notes),
     )
 

@@ -130,7 +130,7 @@ def with_statistics(
         folders = {as_word(name): replace(part, title=name) for name, part in parts.items()}
         addition = Output("", _across_subjects(subjects), subfolders=folders)
     else:
-        addition = _in_brief(*parts.values(), after=output)
+        addition = _in_brief(parts[images[0].result.subject], after=output)
     output = output.joined(replace(addition, methods=paragraphs(methods)))
     cells = pd.concat(tables, ignore_index=True)
     explained = {

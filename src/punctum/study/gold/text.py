@@ -1,16 +1,19 @@
 """The methods of a study of gold particles."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
 
 from punctum.base.text import count_of
 from punctum.gold.settings import GoldSettings
 from punctum.gold.sizes import sizes_text
+from punctum.study.gold.analysis import GoldResult
 from punctum.study.gold.detector_text import with_detector_methods
 from punctum.study.gold.labelling import Labelling
+from punctum.study.gold.measures import HAND_WORK, ORIGIN
 from punctum.study.gold.micrograph import Micrograph
 from punctum.study.gold.outlines import compartment_names
+from punctum.study.measures import row_of
 from punctum.study.output import Output
 
 GOLD_PAPER = (
@@ -34,11 +37,29 @@ def methods(
     settings: GoldSettings,
 ) -> str:
     """Describe what gave the rows of a table of images, which are those of ``specimens``."""
+    counted = _compartments(labelling, specimens, settings)
+    return _paragraphs(images, specimens, counted, settings)
+
+
+def methods_of_parts(parts: Sequence[GoldResult]) -> str:
+    """Describe what gave the clusters of one label in one compartment of some images."""
+    first, specimens = parts[0], [part.specimen for part in parts]
+    images = pd.DataFrame(row_of(part, (*ORIGIN, *HAND_WORK), part.pixel_size_nm) for part in parts)
+    counted = [*_outlines(specimens), f"The particles analysed were: {first.subject}."]
+    return _paragraphs(images, specimens, counted, first.settings)
+
+
+def _paragraphs(
+    images: pd.DataFrame,
+    specimens: Sequence[Micrograph],
+    counted: Iterable[str],
+    settings: GoldSettings,
+) -> str:
     origin = Output("", "", methods=" ".join(_origin(images, settings)))
     paragraphs = (
         [" ".join(with_detector_methods(origin, specimens).methods.split("\n\n"))],
         hand_work(images, specimens),
-        [*_compartments(labelling, specimens, settings), _clusters(settings)],
+        [*counted, _clusters(settings)],
     )
     return "\n\n".join(filter(None, map(" ".join, paragraphs)))
 
@@ -105,6 +126,14 @@ def _of(count: int, total: int) -> str:
     return f"{count:,} of the images {'was' if count == 1 else 'were'}"
 
 
+def _outlines(specimens: Sequence[Micrograph]) -> Iterator[str]:
+    outlined = [specimen for specimen in specimens if specimen.regions or specimen.named_regions]
+    drawn = sum(specimen.outlines_are_drawn for specimen in outlined)
+    for count, how in ((drawn, "drawn by hand"), (len(outlined) - drawn, "read from files")):
+        if count:
+            yield f"Outlines were {how}{_in(count, len(specimens))}."
+
+
 def _compartments(
     labelling: Labelling, specimens: Sequence[Micrograph], settings: GoldSettings
 ) -> Iterator[str]:
@@ -117,11 +146,7 @@ def _compartments(
         yield "All labels were pooled."
     elif len(labels) > 1:
         yield f"Each label ({', '.join(labels)}) was analysed by itself."
-    outlined = [specimen for specimen in specimens if specimen.regions or specimen.named_regions]
-    drawn = sum(specimen.outlines_are_drawn for specimen in outlined)
-    for count, how in ((drawn, "drawn by hand"), (len(outlined) - drawn, "read from files")):
-        if count:
-            yield f"Outlines were {how}{_in(count, len(specimens))}."
+    yield from _outlines(specimens)
     if labelling.is_outlined:
         names = ", ".join(labelling.outlines["compartment"].unique())
         rim = f", with a rim ({settings.rim})" if settings.rim else ""

@@ -9,6 +9,7 @@ from punctum.spatial.corrections import from_marked
 from punctum.store.points import PointTable
 from punctum.study.gold.analysis import GoldResult, analyse
 from punctum.study.gold.micrograph import Micrograph
+from punctum.study.gold.text import GOLD_PAPER
 
 SHAPE = (2650, 2650)
 PIXEL_SIZE_NM = 1 / 1.448
@@ -16,6 +17,7 @@ SPACING_PX = 18
 PARTICLES = (200, 400)
 CONDITIONS = ("control", "control", "treated", "treated", "treated", "control")
 """The invented experimental group of each of the paper's six."""
+METHODS = f"The particles were simulated from the six groups in Table 1 of {GOLD_PAPER}."
 
 
 def simulated_study(
