@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import pdtr, softmax, xlogy
 
+from punctum.base.errors import InputError
 from punctum.base.progress import Progress, no_progress, part_of
 from punctum.gold.clusters import Clusters, cluster
 from punctum.gold.domains.chance import Pattern
@@ -30,6 +31,7 @@ LEAST_SPREAD = 0.01
 """As a share of L. It keeps a particle that was marked twice from shrinking every domain."""
 LONGEST_STEP = 1.0
 DENSEST_COVER = 0.3
+NARROWING = 0.8
 NEAR_MISS = 1.5
 """Clusters that come within this many times L of each other were nearly joined."""
 UNLIKELY = 0.01
@@ -160,7 +162,10 @@ def _kept_apart(window: Window, widths: Array, rng: np.random.Generator) -> Arra
     narrowed = widths * np.sqrt(DENSEST_COVER / max(cover, DENSEST_COVER))
     # The widest go first, since a later disc is the one that moves.
     order = np.argsort(-narrowed, kind="stable")
-    return place_discs(window, narrowed[order], rng)[order.argsort()]
+    try:
+        return place_discs(window, narrowed[order], rng)[order.argsort()]
+    except InputError:  # Many small discs can leave no gap for a large one.
+        return _kept_apart(window, NARROWING * narrowed, rng)
 
 
 def _near_misses(clusters: Clusters) -> int:
