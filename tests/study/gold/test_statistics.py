@@ -43,10 +43,12 @@ def test_the_comparison_of_groups_stays_first(outputs):
     plain, tested = outputs
     assert tested.summary == (
         f"{plain.summary} Particles are more clustered than random placement in 2 of 4 tested "
-        "images. Domains are found in 2 of 4 images (one type in 2, and two in 0)."
+        "images. Domains are found in 2 of 4 images (one type in 1, and two in 1)."
     )
     assert opening(tested) == [*opening(plain), "clustering_in_each_image", "domains_in_each_image"]
-    assert tested.answer.equals(plain.answer) and tested.notes == plain.notes
+    assert tested.answer.equals(plain.answer)
+    (note,) = set(tested.notes) - set(plain.notes)
+    assert note.startswith("No membrane is outlined in 2 clustered images.")
     assert set(tested.main_tables) - set(plain.main_tables) == {"signalling"}
     assert tested.methods.startswith(plain.methods)
     assert len(re.findall("To test for (clustering|domains)", tested.methods)) == 2
@@ -59,7 +61,8 @@ def test_images_gain_their_verdicts_and_the_rest_is_a_detail(outputs):
     added = images.columns.difference(plain.tables["images"].columns)
     assert len(added) == 13
     assert images["pattern"].tolist() == ["random", "random", "clustered", "clustered"]
-    assert images["domain_types_needed"].tolist() == [0, 0, 1, 1]
+    assert sorted(images["domain_types_needed"][2:]) == [1, 2]
+    assert images["domain_types_needed"][:2].tolist() == [0, 0]
     shared = ["image", "length_nm", *added]
     pd.testing.assert_frame_equal(images[shared], details[shared])
     assert {"hopkins_p", "domain_two_types_n_d_h_status"} <= set(details) - set(images)

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -25,6 +25,7 @@ from punctum.study.gold.domains.images import (
 from punctum.study.gold.domains.signalling import with_signalling
 from punctum.study.gold.domains.text import paragraphs
 from punctum.study.gold.labels import as_word
+from punctum.study.gold.outlines import WHOLE_IMAGE
 from punctum.study.gold.pattern import text as pattern_text
 from punctum.study.gold.pattern.output import pattern_output, pattern_row
 from punctum.study.gold.pattern.study_plot import clustering_plot
@@ -131,7 +132,8 @@ def with_statistics(
         addition = Output("", _across_subjects(subjects), subfolders=folders)
     else:
         addition = _in_brief(parts[images[0].result.subject], after=output)
-    output = output.joined(replace(addition, methods=paragraphs(methods)))
+    notes = (*addition.notes, *_unoutlined(images))
+    output = output.joined(replace(addition, methods=paragraphs(methods), notes=notes))
     cells = pd.concat(tables, ignore_index=True)
     explained = {
         name: Glossary(glossary.row, {**glossary.columns, **VERDICTS.columns})
@@ -143,6 +145,15 @@ def with_statistics(
         tables=output.tables | _with_verdicts(output.tables, cells) | {EVERY_CELL: cells},
         main_tables=output.main_tables | explained,
     )
+
+
+def _unoutlined(images: Sequence[ImageStatistics]) -> Iterator[str]:
+    clustered = [image.result for image in images if image.pattern.is_clustered]
+    if whole := {result.name for result in clustered if result.compartment == WHOLE_IMAGE}:
+        yield (
+            f"No membrane is outlined in {count_of(len(whole), 'clustered image')}. Bare "
+            "background in the frame would by itself pass for clustering and for domains."
+        )
 
 
 def _pattern_cells(image: ImageStatistics) -> dict[str, object]:

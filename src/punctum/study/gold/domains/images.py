@@ -90,8 +90,10 @@ def found_in(fits: Sequence[Fitted | str]) -> str:
         return f"The clusters point to {text.types_found(analyses[0])}."
     _, one, two = np.bincount([analysis.n_types for analysis in analyses], minlength=3)
     sentence = f"Domains are found in {one + two} of {count_of(len(analyses), 'image')}"
-    if one + two:
+    if one and two:
         sentence += f" (one type in {one}, and two in {two})"
+    elif one or two:
+        sentence += " (one type)" if one else " (two types)"
     if unfitted := len(fits) - len(analyses):
         sentence += f"; {unfitted:,} more could not be fitted"
     return f"{sentence}."

@@ -26,17 +26,19 @@ def clustering_plot(images: Sequence[Tested], groups: Sequence[str]) -> Plot | N
     if not tested:
         return None
     shown = [image for image in tested if image[1].pixel_size_nm] or tested
-    unit, patterns = length_unit(shown[0][1].pixel_size_nm)[1], [pattern for _, pattern in shown]
+    _, first = shown[0]
+    unit, runs = length_unit(first.pixel_size_nm)[1], first.n_simulations
     tallies = []
     for group in groups:
         if own := [pattern.is_clustered for result, pattern in tested if result.group == group]:
             where = f" in {group or 'no group'}" if len(groups) > 1 else ""
             tallies.append(f"{sum(own)} of {count_of(len(own), 'image')}{where}")
     caption = (
-        f"Each line is Ripley's L of one image, less its mean over {patterns[0].n_simulations:,} "
-        "random placements, in half-widths of their 95% global envelope (the band). An image is "
-        "clustered if its largest departure is above the band. Clustered: "
-        f"{'; '.join(tallies)}. The tests are not adjusted for the number of images."
+        f"Each line is Ripley's L(r) of one image, less its mean over {runs:,} random placements, "
+        "in half-widths of their 95% global envelope (the band). Its height is the strength of the "
+        "evidence, which grows with the number of particles. An image is clustered if its largest "
+        f"departure is above the band. Clustered: {'; '.join(tallies)}. The tests are not adjusted "
+        "for the number of images."
     )
     if unscaled := len(tested) - len(shown):
         caption += f" Not drawn, for lack of a pixel size: {count_of(unscaled, 'image')}."

@@ -83,7 +83,8 @@ def _methods(results: Sequence[PatternResult]) -> Iterator[str]:
         yield (
             "Ripley's K was estimated with isotropic edge correction, up to a quarter of the "
             "region's shorter side. The verdict came from a global envelope test of "
-            f"L = √(K / π), which ranks its largest departure from the mean curve, at p ≤ {ALPHA}."
+            "Ripley's L(r) = √(K / π), which ranks its largest departure from the mean curve, at "
+            f"p ≤ {ALPHA}."
         )
         if any(test.n_centres < count for test, count in tested):
             yield "In the largest patterns, K was estimated around a random sample of particles."

@@ -69,7 +69,7 @@ def _draw_enrichment(figure: Figure, data: pd.DataFrame, unit: str) -> None:
     for axes, column in (by_size, "mean_cluster_size"), (by_share, "clustered_share"):
         dots = axes.scatter(data[column], enrichment, 16, lengths, edgecolors=ink(), lw=0.3)
     by_size.set(xlabel=MEAN_SIZE, ylabel="Enrichment over the mean")
-    by_share.set(xlabel="Share in\nclusters")
+    by_share.set(xlabel="Share in\nclusters", xlim=(0, 1.08), xticks=[0, 0.5, 1])
     use_log_scale(by_size, "y")
     figure.colorbar(dots, ax=by_share, label=f"L ({unit})", fraction=0.1)
 
