@@ -112,7 +112,7 @@ def announce(output: "Output", folder: Path) -> None:
 
     for problem in output.all_problems:
         typer.echo(f"Problem: {problem}", err=True)
-    further = [part.summary for part in output.subfolders.values()]
+    further = [f"{name}: {part.summary}" for name, part in output.subfolders.items()]
     for line in (output.summary, *further, *output.notes, f"See {folder / REPORT_FILE}"):
         typer.echo(line)
     if output.all_problems:

@@ -129,8 +129,8 @@ def test_signalling_is_predicted_for_each_group_as_far_as_its_fit_allows():
     assert found == pytest.approx(signalling_dimers(0.1, gains, settings))
     assert np.isnan([bound.with_domains, bound.high]).all() and bound.low > bound.without_domains
     assert random.with_domains == random.without_domains
-    assert "Model prediction for 700 receptors" in output.summary
     caption = output.figures["signalling"].caption
+    assert "Model prediction for 700 receptors" in caption
     assert "only a bound" in caption and "random has none" in caption
     assert "bare could not be fitted" in caption and np.isnan(bare.with_domains)
     assert "except for closing_rate = 0.5" in output.methods

@@ -194,13 +194,14 @@ def _in_brief(part: Output, after: Output) -> Output:
 def _across_subjects(subjects: Mapping[str, Sequence[ImageStatistics]]) -> str:
     """Name the labels and compartments that are clustered, and those with domains."""
     sentences = []
-    for finding, verdicts_of in (("Clustering", _clustered), ("Evidence of domains", _has_domains)):
+    findings = {"Clustering beyond random": _clustered, "Evidence of domains": _has_domains}
+    for finding, verdicts_of in findings.items():
         verdicts = {subject: verdicts_of(images) for subject, images in subjects.items()}
         found = [f"{name} ({_share(each)})" for name, each in verdicts.items() if any(each)]
         if found:
             sentences.append(f"{finding} is found for {', '.join(found)}.")
         elif any(verdicts.values()):
-            sentences.append(f"{finding} is found for no label that could be tested.")
+            sentences.append(f"{finding} is found in none of the tested images.")
         else:
             sentences.append(f"{finding} could not be tested for any label.")
     return " ".join(sentences)

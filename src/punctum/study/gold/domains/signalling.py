@@ -15,7 +15,6 @@ from punctum.study.gold.domains import glossaries
 from punctum.study.gold.domains.plots.signalling import signalling_plot
 from punctum.study.output import Output
 
-MOST_IN_SUMMARY = 3
 NOT_FITTED = "not fitted"
 
 
@@ -49,19 +48,17 @@ def with_signalling(output: Output, settings: SignallingSettings) -> Output:
     curves = pd.concat([_curve(row, settings) for _, row in gains.iterrows()], ignore_index=True)
     at_dose = [_curve(row, settings, vegf_nm=settings.vegf_nm) for _, row in gains.iterrows()]
     quoted = gains.merge(pd.concat(at_dose), on="images")
-    summary = (
+    without = (
         f"Model prediction for {settings.receptors:,.0f} receptors a cell at "
         f"{settings.vegf_nm:g} nM VEGF: {number_text(quoted.at[0, 'without_domains'])} signalling "
         "dimers a cell without domains."
     )
     lines = [_line(row, named=len(quoted) > 1) for _, row in quoted.iterrows()]
-    plot = signalling_plot(curves, [summary, *lines])
-    if len(lines) <= MOST_IN_SUMMARY:
-        summary = " ".join([summary, *lines])
+    plot = signalling_plot(curves, [without, *lines])
     return output.joined(
         Output(
             "",
-            summary,
+            f"{without} {lines[0]}" if len(lines) == 1 else "",
             {"signalling": quoted, "signalling_curves": curves},
             {"signalling": plot},
             {f"signalling_{name}": value for name, value in settings.to_dict().items()},

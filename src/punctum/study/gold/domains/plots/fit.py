@@ -39,8 +39,6 @@ TYPES_TEXT = "Of two types, H has the fewer domains and L the more."
 MOST_SAMPLES_DRAWN = 2000
 SMALLEST_PERCENT = 1e-3
 PANELS_A_ROW, PANEL_MM = 3, 48
-UPRIGHT_INCHES = 2
-"""A panel narrower than this has no room for upright size ranges."""
 MARK_STEP = 0.22
 TITLE_CHARACTERS = 28
 
@@ -64,7 +62,7 @@ def _draw_counts(figure: Figure, data: pd.DataFrame) -> None:
     columns = min(len(each), PANELS_A_ROW)
     for number, (name, counts) in enumerate(each):
         axes = figure.add_subplot(math.ceil(len(each) / columns), columns, number + 1)
-        draw_counts(axes, counts, upright=figure.get_figwidth() / columns > UPRIGHT_INCHES)
+        draw_counts(axes, counts, upright=columns == 1)
         if len(each) > 1:
             name_panel(axes, str(name))
         if number % columns == 0:
@@ -81,7 +79,7 @@ def draw_counts(axes: Axes, counts: pd.DataFrame, upright: bool = True) -> None:
         label, shade, marker = MODELS[model]
         shifted = places + MARK_STEP * (number - (len(models) - 1) / 2)
         axes.plot(shifted, counts[model], marker, ms=5, color=shade, label=label, clip_on=False)
-    axes.set_xticks(places, RANGE_NAMES, fontsize="small", rotation=0 if upright else 90)
+    axes.set_xticks(places, RANGE_NAMES, fontsize="small", rotation=0 if upright else 60)
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
 
 

@@ -21,7 +21,7 @@ from punctum.study.gold.domains.plots.fit import (
 from punctum.study.gold.domains.text import counterpart, with_plain_ranges
 from punctum.study.gold.pattern.legends import legend_above
 from punctum.study.output import PAGE_MM, Plot
-from punctum.study.style import ink
+from punctum.study.style import colour, ink
 
 SMALLEST_DELTA = 0.01
 MEAN_SIZE = "Mean cluster size\n(particles)"
@@ -67,7 +67,7 @@ def _draw_enrichment(figure: Figure, data: pd.DataFrame, unit: str) -> None:
     by_size, by_share = figure.subplots(1, 2, sharey=True)
     enrichment, lengths = data["enrichment_over_mean"], data[f"length_{unit}"]
     for axes, column in (by_size, "mean_cluster_size"), (by_share, "clustered_share"):
-        dots = axes.scatter(data[column], enrichment, 16, lengths, edgecolors=ink(), lw=0.3)
+        dots = axes.scatter(data[column], enrichment, 16, lengths, edgecolors=colour(6), lw=0.6)
     by_size.set(xlabel=MEAN_SIZE, ylabel="Enrichment over the mean")
     by_share.set(xlabel="Share in\nclusters", xlim=(0, 1.08), xticks=[0, 0.5, 1])
     use_log_scale(by_size, "y")
