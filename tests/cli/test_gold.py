@@ -164,7 +164,7 @@ def test_statistics_on_request(tmp_path, out, source):
     first, *others = pd.read_csv(out / "images.csv").itertuples()
     assert (first.pattern, first.pattern_p) == ("clustered", 1 / 40)
     assert first.domain_types_needed >= 1
-    without = pd.read_csv(out / "details/signalling.csv").at[0, "without_domains"]
+    without = pd.read_csv(out / "signalling.csv").at[0, "without_domains"]
     assert without == pytest.approx(52.6, rel=1e-3)
     for row in others:
         assert np.isnan(row.pattern_p) and "at least" in row.pattern_note and row.domain_note
