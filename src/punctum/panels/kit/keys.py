@@ -1,6 +1,7 @@
 """Keys are written with Control, which on a Mac means Cmd."""
 
 from app_model.types import KeyBinding, KeyMod
+from qtpy.QtCore import QEvent, QObject
 from qtpy.QtGui import QKeySequence
 
 
@@ -15,3 +16,17 @@ def binding(name: str) -> KeyBinding | str:
 def shown(name: str) -> str:
     """Return a name such as ``Ctrl+Z`` as this computer's menus write it."""
     return str(QKeySequence(name).toString(QKeySequence.SequenceFormat.NativeText))
+
+
+class OwnKeys(QObject):
+    """Keeps the window's shortcuts from taking any key while a widget has the focus."""
+
+    def __init__(self, widget: QObject) -> None:
+        super().__init__(widget)
+        widget.installEventFilter(self)
+
+    def eventFilter(self, _: QObject, event: QEvent) -> bool:
+        """Claim each key, and let the event go on."""
+        if event.type() == QEvent.Type.ShortcutOverride:
+            event.accept()
+        return False

@@ -4,12 +4,13 @@ import csv
 import io
 from collections.abc import Collection
 
-from qtpy.QtCore import QEvent, Qt, Signal
+from qtpy.QtCore import Qt, Signal
 from qtpy.QtGui import QKeyEvent, QKeySequence
 from qtpy.QtWidgets import QAbstractItemView, QApplication
 
 from punctum.base.text import cell_text
 from punctum.io.export import guard_formulas
+from punctum.panels.kit.keys import OwnKeys
 from punctum.panels.kit.table import TableView
 
 Cell = tuple[int, str, str]
@@ -28,6 +29,7 @@ class SheetView(TableView):
 
     def __init__(self, tooltip: str, editable: Collection[str], height: int) -> None:
         super().__init__(tooltip, editable, height)
+        OwnKeys(self)
         self._editable = editable
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectItems)
         self._model.reports_unchanged = True
@@ -65,12 +67,6 @@ class SheetView(TableView):
         rows, columns = (sorted({cell[axis] for cell in self._selected()}) for axis in (0, 1))
         cells = guard_formulas(self.table.iloc[rows, columns]).map(cell_text)
         return str(cells.to_csv(sep="\t", header=False, index=False, lineterminator="\n"))
-
-    def event(self, event: QEvent) -> bool:
-        """Keep the window's own shortcuts from taking the keys of a spreadsheet."""
-        if event.type() == QEvent.Type.ShortcutOverride:
-            event.accept()
-        return bool(super().event(event))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Copy, paste, clear, undo and redo."""

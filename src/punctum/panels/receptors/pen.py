@@ -10,10 +10,11 @@ from matplotlib.backend_bases import MouseButton, MouseEvent
 from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
-from qtpy.QtCore import QEvent, Qt, Signal
+from qtpy.QtCore import Qt, Signal
 from qtpy.QtGui import QKeyEvent, QKeySequence, QWheelEvent
 
 from punctum.panels.kit import PlotView
+from punctum.panels.kit.keys import OwnKeys
 from punctum.receptors.gates import Polygon, Range
 from punctum.receptors.sample import Floats
 from punctum.study.receptors.gate_edits import Shape
@@ -41,6 +42,7 @@ class GatePlot(PlotView):
     def __init__(self, viewer: napari.Viewer) -> None:
         super().__init__(viewer)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        OwnKeys(self)
         self._scatter: Scatter | None = None
         self._shapes: Mapping[str, Shape] = {}
         self._limits: list[Floats] = []
@@ -65,12 +67,6 @@ class GatePlot(PlotView):
         )
         if self._corners:
             self._trace(self._corners)
-
-    def event(self, event: QEvent) -> bool:
-        """Keep the window's own shortcuts from taking Escape and Undo."""
-        if event.type() == QEvent.Type.ShortcutOverride:
-            event.accept()
-        return bool(super().event(event))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Abandon a shape, undo and redo."""
