@@ -22,7 +22,7 @@ def run(tmp_path, monkeypatch):
 
 
 def test_the_command_gives_the_librarys_result(run, tmp_path):
-    result = run("a.csv --channel vegfr2 --trials 3")
+    result = run("a.csv --channel vegfr2 --trials 3 --each-tube")
     assert result.exit_code == 0, result.output
     search = receptors.low_bin_search(pd.read_csv("a.csv")["VEGFR2"])
     assert pd.read_csv("out/summary.csv")["cutoff"][0] == pytest.approx(search.cutoff)
@@ -30,7 +30,7 @@ def test_the_command_gives_the_librarys_result(run, tmp_path):
     for name in (
         "report.html",
         "figures/low_bin_search.svg",
-        "figures/bootstraps.png",
+        "figures/bootstraps.svg",
         "mixtures.csv",
     ):
         assert (tmp_path / "out" / name).stat().st_size > 0

@@ -4,6 +4,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from punctum.study.vegf.text import PAPER_MISSES, PAPER_RESULTS
+
 
 @pytest.fixture(scope="module")
 def script():
@@ -12,6 +14,11 @@ def script():
 
 def test_the_page_is_up_to_date(script):
     assert script["PAGE"].read_text(encoding="utf-8") == script["page"]()
+
+
+def test_reports_give_the_misses_that_the_page_counts(script):
+    numbers = [n for section in script["SECTIONS"].values() for n in section()]
+    assert (sum(n.is_missed for n in numbers), len(numbers)) == (PAPER_MISSES, PAPER_RESULTS)
 
 
 def test_every_number_of_the_paper_is_on_the_page(script, data_dir):

@@ -64,7 +64,7 @@ def command(
     ] = None,
     each_tube: Annotated[
         bool | None,
-        typer.Option(help="Draw every population's figures. Off where tubes have conditions."),
+        typer.Option(help="Draw every population's histogram, search, mixture and bootstraps."),
     ] = None,
     sheet: Annotated[
         str | None, typer.Option(help="The worksheet to read from xlsx files.")
@@ -95,7 +95,7 @@ def command(
         run = run_experiment(prepared.record, part_of(progress, 0, 0.2))
         if bootstraps:
             run = with_bootstraps(run, part_of(progress, 0.2, 0.6))
-        output = receptor_output(run, prepared.folder, each_tube)
+        output = receptor_output(run, prepared.folder, each_tube, diagnostics=bool(each_tube))
         output = replace(output, notes=(*prepared.notes, *output.notes))
         write_output(output, out, progress=part_of(progress, 0.6, 1))
     prepared.save()

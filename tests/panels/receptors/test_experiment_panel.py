@@ -107,7 +107,7 @@ def test_trouble_is_marked_and_no_old_curve_stays(panel, settle, monkeypatch):
     settle()
     assert panel.sheet.table.table["status"].tolist() == ["own control", "FAILED", "ok"]
     assert "gone.fcs" in panel.sheet.problems.label.text()
-    assert view.summary.text().startswith("1 of 3 tubes failed.")
+    assert view.summary.text().endswith("1 of 3 tubes failed.")
 
     panel.gating.add_shape(Range("FSC", high=1))
     settle()

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from flow_files import BEAD_LEVELS, bead_signal, write_fcs
+from printing import assert_fit_to_print
 from scipy import stats
 
 from punctum.receptors import Axis, Gate, Polygon, Range, simulate_cells
@@ -96,6 +97,42 @@ def test_planted_receptors_come_back_through_spillover_background_and_beads(lab)
     assert set(summary["unit"]) == {"receptors per cell"}
     (axes,) = paper_figure(output.figures["low_bin_search_1_a_fcs_large"]).axes
     assert axes.patches[0].get_label() == "control"
+    marks = output.figures["low_bin_search_1_a_fcs_large"].data().groupby("mark")["cells"]
+    for name, patch in zip(("control", "kept"), axes.patches, strict=False):
+        assert list(marks.get_group(name)) == list(patch.get_data().values)
+    assert marks.sum()[["kept", "removed"]].tolist() == summary.loc[0, ["kept", "removed"]].tolist()
+    for words in ("2 gates drawn by hand: large (FSC from 60,000)", "c.fcs, in the same gate"):
+        assert words in output.methods
+    assert "beads.fcs, PE, 4 levels" in output.methods and "were compensated" in output.methods
+    others = {name: plot for name, plot in output.figures.items() if "a_fcs_" not in name}
+    assert_fit_to_print(replace(output, figures=others))
+
+
+def test_the_methods_name_hand_work_only_where_there_was_some(lab):
+    rows = [{"file": lab.fcs(f"{n}.fcs", lognormal(seed=n))} for n in range(3)]
+    plain = lab.output(*rows)
+    for words in ("hand", "gate", "control", "beads", "ompensat", "Left out", "repeated"):
+        assert words not in plain.methods
+    assert "left_out" not in plain.tables and "has a published correction" in plain.methods
+
+    beads = {"beads": lab.fcs("b.fcs", bead_signal()), "bead_levels": LEVELS, "unused_levels": 474}
+    rows = [rows[0] | beads, *rows[1:], {"file": lab.fcs("few.fcs", lognormal(20))}]
+    record = lab.record(*rows, gates=(Gate("cells", (Range("PE", low=100),)),))
+    first, second, third, few = record.specimens
+    first = replace(first, adjustments={"cells": Range("PE", low=200)})
+    second = second.with_cutoff("cells", Cutoff(3000, second.scale_key), for_pool=False)
+    third = replace(third, state="excluded")
+    output = lab.output_of(record.with_specimens([first, second, third, few]))
+    for words in (
+        "measured in 2 tubes",
+        "Excluded by hand: 1 tube (2.fcs)",
+        "1 population (few.fcs, cells)",
+        "adjusted by hand in 1 tube (0.fcs)",
+        "set by hand in 1 population (1.fcs, cells)",
+        "3 levels, with 474 left out by hand",
+    ):
+        assert words in output.methods
+    assert output.tables["left_out"]["sample"].tolist() == ["few.fcs, cells", "2.fcs"]
 
 
 def test_every_cell_is_listed_with_what_became_of_it(lab):
@@ -183,9 +220,17 @@ def test_conditions_are_compared_by_replicate_and_doses_make_a_curve(lab):
     assert curve["dose"].tolist() == [0, 100, 1000]
     interval = stats.ttest_1samp(means["1 µM"], 0).confidence_interval()
     assert curve.loc[2, ["low", "high"]].tolist() == pytest.approx(interval)
-    assert list(output.figures) == ["dose_curve", "stacked_histograms", "groups_compared"]
-    for drawing in output.figures.values():
-        paper_figure(drawing).draw_without_rendering()
+    assert list(output.figures) == ["dose_curve", "groups_compared", "stacked_histograms"]
+    assert_fit_to_print(output)
+    assert output.summary.startswith(f"Mean PE (fluorescence units) is {means['0'].mean():,.0f} (")
+    plot = output.figures["dose_curve"]
+    faint, dots = (line.get_xydata() for line in paper_figure(plot).axes[0].lines[:2])
+    drawn = plot.data()[["Dose (nM)", "Mean PE (fluorescence units)"]]
+    np.testing.assert_array_equal(np.vstack([dots, faint]), drawn)
+    (groups,) = paper_figure(output.figures["groups_compared"]).axes
+    (stacked,) = paper_figure(output.figures["stacked_histograms"]).axes
+    shades = [[line.get_color() for line in axes.lines] for axes in (groups, stacked)]
+    assert shades[0][1:6:2] == shades[1][::6]
 
 
 @pytest.mark.parametrize(
@@ -320,8 +365,7 @@ def test_awkward_samples_give_a_finite_mean_and_every_figure(lab, values):
     run = with_bootstraps(run_experiment(lab.record(row, trials=2)))
     output = receptor_output(run, lab.folder)
     assert np.isfinite(output.tables["representative_values"].iloc[1:3, 3:]).all(axis=None)
-    for drawing in output.figures.values():
-        paper_figure(drawing).draw_without_rendering()
+    assert_fit_to_print(output)
     blank = lab.output(row | {"control": row["file"]})
     assert "not above background" in blank.summary
 

@@ -100,7 +100,7 @@ def test_each_tube_of_a_mixed_sheet_gets_its_count_or_its_cause(
         if row["control"]:
             assert found["above_background"] == (stain > 0)
     n_failed = sum(bool(cause_of(row)) for row in rows)
-    assert output.summary.startswith(f"{n_failed} of {len(rows)} tubes failed.") == (n_failed > 0)
+    assert output.summary.endswith(f"{n_failed} of {len(rows)} tubes failed.") == (n_failed > 0)
     assert len(pd.read_csv(tmp_path / "cells.csv")) == N_CELLS * (len(rows) - n_failed)
 
 

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from printing import assert_fit_to_print
 
 from punctum import vegf
 from punctum.study.receptors.measured import Component, ExtremeMeans, Measurement
@@ -30,10 +31,11 @@ def balb(receptor):
 
 
 def checked(output):
-    """Draw the first figure, and return the first table."""
+    """Check the first figure and the main tables, and return the first table."""
     assert output.notes.count(DISCLAIMER) == 1 and "nan" not in output.summary
-    for drawing in list(output.figures.values())[:1]:
-        assert any(axes.has_data() for axes in paper_figure(drawing).axes)
+    assert "free VEGF" in output.summary
+    assert all(output.methods.count(words) == 1 for words in ("2011, 5:193", "7 of the 54"))
+    assert_fit_to_print(replace(output, figures=dict(list(output.figures.items())[:1])))
     return next(iter(output.tables.values()))
 
 
@@ -41,8 +43,20 @@ def test_overlay_keeps_scenarios_apart():
     output = overlay(simulate_many([HEALTHY, CONTROL, CONTROL.changed(n_doses=3)]))
     assert list(checked(output)["scenario"]) == ["Healthy", "Control", "Control (2)"]
     assert "1 dose" in output.notes[0] and "falls from 95.3" in output.summary
-    for drawing in output.figures.values():
-        assert len(paper_figure(drawing).axes) == 3
+    assert_fit_to_print(output)
+    plot = output.figures["free_VEGF"]
+    drawn = [line.get_xydata() for axes in paper_figure(plot).axes for line in axes.lines[:3]]
+    np.testing.assert_array_equal(np.vstack(drawn), plot.data()[["Day", "Free VEGF (pM)"]])
+    assert "In 'Healthy', there was no tumour" in output.methods
+    assert "In 'Control (2)', anti-VEGF" in output.methods and "2 times" in output.methods
+
+
+def test_the_methods_name_changed_parameters_and_classes_only_where_there_are_any():
+    cells = vegf.Receptors(balb("vegfr1").cells, 700)
+    changed = vegf.with_value(CONTROL, "body_kg", 60).changed(normal_ec=cells)
+    plain, edited = (overlay([vegf.simulate(each)]).methods for each in (CONTROL, changed))
+    for words in ("were changed", "to 60 kg", "400 cells", "classes"):
+        assert words in edited and words not in plain
 
 
 def test_updates_repeat_figure_5():
@@ -55,6 +69,9 @@ def test_single_values_of_received_data_repeat_figures_6_and_7():
     output = representatives_job(CONTROL, [balb("vegfr1"), balb("vegfr2")])
     folds = checked(output).set_index("scenario")["blood_fold_over_control"]
     assert list(folds[["Arithmetic mean", "Mode"]]) == pytest.approx([3.845, 1.583], rel=1e-3)
+    plot = output.figures["fold_against_control"]
+    dots = paper_figure(plot).axes[1].collections[1].get_offsets()[:, 0]
+    assert list(dots) == list(plot.data().query("panel == 'Blood'").iloc[:, -1]) == list(folds[1:])
     healthy = output.tables["healthy_body"].set_index("scenario")
     assert healthy.at["Mode", "normal_before_over_control"] == pytest.approx(0.7041, rel=1e-3)
     assert "your cells" in output.summary
@@ -93,7 +110,9 @@ def test_cell_by_cell_uses_received_cells_whatever_value_was_sent():
     assert abs(errors["Arithmetic mean"]) < 10 < 40 < errors["Geometric mean"]
     assert any("paired at random, seed 3" in note for note in output.notes)
     assert len(output.tables["single_cells"]) == 2 * 400
-    assert paper_figure(output.figures["occupancy_of_single_cells"]).axes[0].has_data()
+    plot = output.figures["occupancy_of_single_cells"]
+    assert_fit_to_print(replace(output, figures={"cells": plot}))
+    assert plot.data()["Cells"].sum() == 0.99 * 2 * 400
 
 
 def test_cell_by_cell_takes_its_single_values_from_the_cells_that_it_simulates():

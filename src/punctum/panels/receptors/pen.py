@@ -19,9 +19,10 @@ from punctum.receptors.gates import Polygon, Range
 from punctum.receptors.sample import Floats
 from punctum.study.receptors.gate_edits import Shape
 from punctum.study.receptors.plots.gates import Scatter, draw_scatter
+from punctum.study.style import colour
 
 GRAB_PX = 7
-PEN_COLOUR = "C8"
+PEN_COLOUR = colour(4)
 ZOOM_PER_STEP = 1.25
 Drag = Callable[[Floats], Shape]
 """Gives the shape that a drag would make if it ended at a place."""

@@ -38,9 +38,9 @@ class CourseView(ResultView):
         super().__init__(panel, inputs)
         self._simulations: list[Simulation] = []
         self._drawn: object = None
-        # Tick labels may have grown, so the plot is laid out again once the values rest.
+        # Tick labels may grow and the caption change, so both are renewed once the values rest.
         self._rest = QTimer(self, interval=REST_MS, singleShot=True)
-        self._rest.timeout.connect(lambda: self.plot.show_drawing(self.plot.drawing))
+        self._rest.timeout.connect(super()._show_view)
 
     def show_courses(self, simulations: list[Simulation], output: Output) -> None:
         """Show the overlay of these simulations."""

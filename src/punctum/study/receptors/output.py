@@ -1,45 +1,58 @@
 """A flow experiment's results as tables and figures."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from punctum.base.errors import InputError
 from punctum.receptors.bootstraps import Bootstraps
 from punctum.receptors.search import STATUSES
 from punctum.receptors.settings import BeadSettings
 from punctum.store.findings import problem_lines
-from punctum.study.output import LongTable, Output
-from punctum.study.receptors import run_text
+from punctum.study.group_text import GROUP_COMPARISON
+from punctum.study.output import LongTable, Output, Plot
+from punctum.study.receptors import figures, glossaries, run_text
 from punctum.study.receptors.analysis import analyse
-from punctum.study.receptors.conditions import conditions_output
+from punctum.study.receptors.conditions import conditions_output, left_out_of_comparison
 from punctum.study.receptors.experiment import Run, tubes_in
-from punctum.study.receptors.extents import extents_of
-from punctum.study.receptors.plots import counts as plots
+from punctum.study.receptors.methods import methods
 from punctum.study.receptors.plots.axes import figure_suffix
-from punctum.study.receptors.plots.beads import draw_calibration
-from punctum.study.receptors.plots.gates import draw_gates
-from punctum.study.receptors.populations import Population, as_measured
+from punctum.study.receptors.populations import Population
 from punctum.study.receptors.protocol import Method, Protocol
 from punctum.study.receptors.record import CONTROL, FILE, TubeRecord
 from punctum.study.receptors.results import KINDS, Cell, Result
 from punctum.study.receptors.sheet import sheet_table
-from punctum.study.style import Drawing
 
 TITLE = "Receptors per cell"
 # More populations than this do not fit in one figure.
 MOST_SIDE_BY_SIDE = 10
+MOST_LEADING = 3
 CELL_COLUMNS = ["sample", "population", "event", "value", "kept", "status", "saturated"]
+MAIN_TABLES = {
+    "summary": glossaries.SUMMARY,
+    "dose_curve": glossaries.DOSE_CURVE,
+    "group_comparison": GROUP_COMPARISON,
+    "left_out": glossaries.LEFT_OUT,
+    "cells": glossaries.CELLS,
+    "representative_values": glossaries.REPRESENTATIVE_VALUES,
+    "trimming_rules": glossaries.TRIMMING_RULES,
+    "mixtures": glossaries.MIXTURES,
+    "bootstraps": glossaries.BOOTSTRAPS,
+    "bootstrap_trials": glossaries.BOOTSTRAP_TRIALS,
+    "bead_levels": glossaries.BEAD_LEVELS,
+}
 
 
-def receptor_output(run: Run, study: Path, each_tube: bool | None = None) -> Output:
+def receptor_output(
+    run: Run, study: Path, each_tube: bool | None = None, diagnostics: bool = True
+) -> Output:
     """Return the whole run of the study that is kept in a folder.
 
-    Every population gets its own figures and notes if ``each_tube`` says so, or by default if
-    the tubes have no conditions to be compared by.
+    Every population gets its own histogram and notes if ``each_tube`` says so, or by default if
+    the tubes have no conditions to be compared by. With ``diagnostics`` it also gets the plots by
+    which to judge its cutoff and mixture.
     """
     if not run.results:
         raise InputError(" ".join(problem_lines(run.problems.values())) or "There are no tubes.")
@@ -47,49 +60,42 @@ def receptor_output(run: Run, study: Path, each_tube: bool | None = None) -> Out
     if each_tube is None:
         each_tube = not any(tube.group for tube in tubes) or len(results) == 1
     conditions = conditions_output(run)
-    figures, notes = dict(conditions.figures), list(run_text.notes(run))
-    if 1 < len(results) <= MOST_SIDE_BY_SIDE:
-        figures["representative_values"] = _values_figure(results)
-    for number, result in enumerate(results if each_tube else (), 1):
-        label, own = (
-            result.population.label,
-            _own_figures(result, run.bootstraps.get(result.population)),
-        )
-        if len(results) == 1:
-            figures |= own | {"representative_values": _values_figure(results)}
-            notes += result.notes
-        else:
-            figures |= {name + figure_suffix(number, label): draw for name, draw in own.items()}
-            notes += [f"{label}: {note}" for note in (result.sentence, *result.notes)]
-    if not each_tube:
-        notes += run_text.limits(run)
-    output = Output(
+    plots = conditions.figures | _population_figures(run, each_tube, diagnostics)
+    leading = [name for name, plot in plots.items() if not plot.folded][:MOST_LEADING]
+    plots = {name: replace(plot, folded=name not in leading) for name, plot in plots.items()}
+    return Output(
         TITLE,
-        run_text.overview(run),
+        run_text.overview(run, conditions.summary),
         _tables(run, conditions.tables),
-        figures | _bead_figures(run) | _gate_figures(run, each_tube),
+        plots | _bead_figures(run) | _gate_figures(run, each_tube),
         protocol_of(tubes[0], run.method).to_dict() | _files_record(run) | {"study": str(study)},
-        run_text.methods(run),
-        tuple(notes),
-        problems=tuple(problem_lines(run.problems.values())),
+        f"{methods(run)}\n\n{conditions.methods}".strip(),
+        (*run_text.notes(run), *_population_notes(run, each_tube), *conditions.notes),
+        problems=(*problem_lines(run.problems.values()), *conditions.problems),
         long_tables={"cells": _cells_table(run)},
         inputs=(
             *filter(None, [run.record.source]),
             *(link.path for tube in run.record.specimens for link in tube.files.values()),
         ),
+        answer=run_text.answer(run) if conditions.answer is None else conditions.answer,
+        main_tables=MAIN_TABLES,
+        left_out=("left_out",),
     )
-    return output.joined(conditions)
 
 
 def population_output(result: Result, bootstraps: Bootstraps | None = None) -> Output:
     """Return one population's sentence, figures and notes."""
-    figures = _own_figures(result, bootstraps) | {"representative_values": _values_figure([result])}
+    plots = {
+        "low_bin_search": figures.search_plot(result),
+        **figures.diagnostics(result, bootstraps),
+        "representative_values": figures.values_plot([result]),
+    }
     tables = {"representative_values": _representatives(result), "trimming_rules": result.rules}
     if len(result.mixture):
         tables["mixtures"] = result.mixture
     if bootstraps is not None:
         tables["bootstraps"] = bootstraps.extremes
-    return Output(TITLE, result.sentence, tables, figures, notes=result.notes)
+    return Output(TITLE, result.sentence, tables, plots, notes=result.notes)
 
 
 def protocol_of(tube: TubeRecord, method: Method) -> Protocol:
@@ -133,7 +139,23 @@ def _tables(run: Run, further: dict[str, pd.DataFrame]) -> dict[str, pd.DataFram
     if lines := run_text.calibrations_in(run):
         levels = (line.table.assign(file=line.name, channel=line.channel) for line in lines)
         tables["bead_levels"] = pd.concat(levels, ignore_index=True)
+    if rows := _left_out(run):
+        tables["left_out"] = pd.DataFrame(rows, columns=list(glossaries.LEFT_OUT.columns))
     return tables
+
+
+def _left_out(run: Run) -> list[tuple[str, str, str]]:
+    rows = [
+        (problem.name, p.tubes[0].group, problem.message.removeprefix(f"{problem.name}: "))
+        for p in run.plan
+        if (problem := run.problems.get(p.population))
+    ]
+    for tube in run.record.specimens:
+        if tube.state == "excluded":
+            rows.append((tube.name, tube.group, "Removed by hand."))
+    for tube, reason in left_out_of_comparison(run):
+        rows.append((tube.name, tube.group, f"Not compared, {reason}."))
+    return list(dict.fromkeys(rows))
 
 
 def _summary(run: Run) -> pd.DataFrame:
@@ -199,55 +221,51 @@ def _cells_table(run: Run) -> LongTable:
     return LongTable(columns, parts)
 
 
-def _own_figures(result: Result, bootstraps: Bootstraps | None) -> dict[str, Drawing]:
-    """The cells are fetched when a figure is drawn, so that they are not all held at once."""
-    population, label = result.population, result.quantity
-
-    def draw_mixture(figure: Figure) -> None:
-        analysis = analyse(population)
-        assert analysis.mixture is not None
-        plots.draw_mixture(figure, analysis.count.cells, analysis.mixture, label)
-
-    figures: dict[str, Drawing] = {
-        "low_bin_search": lambda f: plots.draw_search(f, analyse(population).count, label),
-        "search_bins": lambda f: plots.draw_search_bins(f, analyse(population).count, label),
-        "trimming_rules": partial(plots.draw_rules, rules=result.rules),
-    }
-    if len(result.mixture):
-        figures["mixture"] = draw_mixture
-    if bootstraps is not None:
-        figures["bootstraps"] = partial(plots.draw_bootstraps, bootstraps=bootstraps)
-    return figures
-
-
-def _values_figure(results: list[Result]) -> Drawing:
-    values = [(result.population.label, result.before, result.after) for result in results]
-    label = "; ".join(dict.fromkeys(result.quantity for result in results))
-    return partial(plots.draw_values, values=values, label=label)
+def _population_figures(run: Run, each_tube: bool, diagnostics: bool) -> dict[str, Plot]:
+    results, plots = list(run.results.values()), {}
+    is_single = len(results) == 1
+    if not is_single and len(results) <= MOST_SIDE_BY_SIDE:
+        has_conditions = any(planned.tubes[0].group for planned in run.plan)
+        plots["representative_values"] = replace(
+            figures.values_plot(results), folded=has_conditions
+        )
+    for number, result in enumerate(results if each_tube else (), 1):
+        search = replace(figures.search_plot(result), folded=len(results) >= MOST_LEADING)
+        own = {"low_bin_search": search}
+        if diagnostics:
+            own |= figures.diagnostics(result, run.bootstraps.get(result.population))
+        suffix = "" if is_single else figure_suffix(number, result.population.label)
+        plots |= {name + suffix: plot for name, plot in own.items()}
+    if is_single and diagnostics:
+        plots["representative_values"] = replace(figures.values_plot(results), folded=True)
+    return plots
 
 
-def _bead_figures(run: Run) -> dict[str, Drawing]:
-    lines = run_text.calibrations_in(run)
-    figures: dict[str, Drawing] = {}
+def _population_notes(run: Run, each_tube: bool) -> Iterator[str]:
+    if not each_tube:
+        yield from run_text.limits(run)
+        return
+    for population, result in run.results.items():
+        if len(run.results) == 1:
+            yield from result.notes
+        else:
+            yield from (f"{population.label}: {note}" for note in (result.sentence, *result.notes))
+
+
+def _bead_figures(run: Run) -> dict[str, Plot]:
+    lines, plots = run_text.calibrations_in(run), {}
     for number, line in enumerate(lines, 1):
         suffix = figure_suffix(number, f"{line.name} {line.channel}") if len(lines) > 1 else ""
-        figures[f"bead_calibration{suffix}"] = partial(draw_calibration, calibration=line)
-    return figures
+        plots[f"bead_calibration{suffix}"] = figures.bead_plot(line)
+    return plots
 
 
-def _gate_figures(run: Run, each_tube: bool) -> dict[str, Drawing]:
+def _gate_figures(run: Run, each_tube: bool) -> dict[str, Plot]:
     """Draw the gates on each tube, or else on the first and on those that have their own."""
-
-    def draw(figure: Figure, tube: TubeRecord) -> None:
-        channels = [channel for gate in tube.own_gates for channel in gate.channels]
-        extents = extents_of(tubes_in(run.record), channels, run.method.signal)
-        cells = as_measured(tube.source(), tube.spillover, run.method.signal)
-        draw_gates(figure, cells, tube.own_gates, extents)
-
     counted = {population.sample for population in run.results}
     tubes = [tube for tube in tubes_in(run.record) if tube.all_gates and tube.name in counted]
     return {
-        f"gates{figure_suffix(number, tube.name)}": partial(draw, tube=tube)
+        f"gates{figure_suffix(number, tube.name)}": figures.gates_plot(run, tube)
         for number, tube in enumerate(tubes, 1)
         if each_tube or number == 1 or tube.adjustments or tube.private_gates
     }

@@ -1,4 +1,4 @@
-"""A whole flow experiment in words: its sentence, notes and methods paragraph."""
+"""A whole flow experiment in words: its sentence, answer and notes."""
 
 from collections.abc import Iterator
 
@@ -9,10 +9,13 @@ from punctum.receptors.beads import BeadCalibration
 from punctum.store.findings import listed
 from punctum.study.receptors.analysis import FLUORESCENCE
 from punctum.study.receptors.experiment import Run
-from punctum.study.receptors.plots.axes import amount
+from punctum.study.receptors.plots.axes import amount, interval_text
 from punctum.study.receptors.populations import Population
 from punctum.study.receptors.record import COLUMNS, FURTHER_COLUMNS
 from punctum.study.receptors.results import Result
+
+MEAN = "arithmetic mean"
+MOST_ANSWER_ROWS = 24
 
 
 def calibrations_in(run: Run) -> list[BeadCalibration]:
@@ -21,9 +24,57 @@ def calibrations_in(run: Run) -> list[BeadCalibration]:
     return list({(line.name, line.channel, line.slope): line for line in lines}.values())
 
 
-def overview(run: Run) -> str:
-    """Give the results, after the number of tubes that lack one."""
-    return f"{failures(run)} {_found(list(run.results.values()))}".strip()
+def excluded(run: Run) -> list[str]:
+    """Name the tubes that the user has removed."""
+    return [tube.name for tube in run.record.specimens if tube.state == "excluded"]
+
+
+def overview(run: Run, finding: str) -> str:
+    """Give what the conditions show or else the populations' levels, and then count the tubes."""
+    results = list(run.results.values())
+    if len(results) == 1:
+        return f"{results[0].sentence} {failures(run)}".strip()
+    called = [r.row["above_background"] for r in results if r.row["above_background"] is not None]
+    above = f"Above background: {called.count(True)} of {count_of(len(called), 'population')}"
+    parts = finding or _levels(run), f"{above} with a control." if called else "", failures(run)
+    return " ".join(filter(None, parts))
+
+
+def answer(run: Run) -> pd.DataFrame | None:
+    """Tabulate one population's four values, or a few populations' means, for a reader."""
+    results = list(run.results.values())
+    if len(results) > MOST_ANSWER_ROWS:
+        return None
+    if len(results) == 1:
+        (result,) = results
+        values = {name.capitalize(): _with_interval(result, name) for name in result.after.index}
+        heading = f"{result.quantity} (95% interval)"
+        return pd.DataFrame([pair for pair in values.items() if pair[1]], columns=["", heading])
+    conditions, any_net = _conditions(run), any(result.control.size for result in results)
+    table = pd.DataFrame(
+        {
+            "Population": result.population.label,
+            "Condition": conditions[result.population],
+            "Measured": result.quantity,
+            "Cells kept": f"{result.row['kept']:,}",
+            "Mean (95% interval)": _with_interval(result, MEAN),
+            "Geometric mean": _with_interval(result, "geometric mean"),
+            "Positive": _positive(result) if any_net else "",
+        }
+        for result in results
+    )
+    return table.loc[:, table.ne("").any()]
+
+
+def _with_interval(result: Result, statistic: str) -> str:
+    values = result.after.loc[statistic]
+    return "" if values.isna().any() else interval_text(*values)
+
+
+def _positive(result: Result) -> str:
+    if (is_above := result.row["above_background"]) is None:
+        return "no control subtracted"
+    return f"{result.row['positive_percent']:.3g}%" if is_above else "not above background"
 
 
 def failures(run: Run) -> str:
@@ -51,22 +102,23 @@ def statuses(run: Run) -> dict[str, str]:
     return {tube: status(own) for tube, own in populations.items()}
 
 
-def _found(results: list[Result]) -> str:
-    if len(results) == 1:
-        return results[0].sentence
-    by_quantity: dict[str, list[float]] = {}
-    for result in results:
-        mean = result.after.at["arithmetic mean", "value"]
-        by_quantity.setdefault(result.quantity, []).append(mean)
-    ranges = [
-        f"from {amount(min(means))} to {amount(max(means))} ({quantity})"
-        for quantity, means in by_quantity.items()
-    ]
-    sentence = f"{len(results)} populations, with means {' and '.join(ranges)}."
-    called = [r.row["above_background"] for r in results if r.row["above_background"] is not None]
-    if called:
-        sentence += f" Above background: {called.count(True)} of the {len(called)} with a control."
-    return sentence
+def _conditions(run: Run) -> dict[Population, str]:
+    return {p.population: "" if p.population.is_pool else p.tubes[0].group for p in run.plan}
+
+
+def _levels(run: Run) -> str:
+    by_quantity: dict[str, dict[str, float]] = {}
+    conditions = _conditions(run)
+    for population, result in run.results.items():
+        condition, name = conditions[population], population.label
+        means = by_quantity.setdefault(result.quantity, {})
+        means[f"{condition} ({name})" if condition else name] = result.after.at[MEAN, "value"]
+    sentences = []
+    for quantity, means in by_quantity.items():
+        low, *others = (f"{amount(means[n])} in {n}" for n in sorted(means, key=means.__getitem__))
+        level = f"runs from {low} to {others[-1]}" if others else f"is {low}"
+        sentences.append(f"{quantity}: the mean {level}.")
+    return " ".join(sentences)
 
 
 def limits(run: Run) -> Iterator[str]:
@@ -85,13 +137,13 @@ def notes(run: Run) -> Iterator[str]:
     yield from dict.fromkeys(note for result in results for note in result.file_notes)
     if blanks := [r.population.sample for r in results if r.population.is_own_control]:
         yield f"Its own control, and so at background: {listed(blanks)}."
-    if removed := [tube.name for tube in run.record.specimens if tube.state == "excluded"]:
+    if removed := excluded(run):
         yield f"Removed in the panel, and left out: {listed(removed)}."
     labels = (column for planned in run.plan for column in planned.tubes[0].labels)
     if own := [column for column in labels if column not in (*COLUMNS, *FURTHER_COLUMNS)]:
         yield f"Copied from the sheet to the summary, and not used: {listed(own)}."
-    if compensation := _compensation(results):
-        yield compensation
+    if compensated := compensation(results):
+        yield compensated
     if raw := [r.population.sample for r in results if r.row["unit"] == FLUORESCENCE]:
         which = "these values" if len(raw) == len(results) else f"the values of {listed(raw)}"
         yield f"With no beads, {which} are fluorescence and not receptors per cell."
@@ -103,59 +155,8 @@ def notes(run: Run) -> Iterator[str]:
         )
 
 
-def methods(run: Run) -> str:
-    """Describe the analysis for a paper."""
-    method, results = run.method, list(run.results.values())
-    tubes = [tube for planned in run.plan for tube in planned.tubes]
-    steps = [_compensation(results)]
-    if gates := dict.fromkeys(gate.name for tube in tubes for gate in tube.all_gates):
-        steps.append(f"Cells were gated as {', '.join(gates)}.")
-    if adjusted := [tube.name for tube in tubes if tube.adjustments]:
-        steps.append(f"Gates were adjusted by hand for {listed(adjusted)}.")
-    if private := [f"{g.name} in {tube.name}" for tube in tubes for g in tube.private_gates]:
-        steps.append(f"These gates were drawn for one tube only: {listed(private)}.")
-    guarded = ", guarded against stray values and the loss of bright subpopulations"
-    guards = guarded if method.search.guards else ""
-    steps.append(
-        "Outliers were removed by the low bin search of Weddell and Imoukhuede (2014) at a "
-        f"threshold of {method.search.threshold_percent:g}%{guards}."
-    )
-    if moved := [r.population.label for r in results if r.population.cutoff is not None]:
-        steps.append(f"The cutoff was set by hand for {listed(moved)}.")
-    if any(result.control.size for result in results):
-        steps.append(
-            "The mean of a gated control, cleaned of strays by the same search, was subtracted, "
-            "and its error is in the intervals. Cells above its 99th percentile are positive."
-        )
-    if lines := calibrations_in(run):
-        fits = "; ".join(
-            f"{line.name}, {line.channel}, {line.table['used'].sum()} levels: "
-            f"log10 F = {line.slope:.4f} log10 N {line.intercept:+.4f}"
-            for line in lines
-        )
-        steps.append(
-            f"Fluorescence F was converted to dye molecules N by beads ({fits}), in proportion "
-            f"under the dimmest level, and divided by {method.signal.dyes_per_antibody:g} dye per "
-            "antibody. The calibration's error is in the intervals."
-        )
-    steps.append("Cells at or below zero count in the arithmetic mean and median only.")
-    if any(result.population.is_pool for result in results):
-        steps.append("Replicates were pooled, with Student's t intervals across files.")
-    if any(len(result.mixture) for result in results):
-        number = method.mixture.components or "one to three distinct ones, chosen by BIC"
-        steps.append(
-            f"Mixtures of {method.mixture.mixture_shape} components ({number}) were fitted to all "
-            "cells above zero by maximum likelihood."
-        )
-    if run.bootstraps:
-        steps.append(
-            f"The search was repeated {method.bootstrap.trials} times for each sample size, on "
-            f"subsamples and with random cells raised by 20% (seed {method.bootstrap.seed})."
-        )
-    return " ".join(filter(None, steps))
-
-
-def _compensation(results: list[Result]) -> str:
+def compensation(results: list[Result]) -> str:
+    """Say which tubes were compensated, and with what."""
     tubes = [result for result in results if not result.population.is_pool]
     done = [result.population for result in tubes if result.row["compensated"]]
     if not done:

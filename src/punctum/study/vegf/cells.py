@@ -1,7 +1,7 @@
 """Cell by cell: the whole population's answer, and how far each single value is from it."""
 
 from collections.abc import Iterable
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,16 +9,15 @@ import pandas as pd
 from punctum.base.progress import Progress, no_progress, part_of
 from punctum.study.output import Output
 from punctum.study.receptors.measured import Measurement
-from punctum.study.style import Drawing
 from punctum.study.vegf.comparisons import (
     against_first,
     comparison,
     largest_change,
     representative_scenarios,
 )
-from punctum.study.vegf.courses import notes_on
 from punctum.study.vegf.data import level_at, own_data, with_levels
-from punctum.study.vegf.plots.comparisons import draw_bars, draw_cell_occupancy
+from punctum.study.vegf.plots.comparisons import cell_occupancy_plot, dots_plot
+from punctum.study.vegf.text import notes_on
 from punctum.vegf.presets import simulated_cells
 from punctum.vegf.results import Simulation
 from punctum.vegf.scenario import Scenario
@@ -55,21 +54,37 @@ def cells_job(
         "VEGF out by up to: "
         f"{', '.join(f'{name.lower()} {error:+z.1f}%' for name, error in errors.items())}."
     )
-    bars = partial(draw_bars, table=table.iloc[1:], label="Error in free VEGF (%)", base=0)
     cells = _single_cells(every, part_of(progress, 0.7, 1))
-    figures: dict[str, Drawing] = {
-        "error_before_treatment": partial(bars, column="{}_before_change_percent"),
-        "error_on_the_last_day": partial(bars, column="{}_after_change_percent"),
-        "occupancy_of_single_cells": partial(draw_cell_occupancy, table=cells),
+    figures = {
+        "error_of_single_values": dots_plot(
+            "The error in free VEGF when one value stands for all cells",
+            "Each dot is a simulation in which all cells of a type have that one value of each "
+            f"receptor level, set against one in which {n_cells:,} {kind}cells keep their own (the "
+            "line).",
+            table,
+            {
+                "Before treatment": "{}_before_change_percent",
+                f"Day {scenario.days:g}": "{}_after_change_percent",
+            },
+            "Error in free VEGF (%)",
+            base=0,
+        ),
+        "occupancy_of_single_cells": cell_occupancy_plot(cells),
     }
+    analysis = (
+        "The error of a single value is the percentage by which its free VEGF differs from that "
+        f"of '{population.name}'. The occupancy of up to {CELLS_LISTED:,} cells of each type was "
+        "taken as each cell's steady state in that day's free VEGF."
+    )
     notes = (
         f"The last doubling of the classes of cells moved free VEGF by {every.class_change:.2%}. "
         f"Single cells' occupancy is shown for up to {CELLS_LISTED:,} of each type, "
         "and not for a day just after a dose.",
         *(note for note in notes_on(population) if note not in notes_on(singles[-1].scenario)),
     )
-    tables = {"against_cell_by_cell": table, "single_cells": cells}
-    return comparison([every, *singles], summary, tables, figures, notes)
+    tables = {"against_cell_by_cell": table}
+    output = comparison([every, *singles], summary, analysis, tables, figures, notes)
+    return replace(output, tables=tables | {"single_cells": cells} | output.tables)
 
 
 def _single_cells(simulation: Simulation, progress: Progress) -> pd.DataFrame:

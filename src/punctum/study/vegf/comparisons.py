@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import product
 
 import pandas as pd
@@ -11,13 +10,14 @@ from punctum.base.errors import InputError
 from punctum.base.progress import Progress, no_progress, part_of
 from punctum.receptors.mixtures import fit_mixture
 from punctum.receptors.sample import SortedCells
-from punctum.study.output import Output
+from punctum.study.output import Output, Plot
 from punctum.study.receptors.measured import REPRESENTATIVES, Component, Measurement
-from punctum.study.style import Drawing
-from punctum.study.vegf.courses import METHODS, TITLE, named_endpoints, overlay, record_of, watched
+from punctum.study.vegf.courses import named_endpoints, overlay
 from punctum.study.vegf.data import Slot, level_at, own_data, slot_name, slot_of, with_levels
-from punctum.study.vegf.plots.comparisons import draw_bars
-from punctum.study.vegf.plots.courses import draw_free_vegf
+from punctum.study.vegf.glossaries import COMPARISON
+from punctum.study.vegf.plots.comparisons import dots_plot
+from punctum.study.vegf.plots.courses import free_vegf_plot
+from punctum.study.vegf.text import TITLE, answer, methods, record_of, watched
 from punctum.vegf.presets import ENDOTHELIUM, TUMOUR_CM3, TUMOUR_ENDOTHELIUM, preset
 from punctum.vegf.results import Simulation
 from punctum.vegf.scenario import Receptors, Scenario
@@ -42,13 +42,15 @@ def against_first(simulations: Sequence[Simulation]) -> pd.DataFrame:
 def comparison(
     simulations: Sequence[Simulation],
     summary: str,
+    analysis: str,
     tables: dict[str, pd.DataFrame],
-    figures: dict[str, Drawing],
+    figures: dict[str, Plot],
     notes: tuple[str, ...] = (),
 ) -> Output:
     """Put a comparison's own tables and figures ahead of those of its overlaid scenarios."""
-    own = Output(TITLE, summary, tables, figures, notes=notes)
-    return own.joined(replace(overlay(simulations), summary=""))
+    main = dict.fromkeys(tables, COMPARISON)
+    own = Output(TITLE, summary, tables, figures, notes=notes, main_tables=main)
+    return own.joined(replace(overlay(simulations, analysis), summary=""))
 
 
 def largest_change(table: pd.DataFrame) -> pd.Series:
@@ -88,7 +90,11 @@ def updates_job(scenario: Scenario, progress: Progress = no_progress) -> Output:
         f"{COMPARTMENTS[name].lower()}: {first:+z.0f}% with VEGFR1 updated, {second:+z.0f}% with "
         f"VEGFR2 and {both:+z.0f}% with both."
     )
-    return comparison(results, summary, {"against_control": table}, {})
+    analysis = (
+        "The control's receptor levels were replaced for VEGFR1, for VEGFR2 and for both, and free "
+        "VEGF was compared with the control's, as in Weddell and Imoukhuede's Figure 5."
+    )
+    return comparison(results, summary, analysis, {"against_control": table}, {})
 
 
 def bootstraps_job(
@@ -110,8 +116,21 @@ def bootstraps_job(
         "Against the whole sample's geometric mean, the bootstraps' extreme means change free "
         f"VEGF by at most {largest_change(table).abs().max():.2f}% in any compartment."
     )
-    settings = record_of(scenario)
-    return Output(TITLE, summary, {"bootstraps": table}, {}, settings, METHODS, (DISCLAIMER,))
+    levels = " and ".join(f"{slot_name(slot_of(m))} (from {m.sample})" for m in data)
+    analysis = (
+        f"Starting from this scenario, {levels} took in turn the geometric mean of the whole "
+        "sample, and the smallest and largest geometric mean of each bootstrap of the low bin "
+        "search, as in Weddell and Imoukhuede's Table 1."
+    )
+    return Output(
+        TITLE,
+        summary,
+        {"bootstraps": table},
+        settings=record_of(scenario),
+        methods=methods([scenario], analysis),
+        notes=(DISCLAIMER,),
+        main_tables={"bootstraps": COMPARISON},
+    )
 
 
 def _bootstrap_table(scenario: Scenario, measured: Measurement, progress: Progress) -> pd.DataFrame:
@@ -145,11 +164,13 @@ def representatives_job(
     scenario: Scenario, received: Iterable[Measurement] = (), progress: Progress = no_progress
 ) -> Output:
     """Compare the four single values with the control, as Figures 6 and 7 do."""
-    values = {slot: m.representatives for slot, m in own_data(scenario, received).items()}
-    source = "your cells"
+    data = own_data(scenario, received)
+    values = {slot: m.representatives for slot, m in data.items()}
+    source, origin = "your cells", _samples(data)
     if not values:
         family = _family(ENDOTHELIUM, scenario.normal_ec)
         source = f"the paper's {family} endothelium, since no cells were sent"
+        origin = f"Weddell and Imoukhuede's {family} endothelium"
         values = {
             ("normal_ec", receptor): {name: pair[i] for name, pair in ENDOTHELIUM[family].items()}
             for i, receptor in enumerate(RECEPTORS)
@@ -161,23 +182,28 @@ def representatives_job(
         folds = table[f"{name}_fold"]
         table.insert(position, f"{name}_fold_over_control", folds / folds.iloc[0])
     tables = {"single_values": table}
-    figures = {"fold_against_control": _ratios(table, "fold", "Fold change over control's")}
+    figures = {"fold_against_control": _fold_ratio_plot(table)}
+    analysis = (
+        f"Each single value in turn stood for all cells, for {_joined(values)}. The values were "
+        f"those of {origin}. Fold changes were divided by that with the control's levels, as in "
+        "Weddell and Imoukhuede's Figure 6."
+    )
     on_normal = any(cell_type == "normal_ec" for cell_type, _ in values)
     if on_normal:
         healthy = [s.changed(tumour_cm3=0) for s in scenarios]
         tables["healthy_body"] = _before_over_first(
             simulate_many(healthy, part_of(progress, 0.7, 1))
         )
-        figures["healthy_body"] = _ratios(
-            tables["healthy_body"], "before", "Free VEGF over control's"
-        )
+        figures["healthy_body"] = _healthy_plot(tables["healthy_body"])
+        analysis += " The steady state was also found with no tumour, as in their Figure 7."
     name = "blood" if on_normal else "tumour"
     ratios = table.set_index("scenario")[f"{name}_fold_over_control"].iloc[1:]
     summary = (
-        f"For {source}, the fold change in the {name} runs from {ratios.min():.2f} times the "
-        f"control's ({ratios.idxmin().lower()}) to {ratios.max():.2f} ({ratios.idxmax().lower()})."
+        f"For {source}, the fold change of free VEGF in the {name} runs from "
+        f"{ratios.min():.2f} times the control's ({ratios.idxmin().lower()}) to "
+        f"{ratios.max():.2f} ({ratios.idxmax().lower()})."
     )
-    return comparison(results, summary, tables, figures)
+    return comparison(results, summary, analysis, tables, figures)
 
 
 def _before_over_first(simulations: Sequence[Simulation]) -> pd.DataFrame:
@@ -188,9 +214,38 @@ def _before_over_first(simulations: Sequence[Simulation]) -> pd.DataFrame:
     return table
 
 
-def _ratios(table: pd.DataFrame, what: str, label: str) -> Drawing:
-    column = f"{{}}_{what}_over_control"
-    return partial(draw_bars, table=table.iloc[1:], column=column, label=label, base=1)
+def _fold_ratio_plot(table: pd.DataFrame) -> Plot:
+    return dots_plot(
+        "How the choice of a single value changes the response to anti-VEGF",
+        "Each dot is one simulation, in which every cell has that value of the receptor levels. "
+        "It gives the last day's fold change of free VEGF over that with the control's levels "
+        "(the line).",
+        table,
+        {"Last day": "{}_fold_over_control"},
+        "Fold change over the control's",
+        base=1,
+    )
+
+
+def _healthy_plot(table: pd.DataFrame) -> Plot:
+    plot = dots_plot(
+        "How the choice of a single value changes free VEGF in a healthy body",
+        "Each dot is the steady state with no tumour and no treatment, over that with the "
+        "control's levels (the line).",
+        table,
+        {"Steady state": "{}_before_over_control"},
+        "Free VEGF over the control's",
+        base=1,
+    )
+    return replace(plot, folded=True)
+
+
+def _joined(slots: Iterable[Slot]) -> str:
+    return " and ".join(map(slot_name, slots))
+
+
+def _samples(data: Mapping[Slot, Measurement]) -> str:
+    return "the cells of " + " and ".join(dict.fromkeys(f"'{m.sample}'" for m in data.values()))
 
 
 def _family(families: Mapping[str, Mapping[str, tuple[int, int]]], cells: Receptors) -> str:
@@ -214,31 +269,57 @@ def components_job(
         if not measured.components:
             notes.append(f"{slot_name(slot)}: a mixture was fitted here, to the kept cells.")
         levels[slot] = _component_levels(measured)
+    origin = f"mixtures fitted to {_samples(data)}"
     if not data:
         age = _family(TUMOUR_ENDOTHELIUM, scenario.tumour_ec)
         source = f"the paper's {age} tumour ({TUMOUR_CM3[age]} cm³), since no cells were sent"
+        origin = f"Weddell and Imoukhuede's mixtures for the {age} tumour"
         scenario = scenario.changed(tumour_cm3=TUMOUR_CM3[age])
         for i, receptor in enumerate(RECEPTORS):
             levels["tumour_ec", receptor] = {n: p[i] for n, p in TUMOUR_ENDOTHELIUM[age].items()}
     groups = _component_groups(scenario, levels)
     results = iter(simulate_many([s for group in groups.values() for s in group], progress))
     solved = {name: [next(results) for _ in group] for name, group in groups.items()}
-    table = pd.concat({name: against_first(g) for name, g in solved.items()}, names=["updated"])
+    table = pd.concat({_key(n): against_first(g) for n, g in solved.items()}, names=["updated"])
     table = table.reset_index(0).reset_index(drop=True)
     name = watched(scenario)
     folds = table.groupby("updated")[f"{name}_fold"].tail(-1)
     summary = (
-        f"For {source}, the fold change in the {name} runs from {folds.min():.2f} to "
-        f"{folds.max():.2f} across the components."
+        f"For {source}, the fold change of free VEGF in the {name} runs from "
+        f"{folds.min():.2f} to {folds.max():.2f} across the components."
     )
     notes.append("D1 is the commonest component. Each run gives every cell that component's level.")
-    figures: dict[str, Drawing] = {
-        name: partial(draw_free_vegf, simulations=group) for name, group in solved.items()
+    figures = {
+        _key(updated): replace(
+            free_vegf_plot(group),
+            title=f"Free VEGF with each mixture component's level of {updated}",
+            folded=number > 0,
+        )
+        for number, (updated, group) in enumerate(solved.items())
     }
-    tables = {"components": table}
-    return Output(
-        TITLE, summary, tables, figures, record_of(scenario), METHODS, (*notes, DISCLAIMER)
+    analysis = (
+        f"Starting from this scenario, all cells of a type took in turn the level of each "
+        f"component of {origin}, and the components' weighted mean ('Mixture'), for "
+        f"{_joined(levels)}. That type's other measured level, if any, was the control's or was "
+        "replaced too, as in Weddell and Imoukhuede's Figures 10 and 12."
     )
+    return Output(
+        TITLE,
+        summary,
+        {"components": table},
+        figures,
+        record_of(scenario),
+        methods([scenario], analysis),
+        (*notes, DISCLAIMER),
+        answer=answer(next(iter(solved.values()))).rename(
+            columns={"Scenario": f"Level of {next(iter(solved))}"}
+        ),
+        main_tables={"components": COMPARISON},
+    )
+
+
+def _key(words: str) -> str:
+    return words.replace(" ", "_")
 
 
 def _component_levels(measured: Measurement) -> dict[str, float]:
@@ -264,10 +345,10 @@ def _component_groups(
     for cell_type in reversed(dict.fromkeys(cell_type for cell_type, _ in sorted(levels))):
         slots = [slot for slot in sorted(levels) if slot[0] == cell_type]
         control = _reset(scenario, slots)
-        updates = {"both_receptors": slots} if len(slots) > 1 else {}
+        updates = {"both receptors": slots} if len(slots) > 1 else {}
         for label, updated in (updates | {RECEPTORS[s[1]]: [s] for s in slots}).items():
             shared = min((levels[slot] for slot in updated), key=len)
-            groups[f"{label}_on_{CELL_TYPES[cell_type].lower().replace(' ', '_')}"] = [
+            groups[f"{label} on {CELL_TYPES[cell_type].lower()}"] = [
                 control,
                 *(
                     with_levels(control, {s: levels[s][name] for s in updated}).changed(

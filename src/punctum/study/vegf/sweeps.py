@@ -1,21 +1,20 @@
 """Sweeps and sensitivity of a VEGF scenario."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from punctum.base.errors import InputError
 from punctum.base.progress import Progress, no_progress, part_of
-from punctum.study.output import Output
-from punctum.study.style import Drawing
-from punctum.study.vegf.courses import METHODS, TITLE, notes_on, record_of, watched
-from punctum.study.vegf.plots.comparisons import draw_sensitivity, draw_sweep
+from punctum.study.glossary import Glossary
+from punctum.study.output import Output, Plot
+from punctum.study.vegf.glossaries import SENSITIVITY, swept
+from punctum.study.vegf.plots.comparisons import sensitivity_plot, sweep_plot
+from punctum.study.vegf.text import TITLE, methods, notes_on, record_of, treatment, watched
 from punctum.vegf.quantities import LEVELS, largest_value, quantity, value_of
 from punctum.vegf.scenario import Scenario
 from punctum.vegf.settings import SweepSettings
-from punctum.vegf.sweeps import break_even, sensitivity, sweep
+from punctum.vegf.sweeps import NUDGE, break_even, sensitivity, sweep
 
 RESISTANCE = "tumour_ec.vegfr1"
 AUTOMATIC_REACH = 10
@@ -23,10 +22,31 @@ SHOWN_LEVELS = np.geomspace(100, 300_000, 36)
 
 
 def _output(
-    scenario: Scenario, summary: str, name: str, table: pd.DataFrame, drawing: Drawing
+    scenario: Scenario,
+    summary: str,
+    analysis: str,
+    name: str,
+    table: pd.DataFrame,
+    plot: Plot,
+    glossary: Glossary,
 ) -> Output:
-    settings, notes = record_of(scenario), notes_on(scenario)
-    return Output(TITLE, summary, {name: table}, {name: drawing}, settings, METHODS, notes)
+    return Output(
+        TITLE,
+        summary,
+        {name: table},
+        {name: plot},
+        record_of(scenario),
+        methods([scenario], analysis),
+        notes_on(scenario),
+        main_tables={name: glossary},
+    )
+
+
+def _varied(name: str, values: pd.Series) -> str:
+    return (
+        f"Starting from this scenario, '{_axis_label(name)}' was given {len(values)} values from "
+        f"{values.iloc[0]:,.6g} to {values.iloc[-1]:,.6g}, and the model was solved for each."
+    )
 
 
 def _axis_label(name: str) -> str:
@@ -42,13 +62,21 @@ def sweep_job(
     table = sweep(scenario, name, values, progress).rename(columns={"value": name})
     compartment = watched(scenario)
     folds = table[f"{compartment}_fold"]
+    label, day = _axis_label(name), "the last day" if name == "days" else f"day {scenario.days:g}"
     summary = (
-        f"{_axis_label(name)} from {values[0]:,.6g} to {values[-1]:,.6g}: the fold change in the "
-        f"{compartment} goes from {folds.iloc[0]:.2f} to {folds.iloc[-1]:.2f}."
+        f"{label} from {values[0]:,.6g} to {values[-1]:,.6g}: the fold change of free VEGF in "
+        f"the {compartment} on {day} goes from {folds.iloc[0]:.2f} to {folds.iloc[-1]:.2f}."
     )
-    marks = {"This scenario": value_of(scenario, name)}
-    drawing = partial(draw_sweep, table=table, x_label=_axis_label(name), marks=marks)
-    return _output(scenario, summary, "sweep", table, drawing)
+    plot = sweep_plot(
+        f"{quantity(name).label}: its effect on the response to anti-VEGF",
+        f"Free VEGF on {day} over its level before treatment, with all else as in "
+        f"'{scenario.name}'.",
+        table,
+        label,
+        {"This scenario": value_of(scenario, name)},
+    )
+    analysis = _varied(name, table[name])
+    return _output(scenario, summary, analysis, "sweep", table, plot, swept(name, label))
 
 
 def _swept_values(scenario: Scenario, name: str, settings: SweepSettings) -> NDArray[np.float64]:
@@ -69,11 +97,16 @@ def sensitivity_job(scenario: Scenario, progress: Progress = no_progress) -> Out
     table, compartment = sensitivity(scenario, progress), watched(scenario)
     top = table.iloc[0]
     summary = (
-        f"The fold change in the {compartment} depends most on '{top['quantity']}': a 1% rise "
-        f"changes it by {top[f'{compartment}_fold']:+.2f}%."
+        f"The fold change of free VEGF in the {compartment} depends most on '{top['quantity']}': "
+        f"a 1% rise changes it by {top[f'{compartment}_fold']:+.2f}%."
     )
-    drawing = partial(draw_sensitivity, table=table, compartment=compartment)
-    return _output(scenario, summary, "sensitivity", table, drawing)
+    analysis = (
+        f"Each of {len(table)} levels and parameters was in turn multiplied and divided by "
+        f"{NUDGE:g}, as far as its range allows. Sensitivity is the difference in a result's "
+        "logarithm over that in the quantity's."
+    )
+    plot = sensitivity_plot(table, compartment)
+    return _output(scenario, summary, analysis, "sensitivity", table, plot, SENSITIVITY)
 
 
 def break_even_job(
@@ -90,8 +123,10 @@ def break_even_job(
             f"{LEVELS[name].label}: above {level:,.0f} per cell, treatment no longer lowers free "
             f"VEGF in the tumour on day {scenario.days:g}."
         )
-    drawing = _tumour_only(table, _axis_label(name), marks)
-    return _output(scenario, summary, "break_even", table, drawing)
+    title, label = f"{LEVELS[name].label}: its effect on the response", _axis_label(name)
+    plot = _tumour_plot(scenario, title, table, label, marks)
+    analysis = _scanned(name, table, level)
+    return _output(scenario, summary, analysis, "break_even", table, plot, swept(name, label))
 
 
 def insertion_job(
@@ -114,9 +149,15 @@ def insertion_job(
             f"{turnover * level:.3g} are inserted per cell each second. This scenario inserts "
             f"{marks['This scenario']:.3g}."
         )
-    label = "Receptors inserted per cell per second"
-    drawing = _tumour_only(table, label, marks)
-    return _output(scenario, summary, "insertion_rate", table, drawing)
+    title = f"{LEVELS[name].label}: the effect of its insertion rate"
+    plot = _tumour_plot(scenario, title, table, "Receptors inserted (per cell per second)", marks)
+    analysis = (
+        f"{_scanned(name, table, level)} The insertion rate is the level times the rate of "
+        f"internalisation ({turnover:g} per second). It is the counterpart of the rate in Weddell "
+        "and Imoukhuede's Figure 11, whose values it does not reproduce."
+    )
+    glossary = swept(name, _axis_label(name))
+    return _output(scenario, summary, analysis, "insertion_rate", table, plot, glossary)
 
 
 def _scan(scenario: Scenario, name: str, progress: Progress) -> tuple[pd.DataFrame, float | None]:
@@ -127,9 +168,19 @@ def _scan(scenario: Scenario, name: str, progress: Progress) -> tuple[pd.DataFra
     return table.rename(columns={"value": name}), level
 
 
-def _tumour_only(table: pd.DataFrame, x_label: str, marks: dict[str, float]) -> Drawing:
-    shown = table[[table.columns[0], "tumour_fold"]]
-    return partial(draw_sweep, table=shown, x_label=x_label, marks=marks)
+def _scanned(name: str, table: pd.DataFrame, level: float | None) -> str:
+    found = "The level at which the tumour's fold change is 1 was found by Brent's method."
+    return f"{_varied(name, table[name])} {'' if level is None else found}".strip()
+
+
+def _tumour_plot(
+    scenario: Scenario, title: str, table: pd.DataFrame, x_label: str, marks: dict[str, float]
+) -> Plot:
+    caption = (
+        f"Free VEGF in the tumour on day {scenario.days:g} over its level before treatment, with "
+        f"{treatment(scenario)} and all else as in '{scenario.name}'."
+    )
+    return sweep_plot(title, caption, table[[table.columns[0], "tumour_fold"]], x_label, marks)
 
 
 def _no_crossing(table: pd.DataFrame, name: str) -> str:

@@ -4,9 +4,12 @@ import math
 import re
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+from numpy.typing import ArrayLike
 
+from punctum.base.text import number_text
 from punctum.receptors.gates import Axis
 from punctum.receptors.sample import Floats
 from punctum.study.style import plain
@@ -23,6 +26,11 @@ SMALL = 9
 def amount(value: float) -> str:
     """Write a level as 12,345 or 3.456."""
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def interval_text(value: float, low: float, high: float) -> str:
+    """Write a result as "1,175 (927 to 1,469)"."""
+    return f"{number_text(value)} ({number_text(low)} to {number_text(high)})"
 
 
 def short(value: float, _: object = None) -> str:
@@ -52,6 +60,16 @@ def even_edges(axis: Axis, values: Floats, n_bins: int) -> Floats:
     low, high = (places.min(), places.max()) if len(places) else (0.0, 1.0)
     margin = MARGIN * (high - low) or 0.5
     return axis.value_at(np.linspace(low - margin, high + margin, n_bins + 1))
+
+
+def bars(mark: str, label: str, edges: Floats, heights: ArrayLike) -> pd.DataFrame:
+    """Return a histogram as rows of a plot's data."""
+    return pd.DataFrame({"mark": mark, label: edges[:-1], "bin end": edges[1:], "cells": heights})
+
+
+def points(mark: str, label: str, x: ArrayLike, heights: ArrayLike = np.nan) -> pd.DataFrame:
+    """Return a curve, or places along the axis, as rows of a plot's data."""
+    return pd.DataFrame({"mark": mark, label: np.atleast_1d(x), "cells": heights})
 
 
 def set_axis(axes: Axes, which: str, axis: Axis, edges: Floats, label: str) -> None:

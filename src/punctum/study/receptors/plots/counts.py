@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,79 +18,140 @@ from punctum.receptors.gates import Axis
 from punctum.receptors.histograms import histogram
 from punctum.receptors.mixtures import Mixture
 from punctum.receptors.sample import Floats, SortedCells
-from punctum.study.receptors.plots.axes import SMALL, amount, even_edges, set_axis, short, shortened
-from punctum.study.style import ink, plain
+from punctum.study.legends import legend_below
+from punctum.study.receptors.plots.axes import (
+    SMALL,
+    amount,
+    bars,
+    even_edges,
+    points,
+    set_axis,
+    short,
+    shortened,
+)
+from punctum.study.style import colour, ink, plain
 
 N_BINS = 110
 CURVE_POINTS_PER_BIN = 4
 MAX_RUG_MARKS = 1000
 CUTOFF_ID = "cutoff"
 """The ``gid`` of the cutoff's line, by which a panel finds it to drag."""
-COLOURS = {"lognormal": "C1", "gamma": "C2", "weibull": "C4", "gaussian": "C7"}
+COLOURS = {"lognormal": colour(4), "gamma": colour(2), "weibull": colour(3), "gaussian": colour(5)}
 NAMES = {"lognormal": "lognormal", "gamma": "gamma", "weibull": "Weibull", "gaussian": "Gaussian"}
-KEPT_COLOUR, REMOVED_COLOUR, CONTROL_COLOUR = "C0", "C3", "C7"
+KEPT_COLOUR, REMOVED_COLOUR, CONTROL_COLOUR = colour(0), colour(1), colour(6)
+Values = Sequence[tuple[str, pd.DataFrame, pd.DataFrame]]
+"""Each population's name, and its representative values before and after trimming."""
+
+
+class _Histogram(NamedTuple):
+    """The cells in each bin, and curves in the same unit at the places ``x``."""
+
+    axis: Axis
+    edges: Floats
+    heights: dict[str, Floats]
+    x: Floats
+    curves: dict[str, Floats]
+
+    def rows(self, label: str) -> list[pd.DataFrame]:
+        return [
+            *(bars(name, label, self.edges, each) for name, each in self.heights.items()),
+            *(points(name, label, self.x, each) for name, each in self.curves.items()),
+        ]
 
 
 def draw_search(figure: Figure, count: Count, label: str) -> None:
     """Draw every cell, kept or removed, over its control, with the fits and both rules' cutoffs."""
-    axes, search = figure.subplots(), count.search
-    cells, kept, control = count.cells.values, count.kept_cells.values, count.control_cells
-    axis, edges = _cell_axes(axes, np.concatenate([cells, control]), label)
-    removed = cells[len(kept) :]
-    below, total = (np.diff(each.searchsorted(edges)) for each in (kept, cells))
+    axes, search, found = figure.subplots(), count.search, _search_histogram(count, label)
+    _cell_axes(axes, found, label)
+    edges, kept, n_kept = found.edges, found.heights["kept"], len(count.kept_cells.values)
+    total = kept + found.heights["removed"]
     tallest = total.max()
-    if len(control):
-        heights = np.diff(control.searchsorted(edges)) * len(kept) / len(control)
-        axes.stairs(heights, edges, fill=True, color=CONTROL_COLOUR, alpha=0.5, label="control")
-        tallest = max(tallest, heights.max())
-    axes.stairs(below, edges, fill=True, color=KEPT_COLOUR, alpha=0.5, label=f"{len(kept):,} kept")
-    axes.stairs(total, edges, baseline=below, fill=True, color=REMOVED_COLOUR, lw=0)
-    # A mark for each, since a bar of one cell is too low to see.
-    spacing = np.ptp(axis.place(edges)) / MAX_RUG_MARKS
-    marks = removed[np.diff(axis.place(removed) // spacing, prepend=-np.inf) > 0]
+    if (control := found.heights.get("control")) is not None:
+        axes.stairs(control, edges, fill=True, color=CONTROL_COLOUR, alpha=0.5, label="control")
+        tallest = max(tallest, control.max())
+    axes.stairs(kept, edges, fill=True, color=KEPT_COLOUR, alpha=0.5, label=f"{n_kept:,} kept")
+    axes.stairs(total, edges, baseline=kept, fill=True, color=REMOVED_COLOUR, lw=0)
+    ticks = _removed_ticks(count, found)
     axes.plot(
-        marks,
-        np.full(len(marks), 0.03),
+        ticks,
+        np.full(len(ticks), 0.03),
         "|",
         color=REMOVED_COLOUR,
         transform=axes.get_xaxis_transform(),
-        label=f"{len(removed):,} removed",
+        label=f"{search.n_removed:,} removed",
     )
-    searched = search.cells.below(search.fence)
-    x, per_bin = _curve_points(count.gross(_fine_edges(axis, edges)), len(searched.positive))
-    for name, fit in (search.fits | {"gaussian": fit_gaussian(searched)}).items():
-        width, heights = 1.8 if name == search.family else 0.9, per_bin * fit.pdf(x)
-        axes.plot(count.net(x), heights, color=COLOURS[name], lw=width, label=NAMES[name])
-    axes.axvline(min(count.cutoff, edges[-1]), color=REMOVED_COLOUR, label="cutoff", gid=CUTOFF_ID)
-    three_sd = float(count.net(three_sd_cutoff(search)))
-    axes.axvline(three_sd, color=ink(), lw=0.8, ls=":", label="mean + 3 SD")
+    for name, heights in found.curves.items():
+        width = 1.8 if name == search.family else 0.9
+        axes.plot(found.x, heights, color=COLOURS[name], lw=width, label=NAMES[name])
+    cutoff = "cutoff" if math.isfinite(count.cutoff) else "no cutoff"
+    axes.axvline(min(count.cutoff, edges[-1]), color=REMOVED_COLOUR, label=cutoff, gid=CUTOFF_ID)
+    axes.axvline(_three_sd(count), color=ink(), lw=0.8, ls=":", label="mean + 3 SD")
     axes.set_ylim(0, 1.15 * tallest)
-    cutoff = f"cutoff {amount(count.cutoff)}" if math.isfinite(count.cutoff) else "no cutoff"
-    axes.set_title(
-        f"Best fit {NAMES[search.family]}, {search.n_bins} bins, {cutoff}", size=SMALL + 1
-    )
-    _legend_below(figure, axes, columns=5)
+    _legend_below(figure, axes)
+
+
+def search_table(count: Count, label: str) -> pd.DataFrame:
+    """Return what `draw_search` draws."""
+    found = _search_histogram(count, label)
+    rows = [
+        *found.rows(label),
+        points("tick", label, _removed_ticks(count, found)),
+        points("cutoff", label, count.cutoff),
+        points("mean + 3 SD", label, _three_sd(count)),
+    ]
+    return pd.concat(rows, ignore_index=True)
+
+
+def _search_histogram(count: Count, label: str) -> _Histogram:
+    cells, kept, control = count.cells.values, count.kept_cells.values, count.control_cells
+    axis, edges = _cell_bins(np.concatenate([cells, control]), label)
+    groups = {"kept": kept, "removed": cells[len(kept) :]}
+    heights = {
+        name: np.diff(each.searchsorted(edges)).astype(float) for name, each in groups.items()
+    }
+    if len(control):
+        heights["control"] = np.diff(control.searchsorted(edges)) * len(kept) / len(control)
+    searched = count.search.cells.below(count.search.fence)
+    x, per_bin = _curve_points(count.gross(_fine_edges(axis, edges)), len(searched.positive))
+    fits = count.search.fits | {"gaussian": fit_gaussian(searched)}
+    curves = {name: per_bin * fit.pdf(x) for name, fit in fits.items()}
+    return _Histogram(axis, edges, heights, count.net(x), curves)
+
+
+def _removed_ticks(count: Count, found: _Histogram) -> Floats:
+    """Return a place for each removed cell, since a bar of one cell is too low to see."""
+    removed = count.cells.values[len(count.kept_cells.values) :]
+    spacing = np.ptp(found.axis.place(found.edges)) / MAX_RUG_MARKS
+    return removed[np.diff(found.axis.place(removed) // spacing, prepend=-np.inf) > 0]
+
+
+def _three_sd(count: Count) -> float:
+    return float(count.net(three_sd_cutoff(count.search)))
 
 
 def draw_search_bins(figure: Figure, count: Count, label: str) -> None:
     """Draw the histogram that the search itself used, with the height under which a bin is low."""
-    axes, search = figure.subplots(), count.search
-    counts, edges = histogram(search.cells.below(search.fence).positive, search.n_bins)
-    edges, first_low = count.net(edges), float(count.net(search.low_bin_edge))
-    percent = search.settings.threshold_percent
+    axes, search, table = figure.subplots(), count.search, search_bins_table(count, label)
+    counts, edges = table["cells"], np.append(table[label], table["bin end"].iloc[-1])
+    first_low, percent = float(count.net(search.low_bin_edge)), search.settings.threshold_percent
     axes.stairs(counts, edges, fill=True, color=KEPT_COLOUR, alpha=0.5)
     axes.axhline(
         counts.max() * percent / 100, color=ink(), lw=0.8, label=f"{percent:g}% of the largest bin"
     )
     if math.isfinite(first_low):
-        axes.axvline(first_low, color="C1", ls="--", label="first low bin")
+        axes.axvline(first_low, color=colour(4), ls="--", label="first low bin")
     if count.cutoff < edges[-1]:
         axes.axvspan(count.cutoff, edges[-1], color=REMOVED_COLOUR, alpha=0.2, label="removed")
     set_axis(axes, "x", Axis(label), edges, label)
     set_axis(axes, "y", Axis("", "log"), np.array([0.5, 2 * counts.max()]), "Cells")
-    beyond = f" ({search.n_beyond_fence:,} far beyond)" if search.n_beyond_fence else ""
-    axes.set_title(f"The search's {search.n_bins} bins{beyond}", size=SMALL + 1)
-    axes.legend(fontsize=SMALL, loc="upper right")
+    _legend_below(figure, axes)
+
+
+def search_bins_table(count: Count, label: str) -> pd.DataFrame:
+    """Return the bins of `draw_search_bins`."""
+    search = count.search
+    counts, edges = histogram(search.cells.below(search.fence).positive, search.n_bins)
+    return bars("bin", label, count.net(edges), counts)
 
 
 def draw_rules(figure: Figure, rules: pd.DataFrame) -> None:
@@ -103,25 +165,40 @@ def draw_rules(figure: Figure, rules: pd.DataFrame) -> None:
     ratios = np.append(rules["sse_ratio"].dropna(), 1)
     limits = np.array([ratios.min() / 2, ratios.max() * 2])
     set_axis(axes, "y", Axis("", "log"), limits, "Misfit, relative to the search")
-    axes.set_xticks(range(len(removed)), [f"{rule}\n{n:,} removed" for rule, n in removed.items()])
+    axes.set_xticks(
+        range(len(removed)), [f"{rule}\n{n:,} removed" for rule, n in removed.items()], size=SMALL
+    )
     axes.set_xlim(-0.5, len(removed) - 0.5)
-    _legend_below(figure, axes, columns=4)
+    _legend_below(figure, axes)
 
 
 def draw_mixture(figure: Figure, cells: SortedCells, mixture: Mixture, label: str) -> None:
     """Draw the components and their sum over all cells, untrimmed."""
-    axes = figure.subplots()
-    axis, edges = _cell_axes(axes, cells.values, label)
-    counts = np.diff(cells.values.searchsorted(edges))
-    axes.stairs(counts, edges, fill=True, color=KEPT_COLOUR, alpha=0.4)
+    axes, found = figure.subplots(), _mixture_histogram(cells, mixture, label)
+    _cell_axes(axes, found, label)
+    axes.stairs(found.heights["all"], found.edges, fill=True, color=KEPT_COLOUR, alpha=0.4)
+    for number, (name, curve) in enumerate(found.curves.items()):
+        shade, width = (colour(number), 1.2) if number else (ink(), 2)
+        axes.plot(found.x, curve, color=shade, lw=width, label=name)
+    axes.set_ylim(0, 1.15 * found.heights["all"].max())
+    _legend_below(figure, axes)
+
+
+def mixture_table(cells: SortedCells, mixture: Mixture, label: str) -> pd.DataFrame:
+    """Return what `draw_mixture` draws."""
+    return pd.concat(_mixture_histogram(cells, mixture, label).rows(label), ignore_index=True)
+
+
+def _mixture_histogram(cells: SortedCells, mixture: Mixture, label: str) -> _Histogram:
+    axis, edges = _cell_bins(cells.values, label)
     x, per_bin = _curve_points(_fine_edges(axis, edges), len(cells.positive))
-    curves = per_bin * mixture.densities(x)
-    axes.plot(x, curves.sum(axis=0), color=ink(), lw=2, label=f"Mixture: {amount(mixture.value)}")
-    for i, curve in enumerate(curves):
+    parts = per_bin * mixture.densities(x)
+    curves = {f"Mixture: {amount(mixture.value)}": parts.sum(axis=0)}
+    for i, part in enumerate(parts):
         name = f"Density {i + 1}: {amount(mixture.geometric_means[i])} ({mixture.weights[i]:.1%})"
-        axes.plot(x, curve, color=f"C{i + 1}", lw=1.2, label=name)
-    axes.set_ylim(0, 1.15 * counts.max())
-    _legend_below(figure, axes, columns=2)
+        curves[name] = part
+    heights = np.diff(cells.values.searchsorted(edges)).astype(float)
+    return _Histogram(axis, edges, {"all": heights}, x, curves)
 
 
 def draw_bootstraps(figure: Figure, bootstraps: Bootstraps) -> None:
@@ -146,9 +223,7 @@ def draw_bootstraps(figure: Figure, bootstraps: Bootstraps) -> None:
     grid[1, 0].set_ylabel("Geom. mean")
 
 
-def draw_values(
-    figure: Figure, values: Sequence[tuple[str, pd.DataFrame, pd.DataFrame]], label: str
-) -> None:
+def draw_values(figure: Figure, values: Values, label: str) -> None:
     """Draw each population's representative values: hollow before trimming, and solid after."""
     axes = figure.subplots()
     names, befores, afters = zip(*values, strict=True)
@@ -156,25 +231,33 @@ def draw_values(
         y = np.arange(len(names)) + 0.18 * (i - 1.5)
         value, low, high = np.array([after.loc[statistic] for after in afters]).T
         untrimmed = [before.at[statistic, "value"] for before in befores]
-        axes.hlines(y, low, high, color=f"C{i}")
-        axes.plot(untrimmed, y, "o", ms=5, mfc="none", color=f"C{i}")
-        axes.plot(value, y, "o", ms=4, color=f"C{i}", label=statistic)
+        axes.hlines(y, low, high, color=colour(i))
+        axes.plot(untrimmed, y, "o", ms=5, mfc="none", color=colour(i))
+        axes.plot(value, y, "o", ms=4, color=colour(i), label=statistic)
     for border in range(1, len(names)):
         axes.axhline(border - 0.5, color=ink(), lw=0.5, alpha=0.3)
     axes.plot([], [], "o", ms=5, mfc="none", color=ink(), label="before trimming")
     axes.set_yticks(range(len(names)), map(shortened, names), size=SMALL)
     axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=plain(label))
     axes.xaxis.set(major_locator=MaxNLocator(4), major_formatter=FuncFormatter(short))
-    _legend_below(figure, axes, columns=3)
+    _legend_below(figure, axes)
 
 
-def _cell_axes(axes: Axes, cells: Floats, label: str) -> tuple[Axis, Floats]:
+def values_table(values: Values, label: str) -> pd.DataFrame:
+    """Return what `draw_values` draws."""
+    parts = {name: after.assign(untrimmed=before["value"]) for name, before, after in values}
+    return pd.concat(parts, names=["population"]).reset_index().assign(quantity=label)
+
+
+def _cell_bins(cells: Floats, label: str) -> tuple[Axis, Floats]:
     axis = Axis.suiting(label, cells)
-    edges = even_edges(axis, cells, N_BINS)
-    set_axis(axes, "x", axis, edges, label)
+    return axis, even_edges(axis, cells, N_BINS)
+
+
+def _cell_axes(axes: Axes, found: _Histogram, label: str) -> None:
+    set_axis(axes, "x", found.axis, found.edges, label)
     axes.set_ylabel("Cells")
     axes.yaxis.set(major_locator=MaxNLocator(4), major_formatter=FuncFormatter(short))
-    return axis, edges
 
 
 def _fine_edges(axis: Axis, edges: Floats) -> Floats:
@@ -188,14 +271,6 @@ def _curve_points(fine: Floats, n_cells: int) -> tuple[Floats, Floats]:
     return (fine[:-1] + fine[1:]) / 2, n_cells * CURVE_POINTS_PER_BIN * np.diff(fine)
 
 
-def _legend_below(figure: Figure, axes: Axes, columns: int) -> None:
-    figure.legend(
-        *axes.get_legend_handles_labels(),
-        loc="outside lower center",
-        ncols=columns,
-        fontsize=SMALL,
-        frameon=False,
-        handlelength=1.2,
-        handletextpad=0.4,
-        columnspacing=1,
-    )
+def _legend_below(figure: Figure, axes: Axes) -> None:
+    handles, names = axes.get_legend_handles_labels()
+    legend_below(figure, dict(zip(names, handles, strict=True)))

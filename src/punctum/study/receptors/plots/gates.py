@@ -5,21 +5,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
 from punctum.base.errors import InputError
 from punctum.receptors.gates import Axis, Gate, Polygon, Range
 from punctum.receptors.sample import Floats
 from punctum.receptors.tubes import Tube
+from punctum.study.legends import legend_below
 from punctum.study.receptors.plots.axes import SMALL, even_edges, set_axis
-from punctum.study.style import ink, plain
+from punctum.study.style import colour, ink, plain
 
 N_BINS = 200
 MOST_ROOM = 0.2
 POINTS_PER_SIDE = 12
-GATE_COLOURS = ("C1", "C3", "C6", "C9", "C2", "C5")
+GATE_COLOURS = tuple(map(colour, (1, 3, 4, 5, 2, 6)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,13 +83,14 @@ def count_cells(
 
 def draw_scatter(figure: Figure, scatter: Scatter, shapes: Mapping[str, Range | Polygon]) -> None:
     """Draw a scatter plot, or a histogram for one axis, with some gates' shapes."""
-    _draw(figure.subplots(), scatter, [Gate(name, (shape,)) for name, shape in shapes.items()])
+    axes = figure.subplots()
+    _draw(axes, scatter, [Gate(name, (shape,)) for name, shape in shapes.items()])
+    if axes.get_legend_handles_labels()[1]:
+        axes.legend(fontsize=SMALL, loc="upper left", handlelength=1)
 
 
-def draw_gates(
-    figure: Figure, tube: Tube, gates: Sequence[Gate], extents: Mapping[str, Floats]
-) -> None:
-    """Draw a plot for each channel, or pair of channels, that the gates use."""
+def scatters_of(tube: Tube, gates: Sequence[Gate], extents: Mapping[str, Floats]) -> list[Scatter]:
+    """Count a tube's cells on each channel, or pair of channels, that the gates use."""
     scatters: list[Scatter] = []
     for part in (part for gate in gates for part in gate.parts):
         if any(scatter.shows(part) for scatter in scatters):
@@ -99,14 +103,36 @@ def draw_gates(
                 scatters.append(count_cells(tube, (axis,), extents))
         except InputError:
             continue  # The run reports a gate whose channel this tube lacks.
+    return scatters
+
+
+def draw_gates(figure: Figure, scatters: Sequence[Scatter], gates: Sequence[Gate]) -> None:
+    """Draw some plots of one tube's cells, with its gates."""
     columns = math.ceil(math.sqrt(len(scatters)))
     for number, scatter in enumerate(scatters, 1):
         _draw(figure.add_subplot(-(-len(scatters) // columns), columns, number), scatter, gates)
+    keys = {gate.name: Patch(color=_colour_of(number)) for number, gate in enumerate(gates)}
+    legend_below(figure, keys)
+
+
+def scatter_table(scatters: Sequence[Scatter]) -> pd.DataFrame:
+    """Return the bins that hold cells, by where they start on each channel."""
+    parts = [pd.DataFrame({"panel": [], "cells": []}, dtype=int)]
+    for number, scatter in enumerate(scatters, 1):
+        filled = np.nonzero(scatter.counts)
+        sides = zip(scatter.labels, scatter.edges, filled, strict=True)
+        starts = {f"{label}, bin start": edges[bins] for label, edges, bins in sides}
+        parts.append(pd.DataFrame({"panel": number, "cells": scatter.counts[filled]} | starts))
+    return pd.concat(parts, ignore_index=True)
+
+
+def _colour_of(number: int) -> str:
+    return GATE_COLOURS[number % len(GATE_COLOURS)]
 
 
 def _draw(axes: Axes, scatter: Scatter, gates: Sequence[Gate]) -> None:
     if len(scatter.axes) == 1:
-        axes.stairs(scatter.counts, scatter.edges[0], fill=True, color="C0", alpha=0.7)
+        axes.stairs(scatter.counts, scatter.edges[0], fill=True, color=colour(0), alpha=0.7)
         axes.set_ylabel("Cells")
     else:
         shades = np.ma.log(scatter.counts.T)
@@ -126,26 +152,23 @@ def _draw(axes: Axes, scatter: Scatter, gates: Sequence[Gate]) -> None:
         set_axis(axes, *side)
     drawn: set[Range | Polygon] = set()
     for number, gate in enumerate(gates):
-        colour = GATE_COLOURS[number % len(GATE_COLOURS)]
         label = plain(gate.name)
         for part in gate.parts:
             if scatter.shows(part) and part not in drawn:
                 drawn.add(part)
-                _outline(axes, scatter, part, colour, label)
+                _outline(axes, scatter, part, _colour_of(number), label)
                 label = ""
-    if drawn:
-        axes.legend(fontsize=SMALL, loc="upper left", handlelength=1)
     if scatter.n_hidden:
         hidden = f"{scatter.n_hidden:,} cells are blank, or too low for a log axis"
         axes.set_title(hidden, size=SMALL, color=ink())
 
 
-def _outline(axes: Axes, scatter: Scatter, part: Range | Polygon, colour: str, label: str) -> None:
+def _outline(axes: Axes, scatter: Scatter, part: Range | Polygon, shade: str, label: str) -> None:
     if isinstance(part, Range):
         side = [axis.channel for axis in scatter.axes].index(part.channel)
         span = axes.axhspan if side else axes.axvspan
         low, high = np.clip(part.limits, *scatter.edges[side][[0, -1]])
-        span(low, high, color=colour, alpha=0.2, label=label)
+        span(low, high, color=shade, alpha=0.2, label=label)
         return
     # The sides are straight only on the scales that the gate was drawn on.
     ring = np.vstack([part.places, part.places[:1]])
@@ -154,7 +177,7 @@ def _outline(axes: Axes, scatter: Scatter, part: Range | Polygon, colour: str, l
     axes.plot(
         part.x.value_at(x),
         part.y.value_at(y),
-        color=colour,
+        color=shade,
         marker="s",
         ms=3,
         markevery=POINTS_PER_SIDE,

@@ -1,9 +1,11 @@
 """Time courses of the VEGF model, with any number of scenarios overlaid."""
 
+import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -11,15 +13,20 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
-from punctum.study.style import ink, plain
+from punctum.study.legends import legend_below
+from punctum.study.output import PAGE_MM, Plot
+from punctum.study.style import colour, ink
+from punctum.study.vegf.text import treatment
 from punctum.vegf.reactions import SURFACES
 from punctum.vegf.results import Simulation
 from punctum.vegf.settings import CELL_TYPES, COMPARTMENTS, RECEPTORS
 
 LEAD_IN = 0.12
 """The steady state is drawn before day 0, for this share of the time simulated."""
-LONGEST_NAME = 30
+HEIGHT_MM, KEY_ROW_MM, KEYS_IN_ROW = 58, 4, 3
+LABEL_LETTERS = 45
 RECEPTOR_LINES: dict[str, Literal["--", "-"]] = {"vegfr1": "--", "vegfr2": "-"}
+FOLD_LABEL = "Free VEGF (fold change)"
 
 
 class Curve(NamedTuple):
@@ -28,55 +35,56 @@ class Curve(NamedTuple):
     number: int
     days: NDArray[np.float64]
     values: NDArray[np.float64]
-    style: str
+    receptor: str
 
 
 Curves = dict[str, list[Curve]]
 """The lines of each axes, by its title."""
 
 
-def draw_free_vegf(figure: Figure, simulations: Sequence[Simulation]) -> None:
-    """Draw free VEGF against time in each compartment."""
-    _draw(figure, free_vegf_curves(simulations), "Free VEGF (pM)")
-    add_legend(figure, _scenario_keys(simulations))
+def free_vegf_plot(simulations: Sequence[Simulation]) -> Plot:
+    """Show free VEGF against time in each compartment."""
+    caption = "Simulated free VEGF (unbound VEGF121 and VEGF165) in each compartment."
+    words = "Free VEGF before and after anti-VEGF", caption, "Free VEGF (pM)"
+    return _plot(simulations, free_vegf_curves, _draw, *words, folded=False)
 
 
-def draw_fold_change(figure: Figure, simulations: Sequence[Simulation]) -> None:
-    """Draw free VEGF over its level before treatment."""
-    for axes in _draw(figure, fold_curves(simulations), "Free VEGF, fold change"):
-        axes.axhline(1, color=ink(), linewidth=0.6, linestyle=":")
-    add_legend(figure, _scenario_keys(simulations))
+def fold_plot(simulations: Sequence[Simulation]) -> Plot:
+    """Show free VEGF over its level before treatment."""
+    caption = "Simulated free VEGF over its level before treatment, which the dotted line marks."
+    return _plot(
+        simulations, fold_curves, _draw_folds, "Fold change in free VEGF", caption, FOLD_LABEL
+    )
 
 
-def draw_occupancy(figure: Figure, simulations: Sequence[Simulation]) -> None:
-    """Draw the share of receptors that hold VEGF, on each cell type's tissue face."""
-    for axes in _draw(figure, occupancy_curves(simulations), "Holding VEGF (%)"):
-        axes.set_ylim(0, 100)
-    styles = {
-        RECEPTORS[receptor]: Line2D([], [], color=ink(), linestyle=style)
-        for receptor, style in RECEPTOR_LINES.items()
-    }
-    add_legend(figure, _scenario_keys(simulations) | styles)
+def occupancy_plot(simulations: Sequence[Simulation]) -> Plot:
+    """Show the share of receptors that hold VEGF, on each cell type's tissue face."""
+    caption = (
+        "The simulated share of VEGFR1 (dashed) and VEGFR2 (solid) that holds VEGF, on the face "
+        "of each cell type that is towards the tissue."
+    )
+    words = "Receptors that hold VEGF", caption, "Receptors holding VEGF (%)"
+    return _plot(simulations, occupancy_curves, _draw_occupancy, *words)
 
 
 def free_vegf_curves(simulations: Sequence[Simulation]) -> Curves:
-    """Return the lines of `draw_free_vegf`."""
+    """Return the lines of `free_vegf_plot`."""
     return _by_compartment(simulations, Simulation.free_vegf)
 
 
 def fold_curves(simulations: Sequence[Simulation]) -> Curves:
-    """Return the lines of `draw_fold_change`."""
+    """Return the lines of `fold_plot`."""
     return _by_compartment(simulations, Simulation.fold)
 
 
 def occupancy_curves(simulations: Sequence[Simulation]) -> Curves:
-    """Return the lines of `draw_occupancy`."""
+    """Return the lines of `occupancy_plot`."""
     present = {cell_type for s in simulations for cell_type in s.scenario.cells}
     return {
-        CELL_TYPES[surface.cell_type].replace(" ", "\n"): [
-            _curve(number, s, s.occupancy[column], style)
+        CELL_TYPES[surface.cell_type]: [
+            _curve(number, s, s.occupancy[column], receptor)
             for number, s in enumerate(simulations)
-            for receptor, style in RECEPTOR_LINES.items()
+            for receptor in RECEPTORS
             if (column := f"{surface.name}_{receptor}_bound_percent") in s.occupancy
         ]
         for surface in SURFACES
@@ -100,26 +108,15 @@ def side_by_side(
     row = figure.subplots(1, len(titles), squeeze=False)[0]
     for axes, title in zip(row, titles.values(), strict=True):
         axes.set_title(title, fontsize="medium", y=1)
-        axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     row[0].set_ylabel(y_label)
-    row[len(row) // 2].set_xlabel(x_label)
+    if len(row) % 2:
+        row[len(row) // 2].set_xlabel(x_label)
+    else:
+        for axes in row:
+            axes.set_xlabel(textwrap.fill(x_label, LABEL_LETTERS))
     return dict(zip(titles, row, strict=True))
-
-
-def add_legend(figure: Figure, keys: Mapping[str, Artist]) -> None:
-    """Put a legend under the plots."""
-    half = LONGEST_NAME // 2
-    names = [n if len(n) <= LONGEST_NAME else f"{n[: half - 1]}…{n[-half:]}" for n in keys]
-    figure.legend(
-        keys.values(),
-        map(plain, names),
-        loc="outside lower center",
-        ncols=2 if max(map(len, names)) > half else 3,
-        frameon=False,
-        fontsize="small",
-        columnspacing=1,
-    )
 
 
 def _by_compartment(
@@ -132,23 +129,80 @@ def _by_compartment(
     }
 
 
-def _curve(number: int, simulation: Simulation, values: ArrayLike, style: str = "-") -> Curve:
+def _curve(number: int, simulation: Simulation, values: ArrayLike, receptor: str = "") -> Curve:
     values = np.asarray(values)
     days = np.append(-LEAD_IN * simulation.scenario.days, simulation.days)
-    return Curve(number, days, np.append(values[0], values), style)
+    return Curve(number, days, np.append(values[0], values), receptor)
 
 
-def _draw(figure: Figure, curves: Curves, label: str) -> list[Axes]:
+def _plot(
+    simulations: Sequence[Simulation],
+    curves_of: Callable[[Sequence[Simulation]], Curves],
+    draw: Callable[[Figure, Curves, str, Sequence[str]], object],
+    title: str,
+    caption: str,
+    label: str,
+    folded: bool = True,
+) -> Plot:
+    """The curves are worked out only when drawn, since a slider makes many plots and shows one."""
+    names = [simulation.scenario.name for simulation in simulations]
+    given = dict.fromkeys(treatment(simulation.scenario) for simulation in simulations)
+    caption += f" Lines start at the steady state, with {' or '.join(given)} from day 0."
+    if len(names) > 1:
+        caption += " Each colour is a scenario. The first is drawn wider, to show under the others."
+    return Plot(
+        title,
+        caption,
+        lambda figure: draw(figure, curves_of(simulations), label, names),
+        lambda: _table(curves_of(simulations), label, names),
+        folded,
+        PAGE_MM,
+        HEIGHT_MM + KEY_ROW_MM * (len(names) // KEYS_IN_ROW),
+    )
+
+
+def _table(curves: Curves, label: str, names: Sequence[str]) -> pd.DataFrame:
+    lines = [
+        pd.DataFrame(
+            {"panel": title, "scenario": names[curve.number]}
+            | ({"receptor": RECEPTORS[curve.receptor]} if curve.receptor else {})
+            | {"Day": curve.days, label: curve.values}
+        )
+        for title, group in curves.items()
+        for curve in group
+    ]
+    return pd.concat(lines, ignore_index=True)
+
+
+def _draw(
+    figure: Figure,
+    curves: Curves,
+    label: str,
+    names: Sequence[str],
+    further_keys: Mapping[str, Artist] | None = None,
+) -> list[Axes]:
     row = side_by_side(figure, {title: title for title in curves}, "Day", label)
     for title, axes in row.items():
-        for number, days, values, style in curves[title]:
-            # The first is the reference, and must show even where the others lie on it.
-            axes.plot(days, values, style, color=f"C{number}", linewidth=1.2 if number else 2.4)
+        for number, days, values, receptor in curves[title]:
+            style, width = RECEPTOR_LINES.get(receptor, "-"), 1.2 if number else 2.4
+            axes.plot(days, values, style, color=colour(number), linewidth=width)
         # An unseen point holds the axis at zero, and leaves its top free to follow.
-        (floor,) = axes.plot([0], [0], visible=False)
+        (floor,) = axes.plot([0], [0], color=ink(), visible=False)
         floor.sticky_edges.y.append(0)
+    keys = {name: Line2D([], [], color=colour(number)) for number, name in enumerate(names)}
+    legend_below(figure, {**keys, **(further_keys or {})})
     return list(row.values())
 
 
-def _scenario_keys(simulations: Sequence[Simulation]) -> dict[str, Artist]:
-    return {s.scenario.name: Line2D([], [], color=f"C{i}") for i, s in enumerate(simulations)}
+def _draw_folds(figure: Figure, curves: Curves, label: str, names: Sequence[str]) -> None:
+    for axes in _draw(figure, curves, label, names):
+        axes.axhline(1, color=ink(), linewidth=0.6, linestyle=":")
+
+
+def _draw_occupancy(figure: Figure, curves: Curves, label: str, names: Sequence[str]) -> None:
+    styles = {
+        RECEPTORS[receptor]: Line2D([], [], color=ink(), linestyle=style)
+        for receptor, style in RECEPTOR_LINES.items()
+    }
+    for axes in _draw(figure, curves, label, names, styles):
+        axes.set_ylim(0, 100)

@@ -1,0 +1,36 @@
+"""Legends under a figure, where they hide nothing, and names that fit there."""
+
+from collections.abc import Mapping
+from unicodedata import east_asian_width
+
+from matplotlib.artist import Artist
+from matplotlib.figure import Figure
+
+from punctum.study.style import plain
+
+LONGEST_NAME = 30
+FONT_PT = 8.5
+LETTER_PT, KEY_PT = 0.55 * FONT_PT, 3 * FONT_PT
+
+
+def legend_below(figure: Figure, keys: Mapping[str, Artist]) -> None:
+    """Add a legend with as many columns as the figure's width allows."""
+    names = list(map(abridged, keys))
+    widest = max(sum(1 + (east_asian_width(letter) == "W") for letter in name) for name in names)
+    figure.legend(
+        keys.values(),
+        map(plain, names),
+        loc="outside lower center",
+        ncols=max(int(72 * figure.get_figwidth() // (KEY_PT + widest * LETTER_PT)), 1),
+        frameon=False,
+        fontsize=FONT_PT,
+        handlelength=1.6,
+        handletextpad=0.4,
+        columnspacing=1,
+    )
+
+
+def abridged(name: str) -> str:
+    """Keep both ends of a long name."""
+    half = LONGEST_NAME // 2
+    return name if len(name) <= LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
