@@ -1,5 +1,6 @@
 """Legends under a figure, where they hide nothing, and names that fit there."""
 
+import math
 from collections.abc import Mapping
 from unicodedata import east_asian_width
 
@@ -15,13 +16,15 @@ LETTER_PT, KEY_PT = 0.55 * FONT_PT, 3 * FONT_PT
 
 def legend_below(figure: Figure, keys: Mapping[str, Artist]) -> None:
     """Add a legend with as many columns as the figure's width allows."""
-    names = list(map(abridged, keys))
+    names = list(map(_abridged, keys))
     widest = max(sum(1 + (east_asian_width(letter) == "W") for letter in name) for name in names)
+    most_columns = max(72 * figure.get_figwidth() // (KEY_PT + widest * LETTER_PT), 1)
+    rows = math.ceil(len(names) / most_columns)
     figure.legend(
         keys.values(),
         map(plain, names),
         loc="outside lower center",
-        ncols=max(int(72 * figure.get_figwidth() // (KEY_PT + widest * LETTER_PT)), 1),
+        ncols=math.ceil(len(names) / rows),
         frameon=False,
         fontsize=FONT_PT,
         handlelength=1.6,
@@ -30,7 +33,7 @@ def legend_below(figure: Figure, keys: Mapping[str, Artist]) -> None:
     )
 
 
-def abridged(name: str) -> str:
+def _abridged(name: str) -> str:
     """Keep both ends of a long name."""
     half = LONGEST_NAME // 2
     return name if len(name) <= LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"

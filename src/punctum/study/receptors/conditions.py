@@ -177,7 +177,7 @@ def _dose_plot(series: Series, curve: pd.DataFrame, tubes: pd.DataFrame) -> Plot
     faint = ", and faint dots single tubes" if len(tubes) > len(curve) else ""
     return Plot(
         f"{series.name} against dose",
-        f"Dots are the mean of the kept cells at each dose{faint}; n = {_replicates(curve)} at each. "
+        f"Dots are the kept cells' mean at each dose{faint}; n = {_replicates(curve)} at each. "
         f"Bars are 95% confidence intervals {_across(curve)}{errors}. Lines join the dots.",
         partial(plots.draw_dose_curve, curve=curve, tubes=tubes, label=label),
         partial(plots.dose_table, curve, tubes, label),

@@ -17,7 +17,7 @@ from punctum.study.vegf.comparisons import (
 )
 from punctum.study.vegf.data import level_at, own_data, with_levels
 from punctum.study.vegf.plots.comparisons import cell_occupancy_plot, dots_plot
-from punctum.study.vegf.text import notes_on
+from punctum.study.vegf.text import methods, notes_on
 from punctum.vegf.presets import simulated_cells
 from punctum.vegf.results import Simulation
 from punctum.vegf.scenario import Scenario
@@ -72,8 +72,9 @@ def cells_job(
         "occupancy_of_single_cells": cell_occupancy_plot(cells),
     }
     analysis = (
-        "The error of a single value is the percentage by which its free VEGF differs from that "
-        f"of '{population.name}'. The occupancy of up to {CELLS_LISTED:,} cells of each type was "
+        "The simulation was repeated with all cells of a type at each single value of their levels "
+        f"({', '.join(errors.index.str.lower())}). A value's error is the percentage by which that "
+        f"changes free VEGF. The occupancy of up to {CELLS_LISTED:,} cells of each type was "
         "taken as each cell's steady state in that day's free VEGF."
     )
     notes = (
@@ -83,7 +84,8 @@ def cells_job(
         *(note for note in notes_on(population) if note not in notes_on(singles[-1].scenario)),
     )
     tables = {"against_cell_by_cell": table}
-    output = comparison([every, *singles], summary, analysis, tables, figures, notes)
+    described = methods([population], analysis)
+    output = comparison([every, *singles], summary, described, tables, figures, notes)
     return replace(output, tables=tables | {"single_cells": cells} | output.tables)
 
 

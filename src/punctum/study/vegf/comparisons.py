@@ -42,15 +42,15 @@ def against_first(simulations: Sequence[Simulation]) -> pd.DataFrame:
 def comparison(
     simulations: Sequence[Simulation],
     summary: str,
-    analysis: str,
+    described: str,
     tables: dict[str, pd.DataFrame],
     figures: dict[str, Plot],
     notes: tuple[str, ...] = (),
 ) -> Output:
     """Put a comparison's own tables and figures ahead of those of its overlaid scenarios."""
     main = dict.fromkeys(tables, COMPARISON)
-    own = Output(TITLE, summary, tables, figures, notes=notes, main_tables=main)
-    return own.joined(replace(overlay(simulations, analysis), summary=""))
+    own = Output(TITLE, summary, tables, figures, methods=described, notes=notes, main_tables=main)
+    return own.joined(replace(overlay(simulations), summary="", methods=""))
 
 
 def largest_change(table: pd.DataFrame) -> pd.Series:
@@ -94,7 +94,8 @@ def updates_job(scenario: Scenario, progress: Progress = no_progress) -> Output:
         "The control's receptor levels were replaced for VEGFR1, for VEGFR2 and for both, and free "
         "VEGF was compared with the control's, as in Weddell and Imoukhuede's Figure 5."
     )
-    return comparison(results, summary, analysis, {"against_control": table}, {})
+    described = methods([control, results[-1].scenario], analysis)
+    return comparison(results, summary, described, {"against_control": table}, {})
 
 
 def bootstraps_job(
@@ -203,7 +204,7 @@ def representatives_job(
         f"{ratios.min():.2f} times the control's ({ratios.idxmin().lower()}) to "
         f"{ratios.max():.2f} ({ratios.idxmax().lower()})."
     )
-    return comparison(results, summary, analysis, tables, figures)
+    return comparison(results, summary, methods(scenarios, analysis), tables, figures)
 
 
 def _before_over_first(simulations: Sequence[Simulation]) -> pd.DataFrame:
@@ -298,10 +299,10 @@ def components_job(
         for number, (updated, group) in enumerate(solved.items())
     }
     analysis = (
-        f"Starting from this scenario, all cells of a type took in turn the level of each "
-        f"component of {origin}, and the components' weighted mean ('Mixture'), for "
-        f"{_joined(levels)}. That type's other measured level, if any, was the control's or was "
-        "replaced too, as in Weddell and Imoukhuede's Figures 10 and 12."
+        f"Starting from this scenario, the control's levels were taken for {_joined(levels)}. All "
+        f"cells of a type then took in turn the level of each component of {origin}, and the "
+        "components' weighted mean ('Mixture'). A type's receptors were replaced together and "
+        "singly, as in Weddell and Imoukhuede's Figures 10 and 12."
     )
     return Output(
         TITLE,

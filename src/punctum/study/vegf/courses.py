@@ -20,11 +20,8 @@ MAIN_TABLES = {
 }
 
 
-def overlay(simulations: Sequence[Simulation], analysis: str = "") -> Output:
-    """Return the plots and tables of finished simulations. The sentence is about the last.
-
-    ``analysis`` tells the methods how the scenarios were made and compared.
-    """
+def overlay(simulations: Sequence[Simulation]) -> Output:
+    """Return the plots and tables of finished simulations. The sentence is about the last."""
     simulations = _distinctly_named(simulations)
     prefix = "{}: " if len(simulations) > 1 else ""
     last = simulations[-1]
@@ -54,7 +51,7 @@ def overlay(simulations: Sequence[Simulation], analysis: str = "") -> Output:
             for s in simulations
             for key, value in text.record_of(s.scenario).items()
         },
-        methods=text.methods([s.scenario for s in simulations], analysis),
+        methods=text.methods([s.scenario for s in simulations]),
         notes=text.notes_on(last.scenario),
         answer=text.answer(simulations),
         main_tables=MAIN_TABLES,

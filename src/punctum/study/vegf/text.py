@@ -83,7 +83,7 @@ def watched(scenario: Scenario) -> str:
 def notes_on(scenario: Scenario) -> tuple[str, ...]:
     """Say where the cells came from, which doses were not given, and what the model is for."""
     notes = [
-        f"{CELL_TYPES[name]}: {cells.n_cells:,} cells. {cells.origin}."
+        f"{CELL_TYPES[name]}: {cells.n_cells:,} cells ({cells.origin})."
         for name, cells in scenario.cells.items()
         if cells.n_cells > 1 and cells.origin
     ]
@@ -161,7 +161,9 @@ def _parameter_clause(scenario: Scenario) -> str:
 
 
 def _levels(cells: Receptors) -> str:
-    levels = " and ".join(f"{cells.mean(name):,.6g} {label}" for name, label in RECEPTORS.items())
+    levels = " and ".join(
+        f"{number_text(cells.mean(key))} {label}" for key, label in RECEPTORS.items()
+    )
     text = f"{levels} per cell"
     if cells.n_cells > 1:
         kind = "cells" if cells.weights is None else "weighted classes"

@@ -95,8 +95,8 @@ def sweep_plot(
             if values.min() > 0 and values.max() >= 10 * values.min():
                 axes.set_xscale("log")
                 axes.xaxis.set(major_locator=LogLocator(numticks=5), minor_locator=NullLocator())
-            for number, (mark, at) in enumerate(marks.items(), start=1):
-                keys[mark] = axes.axvline(at, color=colour(number), linewidth=1, linestyle="--")
+            for (mark, at), shade in zip(marks.items(), (colour(1), ink()), strict=False):
+                keys[mark] = axes.axvline(at, color=shade, linewidth=1, linestyle="--")
         if keys:
             legend_below(figure, keys)
 
