@@ -102,7 +102,8 @@ def methods_text(comparison: GroupComparison, replicate: str, averaged: str, blo
     """Describe the tests that were made."""
     if comparison.pairs["p_adjusted"].isna().all():
         return ""
-    text = f"Groups were compared with the {replicate} as the replicate"
+    by = "by replicate" if replicate == "replicate" else f"with the {replicate} as the replicate"
+    text = f"Groups were compared {by}"
     if averaged:
         text += f", taking the mean of its {averaged}"
     if blocked:

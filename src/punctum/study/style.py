@@ -25,6 +25,7 @@ Drawing = Callable[[Figure], object]
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#808080", "#f0e442")
 FONT = "DejaVu Sans"
 MM_PER_INCH = 25.4
+LAYOUT_DPI = 300
 PRINT_SCALE = 0.75
 """Turns matplotlib's 10 pt lettering into a journal's 7.5 pt, and thins lines to match."""
 
@@ -47,7 +48,9 @@ def plain(text: object) -> str:
 
 def paper_figure(drawing: Drawing, width_mm: float = PAGE_MM, height_mm: float = 120) -> Figure:
     """Draw and lay out a fresh figure on white, at the size at which it is to be printed."""
-    figure = Figure((width_mm / MM_PER_INCH, height_mm / MM_PER_INCH), layout="constrained")
+    inches = width_mm / MM_PER_INCH, height_mm / MM_PER_INCH
+    # At a screen's resolution letters snap to pixels, and long labels would be measured too short.
+    figure = Figure(inches, LAYOUT_DPI, layout="constrained")
     drawing(figure)
     apply_style(figure)
     for artist in figure.findobj():
