@@ -106,9 +106,8 @@ def _series(run: Run) -> Iterator[Series]:
             found.setdefault(key, []).append((tube, result))
     for (receptor, gate, unit), members in found.items():
         tube, result = members[0]
-        words = [tube.cell("receptor") or str(result.row["channel"])]
-        if gate != UNGATED.name:
-            words.append(gate)
+        name = tube.cell("receptor") or str(result.row["channel"])
+        words = [name if gate == UNGATED.name else f"{name} in {gate}"]
         if sum(other[:2] == (receptor, gate) for other in found) > 1:
             words.append(unit or "as in the table")
         yield Series(", ".join(words), members, *_comparable(members))
@@ -159,7 +158,7 @@ def _stacked(series: Series, tested: list[str]) -> Plot:
     control = " Its control is grey, and both have the background subtracted." if any_net else ""
     is_grouped = any(tube.group for tube, _ in series.members)
     return Plot(
-        f"{series.name} on single cells, in each {'condition' if is_grouped else 'tube'}",
+        f"{series.name}, cell by cell in each {'condition' if is_grouped else 'tube'}",
         f"Each curve is the smoothed histogram of one tube's kept cells, scaled to its own peak; "
         f"n = {len(kept)} tubes of {n_cells} cells, of which up to {N_OUTLINE_CELLS:,} evenly "
         f"ranked ones are drawn.{control}",
@@ -291,7 +290,7 @@ def _comparison(everything: list[Series]) -> Output:
             if any(pd.notna(value) for _, value in values):
                 label = f"Mean {series.label}"
                 if column == POSITIVE:
-                    label = f"Cells positive for {series.name} (%)"
+                    label = f"Share positive for {series.name} (%)"
                 measures.append(Measure(name, label, "", id, compared="linear"))
                 for tube, value in values:
                     rows.setdefault(tube.id, {**sheet_cells(tube, WORDS)})[name] = value

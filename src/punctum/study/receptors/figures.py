@@ -9,7 +9,7 @@ from typing import TypeVar
 from punctum.base.text import count_of
 from punctum.receptors.beads import MAX_RESIDUAL, BeadCalibration
 from punctum.receptors.bootstraps import Bootstraps
-from punctum.receptors.gates import Gate
+from punctum.receptors.gates import Polygon, Range
 from punctum.receptors.mixtures import Mixture
 from punctum.receptors.sample import SortedCells
 from punctum.store.findings import listed
@@ -144,7 +144,9 @@ def gates_plot(run: Run, tube: TubeRecord) -> Plot:
         return gates.scatters_of(cells, tube.own_gates, extents)
 
     parts = [part for gate in tube.own_gates for part in gate.parts]
-    n_panels = max(len({tuple(Gate("", (part,)).channels) for part in parts}), 1)
+    pairs = {(part.x.channel, part.y.channel) for part in parts if isinstance(part, Polygon)}
+    alone = {part.channel for part in parts if isinstance(part, Range)}.difference(*pairs)
+    n_panels = max(len(pairs) + len(alone), 1)
     sizes = [
         f"{p.gate} {r.row['cells']:,}" for p, r in run.results.items() if p.sample == tube.name
     ]

@@ -2,6 +2,7 @@
 
 import math
 import re
+import textwrap
 
 import numpy as np
 import pandas as pd
@@ -42,8 +43,11 @@ def short(value: float, _: object = None) -> str:
 
 
 def shortened(name: str) -> str:
-    """Break a population's name after its file, and keep the end of a long line."""
+    """Break a name in two, after its file or between words. A long line keeps its end."""
     lines = name.rsplit(", ", 1)
+    if len(lines) == 1:
+        first, *others = textwrap.wrap(name, MAX_LABEL_LENGTH, break_long_words=False) or [""]
+        lines = [first, " ".join(others)] if others else [first]
     cut = (f"…{s[1 - MAX_LABEL_LENGTH :]}" if len(s) > MAX_LABEL_LENGTH else s for s in lines)
     return plain("\n".join(cut))
 
@@ -72,8 +76,10 @@ def points(mark: str, label: str, x: ArrayLike, heights: ArrayLike = np.nan) -> 
     return pd.DataFrame({"mark": mark, label: np.atleast_1d(x), "cells": heights})
 
 
-def set_axis(axes: Axes, which: str, axis: Axis, edges: Floats, label: str) -> None:
-    """Give the "x" or "y" side of a plot its scale, limits, ticks and label."""
+def set_axis(
+    axes: Axes, which: str, axis: Axis, edges: Floats, label: str, letters: int = 45
+) -> None:
+    """Give a plot's "x" or "y" side its scale, limits, ticks, and label in lines of ``letters``."""
     options = {"linear_width": axis.cofactor} if axis.scale == "asinh" else {}
     getattr(axes, f"set_{which}scale")(axis.scale, **options)
     getattr(axes, f"set_{which}lim")(edges[0], edges[-1])
@@ -82,7 +88,7 @@ def set_axis(axes: Axes, which: str, axis: Axis, edges: Floats, label: str) -> N
     side.set_major_locator(FixedLocator(ticks) if ticks else MaxNLocator(4))
     side.set_minor_locator(NullLocator())
     side.set_major_formatter(FuncFormatter(short))
-    side.set_label_text(plain(label))
+    side.set_label_text(plain(textwrap.fill(label, letters)))
 
 
 def _round_values(axis: Axis, low: float, high: float) -> list[float]:

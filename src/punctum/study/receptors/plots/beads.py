@@ -40,6 +40,7 @@ def draw_calibration(figure: Figure, calibration: BeadCalibration) -> None:
             marker, shade = ("o", colour(0)) if used else ("x", colour(1))
             grid[name].plot(rows["molecules"], rows[column], marker, color=shade, ms=4)
         set_axis(grid[name], "x", log, ends, "Molecules per bead")
+        grid[name].tick_params(labelsize=SMALL - 1)
 
 
 def calibration_table(calibration: BeadCalibration) -> pd.DataFrame:

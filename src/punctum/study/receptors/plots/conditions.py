@@ -17,7 +17,7 @@ from punctum.study.style import colour, ink, plain
 N_BINS = 70
 OVERLAP = 1.25
 MAX_NAMES = 30
-LABEL_LETTERS = 36
+LABEL_LETTERS = 30
 # Doses that span more than this factor are drawn on a log axis.
 LINEAR_SPAN = 20
 Rows = Mapping[str, Sequence[tuple[str, Floats, Floats]]]
@@ -37,7 +37,7 @@ def draw_stacked(figure: Figure, rows: Rows, shades: Mapping[str, str], label: s
                         middles, -place, tops, color=shade, alpha=alpha / len(row), lw=0
                     )
             axes.plot(middles, tops, color=shades[name], lw=0.7)
-    set_axis(axes, "x", axis, edges, label)
+    set_axis(axes, "x", axis, edges, label, LABEL_LETTERS)
     step = len(rows) // MAX_NAMES + 1
     axes.set_yticks(-np.arange(len(rows))[::step], map(shortened, list(rows)[::step]), size=SMALL)
 
