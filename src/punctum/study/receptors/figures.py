@@ -38,8 +38,8 @@ def search_plot(result: Result) -> Plot:
     return Plot(
         f"{row['channel']} on the cells of {population.label}",
         f"Histogram of n = {row['cells']:,} cells{control}. {cutoff}. Curves are fitted "
-        f"distributions; of the first three, the {counts.NAMES[str(row['family'])]} (thick) fits "
-        "best. The dotted line is where the mean + 3 SD would cut.",
+        f"distributions, of which the search chose the {counts.NAMES[str(row['family'])]} (thick). "
+        "The dotted line is where the mean + 3 SD would cut.",
         lambda figure: counts.draw_search(figure, analyse(population).count, label),
         lambda: counts.search_table(analyse(population).count, label),
         height_mm=72,

@@ -18,6 +18,8 @@ from punctum.study.style import plain
 MIN_TICKS, MAX_TICKS = 3, 7
 FINER_STEPS = ((1, 3), (1, 2, 5))
 MARGIN = 0.02
+TICK_ROOM = 0.08
+"""The share of an axis that a label needs, to stand clear of that of zero."""
 MAX_LABEL_LENGTH = 26
 MAX_NAME_LENGTH = 60
 SMALL = 9
@@ -95,7 +97,10 @@ def _round_values(axis: Axis, low: float, high: float) -> list[float]:
     """Return ticks for a curved scale, or none where evenly spaced values will do."""
     if axis.scale == "linear":
         return []
-    least = low if axis.scale == "log" else axis.cofactor / 2
+    least = low
+    if axis.scale == "asinh":
+        beside_zero = axis.value_at(TICK_ROOM * np.ptp(axis.place([low, high])))
+        least = max(axis.cofactor / 2, float(beside_zero))
     most = max(abs(low), abs(high))
     powers = range(math.ceil(math.log10(least)), math.floor(math.log10(most)) + 1)
     decades = [10.0**power for power in powers[:: len(powers) // MAX_TICKS + 1]]
