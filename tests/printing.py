@@ -44,7 +44,5 @@ def colours_of(figure):
         elif isinstance(artist, Collection) and artist.get_array() is not None:
             continue  # A colour map gives these their colours.
         elif isinstance(artist, Patch | Collection):
-            if isinstance(artist, Collection):
-                artist.update_scalarmappable()  # Or a colour map would not yet have been applied.
             colours += [artist.get_facecolor(), artist.get_edgecolor()]
     return {to_hex(each) for colour in colours for each in to_rgba_array(colour) if each[3]}

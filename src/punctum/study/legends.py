@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from unicodedata import east_asian_width
 
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from punctum.study.style import plain
@@ -31,6 +32,12 @@ def legend_below(figure: Figure, keys: Mapping[str, Artist]) -> None:
         handletextpad=0.4,
         columnspacing=1,
     )
+
+
+def keys_of(axes: Axes) -> dict[str, Artist]:
+    """Return what is drawn with a label. Users' names need keys of their own: "_a" is hidden."""
+    handles, labels = axes.get_legend_handles_labels()
+    return dict(zip(labels, handles, strict=True))
 
 
 def _abridged(name: str) -> str:

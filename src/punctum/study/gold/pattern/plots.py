@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from punctum.base.text import count_of, p_text
 from punctum.base.units import length_unit
 from punctum.study.gold.pattern import text
-from punctum.study.gold.pattern.legends import legend_above
 from punctum.study.gold.pattern.tests import Distances, PatternResult, mixing_key
+from punctum.study.legends import keys_of, legend_below
 from punctum.study.output import Plot
 from punctum.study.style import colour, ink
 
@@ -88,7 +88,8 @@ def _draw_envelope(
     axes.plot(radii, random, "--", color=ink(), linewidth=1, label=_null_name(shuffled))
     axes.fill_between(radii, low, high, color=ink(), alpha=0.15, lw=0, label="95% envelope")
     axes.set(xlabel=f"Radius r ({unit})", ylabel=label, xlim=(0, radii[-1]))
-    legend_above(figure, 3)
+    axes.locator_params(nbins=5)
+    legend_below(figure, keys_of(axes))
 
 
 def _distance_plot(result: PatternResult, distances: Distances) -> Plot:
@@ -122,7 +123,8 @@ def _draw_distances(figure: Figure, data: pd.DataFrame, unit: str, distances: Di
         xlabel=f"Distance {words} ({unit})", ylabel="Share of particles within", ylim=(0, 1.02)
     )
     axes.set_xlim(left=0)
-    legend_above(figure, 3)
+    axes.locator_params(nbins=5)
+    legend_below(figure, keys_of(axes))
 
 
 def _hopkins_plot(result: PatternResult) -> Plot:
@@ -157,7 +159,8 @@ def _draw_hopkins(figure: Figure, data: pd.DataFrame) -> None:
         axes.stairs(data["centroids"], HOPKINS_BINS, color=colour(1), lw=1.2, label="Centroids")
     axes.stairs(data["random"], HOPKINS_BINS, color=ink(), linestyle="--", lw=0.8, label="Random")
     axes.set(xlabel="Hopkins's statistic", ylabel="Share of samples", xlim=(0, 1))
-    legend_above(figure, 3)
+    axes.locator_params(nbins=5)
+    legend_below(figure, keys_of(axes))
 
 
 def _null_name(shuffled: bool) -> str:

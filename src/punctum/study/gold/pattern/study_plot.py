@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from functools import partial
 
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from punctum.base.text import count_of
 from punctum.base.units import length_unit
 from punctum.study.gold.analysis import GoldResult
-from punctum.study.gold.pattern.legends import legend_above
 from punctum.study.gold.pattern.tests import PatternResult
+from punctum.study.legends import legend_below
 from punctum.study.output import Plot
-from punctum.study.style import colour, ink, plain
+from punctum.study.style import colour, ink
 
 Tested = tuple[GoldResult, PatternResult]
 MOST_VECTOR_CURVES = 100
@@ -70,7 +71,7 @@ def _departures(image: Tested) -> pd.DataFrame:
 
 def _draw(figure: Figure, data: pd.DataFrame, groups: Sequence[str], unit: str) -> None:
     axes, count = figure.add_subplot(), data["image"].nunique()
-    axes.axhspan(-1, 1, color=ink(), alpha=0.15, lw=0, label="95% envelope")
+    keys: dict[str, Artist] = {"95% envelope": axes.axhspan(-1, 1, color=ink(), alpha=0.15, lw=0)}
     for group, own in data.groupby("group", sort=False):
         curves = own.groupby("image")[[f"radius_{unit}", "departure_in_half_widths"]]
         lines = LineCollection(
@@ -78,11 +79,12 @@ def _draw(figure: Figure, data: pd.DataFrame, groups: Sequence[str], unit: str) 
             colors=colour(groups.index(group)),
             linewidths=0.8,
             alpha=0.8,
-            label=plain(group or "No group") if len(groups) > 1 else "Images",
             rasterized=count > MOST_VECTOR_CURVES,
         )
-        axes.add_collection(lines)
+        name = str(group or "No group") if len(groups) > 1 else "Images"
+        keys[name] = axes.add_collection(lines)
     axes.autoscale_view()
     axes.set(xlabel=f"Radius r ({unit})", ylabel="L(r) above random\n(envelope half-widths)")
     axes.set_xlim(left=0)
-    legend_above(figure, 3)
+    axes.locator_params(nbins=5)
+    legend_below(figure, keys)

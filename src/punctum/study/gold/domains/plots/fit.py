@@ -14,7 +14,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 
 from punctum.gold.domains.model import RANGE_NAMES, TYPE_SUFFIXES, Array
 from punctum.gold.domains.sampler import ParameterSamples
-from punctum.study.gold.pattern.legends import legend_above
+from punctum.study.legends import keys_of, legend_below
 from punctum.study.output import PAGE_MM, Plot
 from punctum.study.style import colour, ink, plain
 
@@ -67,8 +67,9 @@ def _draw_counts(figure: Figure, data: pd.DataFrame) -> None:
             name_panel(axes, str(name))
         if number % columns == 0:
             axes.set_ylabel("Particles")
-    figure.supxlabel("Cluster size (particles)", fontsize="medium")
-    legend_above(figure, 4)
+        if number >= len(each) - columns:
+            axes.set_xlabel("Cluster size")
+    legend_below(figure, keys_of(axes))
 
 
 def draw_counts(axes: Axes, counts: pd.DataFrame, upright: bool = True) -> None:
@@ -119,7 +120,8 @@ def _draw_ranges(figure: Figure, data: pd.DataFrame, area: str) -> None:
     for kind, own in dots.groupby("type", sort=False):
         label, shade, _ = TYPES[str(kind)]
         places = own["domains"], own["in_one_domain_percent"]
-        domains.plot(*places, ".", ms=3, mew=0, color=shade, label=label, rasterized=True)
+        domains.plot(*places, ".", ms=3, mew=0, color=shade, rasterized=True)
+        domains.plot([], [], "o", ms=5, color=shade, label=label)
     free.hist(own["free_percent"], bins=25, histtype="stepfilled", color=colour(6))
     free.axvline(stars["free_percent"].iloc[0], color=ink(), linewidth=1)
     free.set(xlabel="Free (%)", ylabel="Models")
@@ -127,9 +129,7 @@ def _draw_ranges(figure: Figure, data: pd.DataFrame, area: str) -> None:
     domains.set(xlabel=f"Domains\nin {area}", ylabel="In one domain (%)")
     use_log_scale(domains, "xy")
     if len(stars) > 1:
-        figure.legend(
-            loc="outside upper right", ncols=2, fontsize="small", markerscale=4, frameon=False
-        )
+        legend_below(figure, keys_of(domains))
 
 
 def name_panel(axes: Axes, name: str) -> None:

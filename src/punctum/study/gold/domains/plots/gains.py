@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from punctum.base.text import count_of
 from punctum.gold.domains.quantities import GAIN
 from punctum.study.gold.domains.plots.fit import use_log_scale
-from punctum.study.gold.pattern.legends import legend_above
+from punctum.study.legends import keys_of, legend_below
 from punctum.study.output import Plot
 from punctum.study.style import colour, ink, plain
 
@@ -61,12 +61,11 @@ def _draw(figure: Figure, data: pd.DataFrame, groups: Sequence[str]) -> None:
             gains = own["gain"][rows]
             axes.plot(gains, places[rows], marker, fillstyle=fill, color=colour(place), ms=5)
     for mark, (marker, fill) in MARKS.items():
-        if mark in marks:
-            axes.plot([], [], marker, fillstyle=fill, color=ink(), ms=5, label=mark)
+        axes.plot([], [], marker, fillstyle=fill, color=ink(), ms=5, label=mark)
     unnamed = "No group" if len(groups) > 1 else "Images"
     names = [plain(textwrap.fill(group or unnamed, NAME_CHARACTERS)) for group in groups]
     axes.set_yticks(range(len(groups)), names)
     axes.set(ylim=(len(groups) - 0.5, -0.5), xlabel="Encounter gain (fold)")
     axes.update_datalim([(2, 0)], updatey=False)
     use_log_scale(axes, "x")
-    legend_above(figure, 3)
+    legend_below(figure, keys_of(axes))

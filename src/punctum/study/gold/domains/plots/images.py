@@ -19,7 +19,7 @@ from punctum.study.gold.domains.plots.fit import (
     use_log_scale,
 )
 from punctum.study.gold.domains.text import counterpart, with_plain_ranges
-from punctum.study.gold.pattern.legends import legend_above
+from punctum.study.legends import keys_of, legend_below
 from punctum.study.output import PAGE_MM, Plot
 from punctum.study.style import colour, ink
 
@@ -112,7 +112,7 @@ def _draw_misfits(figure: Figure, data: pd.DataFrame) -> None:
     use_log_scale(deltas, "xy")
     counts.axline((0, 0), slope=1, linestyle=":", color=ink(), linewidth=1)
     counts.set(xlabel="Observed particles", ylabel="Fitted particles")
-    legend_above(figure, 2)
+    legend_below(figure, keys_of(deltas))
 
 
 def attractiveness_plot(named: Named, unit: str) -> Plot:
@@ -141,11 +141,11 @@ def attractiveness_plot(named: Named, unit: str) -> Plot:
 
 def _draw_attractiveness(figure: Figure, data: pd.DataFrame, unit: str) -> None:
     axes = figure.add_subplot()
-    for kind, own in data.groupby("type"):
-        label, shade, marker = TYPES[str(kind)]
+    for kind, (label, shade, marker) in TYPES.items():
+        own = data[data["type"] == kind]
         places, firm = own[[f"domains_per_{unit}2", "attractiveness"]], own["determined"]
         axes.plot(*places[firm].to_numpy().T, marker, color=shade, ms=5.5, label=label)
         axes.plot(*places[~firm].to_numpy().T, marker, color=shade, ms=5.5, fillstyle="none")
     axes.set(xlabel=f"Domains per {unit.replace('u', 'µ')}²", ylabel="Attractiveness (fold)")
     use_log_scale(axes, "xy")
-    legend_above(figure, 3)
+    legend_below(figure, keys_of(axes))

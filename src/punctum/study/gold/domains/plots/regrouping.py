@@ -21,7 +21,7 @@ from punctum.study.gold.domains.plots.fit import (
     name_panel,
     use_log_scale,
 )
-from punctum.study.gold.pattern.legends import legend_above
+from punctum.study.legends import keys_of, legend_below
 from punctum.study.output import PAGE_MM, Plot
 from punctum.study.style import COLOURS, colour, ink
 
@@ -73,12 +73,12 @@ def _draw_parameters(figure: Figure, data: pd.DataFrame) -> None:
             shade, marker = colour(index), MARKERS[index // len(COLOURS)]
             small, large = own[own["mark"] == "small"], own[own["mark"] == "large"]
             axes.plot(small[x], small[y], marker, color=shade, ms=4.5, mew=0, alpha=0.7)
-            look = {"color": shade, "mec": ink(), "ms": 9, "zorder": 3, "label": str(number)}
+            look = {"color": shade, "mec": ink(), "ms": 9, "zorder": 3, "label": f"Group {number}"}
             axes.plot(large[x], large[y], marker, **look)
         axes.set(xlabel=AXIS_LABELS[x].replace("\n", " "), ylabel=AXIS_LABELS[y])
         axes.xaxis.set_major_locator(MaxNLocator(3))
         use_log_scale(axes, "y" if x == "f_s_percent" else "xy")
-    legend_above(figure, 10)
+    legend_below(figure, keys_of(axes))
 
 
 def examples_plot(examples: Sequence[tuple[int, GoldResult, pd.DataFrame]]) -> Plot:
@@ -136,5 +136,5 @@ def _draw_examples(figure: Figure, data: pd.DataFrame, unit: str) -> None:
         draw_counts(counts, marks["counts"])
         counts.set_ylabel("Particles")
     places.set_xlabel(f"x ({unit})")
-    counts.set_xlabel("Cluster size (particles)")
-    legend_above(figure, 3, counts)
+    counts.set_xlabel("Cluster size")
+    legend_below(figure, keys_of(counts))

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from functools import partial
 
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 from punctum.study.gold.domains.plots.fit import use_log_scale
-from punctum.study.gold.pattern.legends import legend_above
+from punctum.study.legends import legend_below
 from punctum.study.output import Plot
-from punctum.study.style import colour, ink, plain
+from punctum.study.style import colour, ink
 
 LEGEND_ROW_MM = 3
 
@@ -34,17 +35,18 @@ def signalling_plot(curves: pd.DataFrame, quoted: Sequence[str]) -> Plot:
 
 def _draw(figure: Figure, curves: pd.DataFrame) -> None:
     axes = figure.add_subplot()
+    keys: dict[str, Artist] = {}
     each = list(curves.groupby("images", sort=False))
     for index, (name, curve) in enumerate(each):
         vegf, shade = curve["vegf_nm"], colour(index)
-        label = plain(name) if len(each) > 1 else "With domains"
+        label = str(name) if len(each) > 1 else "With domains"
         if curve["with_domains"].notna().all():
-            axes.plot(vegf, curve["with_domains"], color=shade, label=label)
+            (keys[label],) = axes.plot(vegf, curve["with_domains"], color=shade)
             axes.fill_between(vegf, curve["low"], curve["high"], color=shade, alpha=0.25, lw=0)
         elif curve["low"].notna().all():
-            axes.plot(vegf, curve["low"], "--", color=shade, label=f"{label}, at least")
-    axes.plot(vegf, curve["without_domains"], ":", color=ink(), label="Without domains")
+            (keys[f"{label}, at least"],) = axes.plot(vegf, curve["low"], "--", color=shade)
+    (keys["Without domains"],) = axes.plot(vegf, curve["without_domains"], ":", color=ink())
     axes.set(xlabel="Free VEGF (nM)", ylabel="Predicted dimers a cell")
     axes.set_ylim(bottom=0)
     use_log_scale(axes, "x")
-    legend_above(figure, 3)
+    legend_below(figure, keys)
