@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, StrMethodFormatter
 
 from punctum.fish.growth import SAME_LARVA, hours, in_order
 from punctum.study.fish.averages import averages, marks_table
@@ -113,12 +113,14 @@ def _draw_growth(
 def _use_log_scale(axes: Axes) -> None:
     axes.set_yscale("log")
     span = max(axes.get_ylim()) / min(axes.get_ylim())
-    if span < 8:
+    if span < 3:
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    elif span < 10:
+        axes.yaxis.set_major_locator(LogLocator(subs=[1, 1.5, 2, 3, 5, 7]))
     elif span < 1000:
         axes.yaxis.set_major_locator(LogLocator(subs=[1, 2, 5]))
     axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    axes.yaxis.set_minor_formatter(NullFormatter())
+    axes.minorticks_off()
 
 
 def _draw_spread(
