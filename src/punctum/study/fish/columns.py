@@ -3,7 +3,6 @@
 from punctum.study.fish.measures import BETWEEN_ROWS, COUNT_PREFIX, MEASURES
 from punctum.study.glossary import Glossary, meanings_of
 from punctum.study.group_text import GROUP_COMPARISON
-from punctum.study.results import LEFT_OUT
 
 WHOSE = {
     "group": "The experimental group",
@@ -62,5 +61,4 @@ MAIN_TABLES = {
     "growth": GROWTH,
     "group_comparison": GROUP_COMPARISON,
     "foci_left_out": Glossary("focus of the larvae whose `included` is false", FOCI.columns),
-    "left_out": LEFT_OUT,
 }

@@ -23,7 +23,7 @@ from punctum.study.fish.groups import groups_output
 from punctum.study.fish.larva import BodyChannel, Larva
 from punctum.study.fish.outlining import outlined_all
 from punctum.study.fish.output import pooled_output, study_sentence
-from punctum.study.fish.plots.larvae import facing_left, registration_picture
+from punctum.study.fish.plots.larvae import PICTURE_LEGEND, facing_left, registration_picture
 from punctum.study.fish.tables import Tables
 from punctum.study.fish.template import injection_region, template_links
 from punctum.study.fish.thresholds import imagings_of
@@ -192,4 +192,4 @@ def _picture(result: LarvaResult, thumbnail: bytes) -> Picture:
     count = count_of(len(result.foci), "focus", "foci") if result.is_counted else result.left_out
     colour = f", {result.colour.name}" if result.colour and len(larva.colours or {}) > 1 else ""
     doubt = f" DOUBTFUL. {result.doubts}" if result.verdict == analysis.DOUBTFUL else ""
-    return Picture(f"{larva.name}{colour}: {count}.{doubt}", as_jpeg(picture))
+    return Picture(f"{larva.name}{colour}: {count}.{doubt}", as_jpeg(picture), PICTURE_LEGEND)

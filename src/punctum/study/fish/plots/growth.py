@@ -12,8 +12,9 @@ from matplotlib.ticker import LogLocator, MaxNLocator, StrMethodFormatter
 
 from punctum.fish.growth import SAME_LARVA, hours, in_order
 from punctum.study.fish.averages import averages, marks_table
-from punctum.study.fish.plots.labels import legend_above, wrapped
+from punctum.study.fish.plots.labels import wrapped
 from punctum.study.group_plot import DOT_SPREAD, draw_dots, panel_grid
+from punctum.study.legends import legend_below
 from punctum.study.output import PAGE_MM, Plot
 from punctum.study.style import colour, ink, plain
 
@@ -107,7 +108,7 @@ def _draw_growth(
         _use_log_scale(axes)
     axes.set(xlabel="Time point", ylabel="Tumour area (fold change)")
     if len(marks) > 1:
-        legend_above(figure, marks)
+        legend_below(figure, marks)
 
 
 def _use_log_scale(axes: Axes) -> None:

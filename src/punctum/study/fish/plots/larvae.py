@@ -13,7 +13,12 @@ from punctum.fish.registration import Registration
 from punctum.fish.sites import at_its_age
 from punctum.fish.template import Template, default_template
 from punctum.study.output import Plot
-from punctum.study.overlay import backdrop, paint_overlay
+from punctum.study.overlay import (
+    FOOTPRINT_COLOUR,
+    POINT_COLOUR,
+    backdrop,
+    paint_overlay,
+)
 from punctum.study.view.description import Dots, Field, Outlines, Overlay, Plane, View, grid
 from punctum.study.view.plot import view_plot
 
@@ -23,7 +28,12 @@ CUT_OUT = (360, 120)
 STRAIGHTENED_WIDTH = 750
 # In body lengths.
 FOCUS_RING = 0.007
-TINTS = {"focus": (0, 229, 255), "mass": (255, 92, 225)}
+TINTS = {"focus": POINT_COLOUR, "mass": "#cc79a7"}
+PICTURE_LEGEND = {
+    "Body, eye and yolk": FOOTPRINT_COLOUR,
+    "Injected mass": TINTS["mass"],
+    "Foci": TINTS["focus"],
+}
 
 
 class Straightened(NamedTuple):
@@ -53,10 +63,10 @@ def registration_picture(
                 .astype(int)
                 .clip(max=np.subtract(picture.shape[:2], 1))
                 .T
-            ] = TINTS[kind]
+            ] = tuple(bytes.fromhex(TINTS[kind][1:]))
         points = points[points["kind"] != "mass"]
     yx, radii = points[["y", "x"]].to_numpy(float), ring_radii(points, registration.length, 1)
-    return paint_overlay(picture, zoom, yx, radii, organs, _polygon(registration.outline))
+    return paint_overlay(picture, zoom, yx, radii, [*organs, _polygon(registration.outline)], None)
 
 
 def facing_left(picture: Picture, zoom: float, registration: Registration) -> Picture:
@@ -94,7 +104,7 @@ def straightened_picture(
     lined = paint_overlay(picture, 1, np.empty((0, 2)), np.empty(0), parts, None)
     faint = np.asarray(cv2.addWeighted(picture, 0.5, lined, 0.5, 0))
     radii = ring_radii(points, shown.length, shown.length / registration.length)
-    return Straightened(picture, paint_overlay(faint, 1, yx, radii, [], body))
+    return Straightened(picture, paint_overlay(faint, 1, yx, radii, [body], None))
 
 
 def straightened_plot(bare: Picture, registration: Registration, points: pd.DataFrame) -> Plot:
@@ -103,10 +113,12 @@ def straightened_plot(bare: Picture, registration: Registration, points: pd.Data
     regions = [np.vstack([corners, corners[:1]]) for corners in template.regions.values()]
     overlays: list[Overlay] = [
         Outlines("Regions", "#f0e442", regions),
-        Outlines("Template", "#e69f00", [np.vstack([template.outline, template.outline[:1]])]),
+        Outlines(
+            "Template", FOOTPRINT_COLOUR, [np.vstack([template.outline, template.outline[:1]])]
+        ),
     ]
     for kind, name in (("mass", "Injected mass"), ("focus", "Foci")):
-        own, tint = points[points["kind"] == kind], "#" + bytes(TINTS[kind]).hex()
+        own, tint = points[points["kind"] == kind], TINTS[kind]
         radii = ring_radii(own, template.length, template.length / registration.length)
         yx = own[["template_y", "template_x"]].to_numpy(float)
         overlays.append(Dots(name, tint, yx, 2 * radii, table=own[["id", "region", "metastasis"]]))

@@ -22,7 +22,7 @@ from punctum.fish.comparison.pair import Pair
 from punctum.fish.growth import in_order
 from punctum.fish.template import Template
 from punctum.stats.groups import LEVEL
-from punctum.study.fish.plots.labels import LETTERS_PER_INCH, wrapped
+from punctum.study.fish.plots.labels import wrapped
 from punctum.study.fish.tables import DENSITY_AREA, Group
 from punctum.study.output import COLUMN_MM, PAGE_MM, Plot
 from punctum.study.style import colour, ink
@@ -36,6 +36,7 @@ MARGIN = 0.02
 SCALE_BAR = 0.2
 MAPS_IN_A_COLUMN = 3
 MANY_DOTS = 1000
+TITLE_LETTERS_PER_INCH = 14
 DENSITY_LABEL = f"Metastases per larva per {DENSITY_AREA:,} px² of template"
 RELATIVE_LABEL = "Density of foci (1 is an even spread)"
 # Nearly black, so that it stays dark on its pale map in a dark theme.
@@ -250,7 +251,7 @@ def _bodies(figure: Figure, template: Template, titles: Sequence[str], cells: Ce
         axes = figure.add_subplot(grid[cell])
         axes.plot(x, y, color=ink(), linewidth=0.7)
         axes.set(xlim=(x.min() - margin, right), ylim=(bottom, y.min() - margin), aspect="equal")
-        letters = int(1.4 * LETTERS_PER_INCH * figure.get_figwidth() / columns)
+        letters = int(TITLE_LETTERS_PER_INCH * figure.get_figwidth() / columns)
         axes.set_title(wrapped(title, letters), fontsize="small", loc="left", y=1, pad=2)
         axes.set_axis_off()
         panels.append(axes)

@@ -15,10 +15,11 @@ from punctum.fish.growth import in_order
 from punctum.stats.groups import LEVEL
 from punctum.study.fish.averages import averages, marks_table
 from punctum.study.fish.measures import COUNT_PREFIX
-from punctum.study.fish.plots.labels import legend_above, wrapped
+from punctum.study.fish.plots.labels import wrapped
 from punctum.study.fish.plots.maps import MANY_DOTS
 from punctum.study.fish.tables import Group
 from punctum.study.group_plot import GOLDEN_RATIO
+from punctum.study.legends import legend_below
 from punctum.study.output import COLUMN_MM, PAGE_MM, Plot
 from punctum.study.style import colour, ink
 
@@ -163,7 +164,7 @@ def _draw_larva(figure: Figure, counts: pd.DataFrame) -> None:
     axes.set(xlim=(0, max(axes.get_xlim()[1], 1)), xlabel="Metastases")
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     if len(marks) > 1:
-        legend_above(figure, marks)
+        legend_below(figure, marks)
 
 
 def _draw_groups(
@@ -177,11 +178,11 @@ def _draw_groups(
         own_dots, own_bars = (table[table["panel"] == panel] for table in (dots, bars))
         marks = _draw_series(axes, own_dots, own_bars, regions, colours)
         axes.set_title(wrapped(panel, 20), fontsize="small")
-    figure.supxlabel("Metastases per larva", fontsize="medium")
+        axes.set_xlabel("Metastases\nper larva")
     grid[0].xaxis.set_major_locator(MaxNLocator(4, integer=True))
     _name_rows(grid[0], regions)
     if len(marks) > 1:
-        legend_above(figure, marks)
+        legend_below(figure, marks)
 
 
 def _draw_contrast(
@@ -194,7 +195,7 @@ def _draw_contrast(
 ) -> None:
     left, right = figure.subplots(1, 2, sharey=True)
     regions, rows = pd.Index(table["region"]), np.arange(len(table))
-    legend_above(figure, _draw_series(left, dots, means, regions, colours))
+    legend_below(figure, _draw_series(left, dots, means, regions, colours))
     _name_rows(left, regions)
     left.set_xlabel(wrapped(label, 28))
     right.axvline(0, color=ink(), linewidth=0.6, linestyle=":")

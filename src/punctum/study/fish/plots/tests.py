@@ -16,8 +16,9 @@ from punctum.fish.comparison.distances import DistancePeaks
 from punctum.fish.comparison.measures import N_SITES, Comparison
 from punctum.fish.comparison.pair import Pair
 from punctum.stats.groups import LEVEL
-from punctum.study.fish.plots.labels import legend_above, wrapped
+from punctum.study.fish.plots.labels import wrapped
 from punctum.study.fish.plots.maps import sizes_text
+from punctum.study.legends import legend_below
 from punctum.study.output import COLUMN_MM, PAGE_MM, Plot
 from punctum.study.style import colour, ink
 
@@ -163,4 +164,4 @@ def _draw_distances(
                   fontsize="small", transform=axes.get_xaxis_transform())  # fmt: skip
     axes.margins(y=0.25)
     axes.set(xlabel="Distance (template px)", ylabel="Share of foci per px")
-    legend_above(figure, marks)
+    legend_below(figure, marks)
