@@ -130,7 +130,7 @@ def _draw_measure(
         axes.minorticks_off()
         axes.yaxis.set_major_formatter("{x:g}")
     else:
-        axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axes.ticklabel_format(axis="y", useOffset=False)
     rotation = 90 if _name_room(comparison)[1] else 0
     axes.set_xticks(places, _names(comparison, summary), rotation=rotation, parse_math=False)
