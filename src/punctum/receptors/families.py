@@ -48,7 +48,8 @@ def fit_families(cells: SortedCells) -> dict[str, Fit]:
     """Fit the three families, each with its location at zero, to the cells above zero."""
     mean, mean_log = float(cells.positive.mean()), float(cells.logs.mean())
     centred = cells.logs - mean_log
-    sigma = math.sqrt(centred @ centred / len(centred))
+    # A matrix product would wake BLAS's threads, which costs more than this sum.
+    sigma = math.sqrt(np.einsum("i,i", centred, centred) / len(centred))
     gamma = _gamma_shape(max(math.log(mean) - mean_log, MIN_LOG_GAP))
     weibull, log_scale = _weibull(centred, sigma)
     return {

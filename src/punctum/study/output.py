@@ -78,7 +78,7 @@ class Output:
     title: str
     summary: str
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-    figures: dict[str, Any] = field(default_factory=dict)  # TRANSITION
+    figures: dict[str, Plot] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     methods: str = ""
     notes: tuple[str, ...] = ()
@@ -99,11 +99,6 @@ class Output:
     """The tables that most users want. If there are any, the others go to a subfolder."""
     left_out: tuple[str, ...] = ()
     """The names of the tables that say what was left out, and why."""
-
-    def __post_init__(self) -> None:  # TRANSITION
-        for name, plot in self.figures.items():
-            if not isinstance(plot, Plot):
-                self.figures[name] = Plot(heading(name), "", plot, pd.DataFrame)
 
     def file_of(self, table: str) -> str:
         """Return where a table lies in the folder of results."""
