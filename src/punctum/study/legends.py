@@ -1,6 +1,7 @@
 """Legends under a figure, where they hide nothing, and names that fit there."""
 
 import math
+import textwrap
 from collections.abc import Mapping
 from unicodedata import east_asian_width
 
@@ -38,6 +39,11 @@ def keys_of(axes: Axes) -> dict[str, Artist]:
     """Return what is drawn with a label. Users' names need keys of their own: "_a" is hidden."""
     handles, labels = axes.get_legend_handles_labels()
     return dict(zip(labels, handles, strict=True))
+
+
+def wrapped(name: str, letters: int) -> str:
+    """Break a name into lines."""
+    return plain(textwrap.fill(name, letters))
 
 
 def _abridged(name: str) -> str:

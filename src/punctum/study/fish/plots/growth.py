@@ -12,9 +12,8 @@ from matplotlib.ticker import LogLocator, MaxNLocator, StrMethodFormatter
 
 from punctum.fish.growth import SAME_LARVA, hours, in_order
 from punctum.study.fish.averages import averages, marks_table
-from punctum.study.fish.plots.labels import wrapped
 from punctum.study.group_plot import DOT_SPREAD, draw_dots, panel_grid
-from punctum.study.legends import legend_below
+from punctum.study.legends import legend_below, wrapped
 from punctum.study.output import PAGE_MM, Plot
 from punctum.study.style import colour, ink, plain
 

@@ -22,8 +22,8 @@ from punctum.fish.comparison.pair import Pair
 from punctum.fish.growth import in_order
 from punctum.fish.template import Template
 from punctum.stats.groups import LEVEL
-from punctum.study.fish.plots.labels import wrapped
 from punctum.study.fish.tables import DENSITY_AREA, Group
+from punctum.study.legends import wrapped
 from punctum.study.output import COLUMN_MM, PAGE_MM, Plot
 from punctum.study.style import colour, ink
 

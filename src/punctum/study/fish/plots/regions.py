@@ -15,11 +15,10 @@ from punctum.fish.growth import in_order
 from punctum.stats.groups import LEVEL
 from punctum.study.fish.averages import averages, marks_table
 from punctum.study.fish.measures import COUNT_PREFIX
-from punctum.study.fish.plots.labels import wrapped
 from punctum.study.fish.plots.maps import MANY_DOTS
 from punctum.study.fish.tables import Group
 from punctum.study.group_plot import GOLDEN_RATIO
-from punctum.study.legends import legend_below
+from punctum.study.legends import legend_below, wrapped
 from punctum.study.output import COLUMN_MM, PAGE_MM, Plot
 from punctum.study.style import colour, ink
 

@@ -16,9 +16,8 @@ from punctum.fish.comparison.distances import DistancePeaks
 from punctum.fish.comparison.measures import N_SITES, Comparison
 from punctum.fish.comparison.pair import Pair
 from punctum.stats.groups import LEVEL
-from punctum.study.fish.plots.labels import wrapped
 from punctum.study.fish.plots.maps import sizes_text
-from punctum.study.legends import legend_below
+from punctum.study.legends import legend_below, wrapped
 from punctum.study.output import COLUMN_MM, PAGE_MM, Plot
 from punctum.study.style import colour, ink
 

@@ -9,9 +9,10 @@ from matplotlib.figure import Figure
 
 from punctum.base.text import count_of
 from punctum.study.gold.analysis import subject_of
+from punctum.study.legends import legend_below
 from punctum.study.measures import UNIT_WORDS
 from punctum.study.output import COLUMN_MM, PAGE_MM, Plot, heading
-from punctum.study.style import colour, ink, plain
+from punctum.study.style import colour, ink
 
 SPREAD = 0.15
 MOST_IN_A_COLUMN = 3
@@ -55,7 +56,7 @@ def _in_heading(unit: str) -> str:
 
 def _draw_densities(figure: Figure, images: pd.DataFrame, measure: str, unit: str) -> None:
     """Draw a dot for each image, and a bold one for each animal, in its group's colour."""
-    axes, names = figure.add_subplot(), []
+    axes, names, keys = figure.add_subplot(), [], {}
     groups = list(dict.fromkeys(images["group"]))
     has_animals = bool((images["animal"] != "").all())
     subjects = images.groupby(["label", "compartment"], sort=False)
@@ -70,22 +71,21 @@ def _draw_densities(figure: Figure, images: pd.DataFrame, measure: str, unit: st
                 spread = np.linspace(-SPREAD, SPREAD, len(values) + 2)[1:-1] / len(groups)
                 x, shade = centre + spread, colour(number)
                 (dots,) = axes.plot(x, values, "o", color=shade, ms=size, mew=0, alpha=alpha)
-            if place == 0 and len(groups) > 1:
-                dots.set_label(plain(group or "no group"))
+            keys[group or "no group"] = dots
     axes.axhline(0, color=ink(), linewidth=0.6)
     axes.set_xticks(range(len(names)), names, rotation=90 * (len(names) > 7), parse_math=False)
     axes.set_xlim(-0.5, len(names) - 0.5)
     axes.set_ylabel(f"{heading(measure)} (per {unit})")
-    if axes.get_legend_handles_labels()[0]:
-        figure.legend(loc="outside upper center", ncols=2, fontsize="small", frameon=False)
+    if len(keys) > 1:
+        legend_below(figure, keys)
 
 
 def _draw_count_against_area(figure: Figure, outlines: pd.DataFrame, unit: str) -> None:
     """Draw a dot for each outline and label."""
-    axes = figure.add_subplot()
+    axes, keys = figure.add_subplot(), {}
     for number, (subject, own) in enumerate(outlines.groupby(["label", "compartment"], sort=False)):
-        name = plain(subject_of(*subject))
-        axes.plot(own["area"], own["particles"], "o", ms=4, color=colour(number), label=name)
+        (dots,) = axes.plot(own["area"], own["particles"], "o", ms=4, color=colour(number))
+        keys[subject_of(*subject)] = dots
     axes.set(xlabel=f"Area of the outline ({unit})", ylabel="Particles")
     axes.set_xlim(left=0)
-    figure.legend(loc="outside upper center", fontsize="small", frameon=False)
+    legend_below(figure, keys)
