@@ -8,6 +8,7 @@ from printing import assert_fit_to_print
 from punctum.gold.settings import GoldSettings
 from punctum.io.points import read_points
 from punctum.spatial.corrections import counted, empty_table, from_marked, merge_detection, remove
+from punctum.store.marked import with_imported
 from punctum.store.points import PointTable
 from punctum.store.specimen import Detected, as_vertices
 from punctum.study.gold.analysis import analyse
@@ -73,3 +74,13 @@ def test_the_methods_name_hand_work_only_where_there_was_some():
     for said in ("corrected by hand: 2 removed.", "drawn by hand.", "a sensitivity of 0.25."):
         assert said in output.methods
     assert_fit_to_print(output)
+
+
+def test_imported_points_are_no_hand_work_until_they_are_corrected():
+    marks = pd.DataFrame({"y": 50, "x": [10, 40, 70]})
+    marks.attrs["turn"] = "flip-y"
+    imported = with_imported(Micrograph("cell", (100, 200)), marks, {})
+    methods = single_output(analyse(imported, GoldSettings())).methods
+    assert "flipped top to bottom" in methods and "by hand" not in methods
+    corrected = imported.with_points(remove(imported.points, [1]))
+    assert "corrected by hand" in single_output(analyse(corrected, GoldSettings())).methods

@@ -1,5 +1,6 @@
 """The methods of a study of gold particles."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
@@ -7,6 +8,8 @@ import pandas as pd
 from punctum.base.text import count_of
 from punctum.gold.settings import GoldSettings
 from punctum.gold.sizes import sizes_text
+from punctum.io.alignment import TURNS
+from punctum.store.specimen import places_key
 from punctum.study.gold.analysis import GoldResult
 from punctum.study.gold.detector_text import with_detector_methods
 from punctum.study.gold.labelling import Labelling
@@ -87,7 +90,10 @@ def hand_work(images: pd.DataFrame, specimens: Sequence[Micrograph]) -> Iterator
     if corrected := int(detected.any(axis="columns").sum()):
         counts = ", ".join(f"{n:,} {verb}" for verb, n in detected.sum().items() if n)
         yield f"Detections were corrected by hand{_in(corrected, len(images))}: {counts}."
-    if edited := sum(bool(s.imported_points) and s.points_are_corrected for s in specimens):
+    imported = [(s.imported_points, s.points) for s in specimens if s.imported_points]
+    for turn, count in Counter(copied.turn for copied, _ in imported if copied.turn).items():
+        yield f"The points from files were read {TURNS[turn]}{_in(count, len(images))}."
+    if edited := sum(places_key(points) != copied.result for copied, points in imported):
         yield f"The points from files were corrected by hand{_in(edited, len(images))}."
     blind = int(images["reviewed_blind"].sum())
     if seen := int((images["state"] == "reviewed").sum()) - blind:
