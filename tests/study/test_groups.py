@@ -18,7 +18,7 @@ def test_each_replicate_is_a_dot_and_names_stay_text():
     comparison = compare_groups(table.assign(blank=float("nan")), ["foci", "blank"])
     figure = paper_figure(lambda figure: draw_groups(figure, comparison))
     figure.draw_without_rendering()
-    first, second, centres = (list(line.get_ydata()) for line in figure.axes[0].lines)
+    first, second, centres, _ = (list(line.get_ydata()) for line in figure.axes[0].lines)
     assert (first, second) == ([1, 4, 7], [10, 20])
     assert centres == pytest.approx([4, 15])
     assert [label.get_text() for label in figure.axes[0].get_xticklabels()] == [r"$\a$", "_b"]
@@ -43,15 +43,15 @@ def test_the_answer_gives_n_the_effect_and_its_interval():
     output, ratio = animals(), 12_000 ** (1 / 3)
     assert output.summary == (
         f"Count: higher in KO than in WT (ratio {ratio:.3g}, 95% interval {low:.3g} to {high:.3g}, "
-        f"adjusted p = {test.pvalue:.2g}). n counts animals (3 in WT, 3 in KO)."
+        f"adjusted p = {test.pvalue:.2g}; n = 3 and 3). n counts animals."
     )
-    assert output.answer.loc[0, "Average"] == "458 against 20 (geometric means)"
+    assert output.answer.loc[0, "KO against WT"] == "458 against 20 (geometric means)"
 
 
 def test_the_figures_data_and_caption_are_what_is_drawn():
     output = animals()
     plot = output.figures["groups_compared"]
-    faint, dots, _, _, bars = paper_figure(plot).axes[0].lines
+    faint, dots, _, _, bars, _ = paper_figure(plot).axes[0].lines
     data = plot.data().query("group == 'WT'").groupby("mark")["value"].agg(sorted)
     assert list(faint.get_ydata()) == data["faint dot"] == [9, 11, 19, 21, 39, 41]
     assert list(dots.get_ydata()) == data["dot"] == [10, 20, 40]

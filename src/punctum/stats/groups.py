@@ -77,7 +77,8 @@ class GroupComparison:
         figures = [f"{name} {value}", *([f"95% interval {interval}"] if interval else [])]
         return (
             f"{self.labels[row['measure']]}{at}: {verdict} "
-            f"({', '.join(figures)}, adjusted {p_text(row['p_adjusted'])})."
+            f"({', '.join(figures)}, adjusted {p_text(row['p_adjusted'])}; "
+            f"n = {row['n_b']} and {row['n_a']})."
         )
 
 

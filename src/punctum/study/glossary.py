@@ -13,7 +13,7 @@ OWN_COLUMN = "A column from your own file or sheet"
 COMPARED = {
     None: "",
     "linear": ". Groups are compared on it",
-    "log": ". Groups are compared on its logarithm",
+    "log": ". Groups are compared on it, on a log scale if no value is 0 or less",
     "share": ". Groups are compared on its share",
 }
 

@@ -12,9 +12,15 @@ from matplotlib.ticker import MaxNLocator
 
 from punctum.base.text import p_text
 from punctum.stats.groups import GroupComparison
-from punctum.study.group_text import caption_text, title_text
+from punctum.study.group_text import (
+    bracketed,
+    caption_text,
+    is_cut_at_zero,
+    panel_letter,
+    title_text,
+)
 from punctum.study.output import COLUMN_MM, PAGE_MM, Plot
-from punctum.study.style import colour, ink
+from punctum.study.style import MM_PER_INCH, colour, ink
 
 DOT_SPREAD = 0.2
 GOLDEN_RATIO = (1 + 5**0.5) / 2
@@ -48,8 +54,10 @@ def draw_groups(
 ) -> None:
     """Draw each measure: any specimens faintly, the replicates, and each estimate's interval."""
     panels = panel_grid(figure, len(comparison.labels), _panel_mm(comparison) / PANEL_HEIGHT_MM)
+    columns = len({axes.get_position().x0 for axes in panels})
+    room_mm = MM_PER_INCH * figure.get_figwidth() / columns
     for axes, measure in zip(panels, comparison.labels, strict=True):
-        _draw_measure(axes, comparison, measure, specimens)
+        _draw_measure(axes, comparison, measure, specimens, room_mm)
 
 
 def panel_grid(figure: Figure, count: int, aspect: float) -> list[Axes]:
@@ -59,7 +67,11 @@ def panel_grid(figure: Figure, count: int, aspect: float) -> list[Axes]:
         range(1, count + 1),
         key=lambda rows: min(width / math.ceil(count / rows) / aspect, height / rows),
     )
-    return [figure.add_subplot(rows, math.ceil(count / rows), n + 1) for n in range(count)]
+    panels = [figure.add_subplot(rows, math.ceil(count / rows), n + 1) for n in range(count)]
+    for number, axes in enumerate(panels if count > 1 else []):
+        letter = panel_letter(number)
+        axes.annotate(letter, (0, 1), (-20, 8), "axes fraction", "offset points", weight="bold")
+    return panels
 
 
 def _panel_mm(comparison: GroupComparison) -> float:
@@ -105,13 +117,16 @@ def _marks(
 
 
 def _draw_measure(
-    axes: Axes, comparison: GroupComparison, measure: str, specimens: pd.DataFrame | None
+    axes: Axes,
+    comparison: GroupComparison,
+    measure: str,
+    specimens: pd.DataFrame | None,
+    room_mm: float,
 ) -> None:
-    """With one pair of groups, the title gives their adjusted p-value."""
     summary = comparison.summary[comparison.summary["measure"] == measure]
     values = comparison.values[comparison.values["measure"] == measure]
     keys = ["group", comparison.within] if comparison.within else ["group"]
-    groups = list(dict.fromkeys(summary["group"]))
+    groups = list(dict.fromkeys(comparison.summary["group"]))
     for place, cell in enumerate(summary[keys].to_numpy()):
         shade = colour(groups.index(cell[0]))
         if specimens is not None:
@@ -128,17 +143,28 @@ def _draw_measure(
     if on_log and np.ptp(np.log10(drawn.to_numpy(float))) > DECADES_FOR_LOG_AXIS:
         axes.set_yscale("log")
         axes.minorticks_off()
-        axes.yaxis.set_major_formatter("{x:g}")
     else:
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        axes.ticklabel_format(axis="y", useOffset=False)
-    rotation = 90 if _name_room(comparison)[1] else 0
+    axes.yaxis.set_major_formatter("{x:,.12g}")
+    if is_cut_at_zero(comparison, measure):
+        axes.set_ylim(bottom=-0.03 * axes.get_ylim()[1])
+    lying_mm, standing_mm = _name_room(comparison)
+    rotation = 90 if standing_mm or AXIS_MM + lying_mm > room_mm else 0
     axes.set_xticks(places, _names(comparison, summary), rotation=rotation, parse_math=False)
     axes.set_xlim(-0.5, len(summary) - 0.4)
     axes.set_ylabel(textwrap.fill(comparison.labels[measure], 26), parse_math=False)
-    p_values = comparison.pairs.loc[comparison.pairs["measure"] == measure, "p_adjusted"]
-    if len(p_values) == 1 and p_values.notna().all():
-        axes.set_title(f"adjusted {p_text(p_values.iloc[0])}", fontsize="small", y=1)
+    cells, pairs = [tuple(cell) for cell in summary[keys].to_numpy()], bracketed(comparison)
+    for _, pair in pairs[pairs["measure"] == measure].iterrows():
+        at = [pair[key] for key in keys[1:]]
+        a, b = (cells.index((pair[group], *at)) for group in ("group_a", "group_b"))
+        _draw_bracket(axes, a, b, p_text(pair["p_adjusted"]))
+
+
+def _draw_bracket(axes: Axes, left: int, right: int, text: str) -> None:
+    above = axes.get_xaxis_transform()
+    xs, ys = [left, left, right, right], [1, 1.02, 1.02, 1]
+    axes.plot(xs, ys, color=ink(), linewidth=0.8, transform=above, clip_on=False)
+    axes.text((left + right) / 2, 1.04, text, transform=above, ha="center", fontsize="small")
 
 
 def draw_dots(

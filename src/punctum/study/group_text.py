@@ -1,6 +1,7 @@
 """A comparison of groups in words: its answer, its figure's caption and its methods."""
 
 from collections.abc import Collection, Iterable
+from string import ascii_uppercase
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from punctum.base.text import count_of, number_text, p_text
 from punctum.stats.groups import LEVEL, GroupComparison, effect_words
 from punctum.study.glossary import Glossary
 
-MOST_MEASURES_IN_TITLE = 3
+MOST_MEASURES_IN_TITLE = 4
 GROUP_COMPARISON = Glossary(
     "measure and pair of groups, at each time point",
     {
@@ -34,7 +35,7 @@ GROUP_COMPARISON = Glossary(
 )
 
 
-def sizes_text(comparison: GroupComparison) -> str:
+def _sizes_text(comparison: GroupComparison) -> str:
     """Return "3 in WT, 4 in KO", with a range where n differs between measures or time points."""
     summary = comparison.summary[comparison.summary["measure"].isin(comparison.labels)]
     return ", ".join(
@@ -69,7 +70,10 @@ def answer_table(comparison: GroupComparison, leading: Collection[str], units: s
                 else pair["note"],
             }
         )
-    return pd.DataFrame(rows)
+    table = pd.DataFrame(rows)
+    if len(table) and table["Groups"].nunique() == 1:
+        return table.rename(columns={"Average": table["Groups"][0]}).drop(columns="Groups")
+    return table
 
 
 def title_text(comparison: GroupComparison) -> str:
@@ -83,19 +87,39 @@ def title_text(comparison: GroupComparison) -> str:
 def caption_text(comparison: GroupComparison, replicates: str, averaged: str) -> str:
     """Say what each mark is. ``averaged`` names the specimens, if a replicate has several."""
     faint = f", each the mean of its {averaged} (faint dots)" if averaged else ""
-    by_centre = _by_centre(comparison)
+    panels: dict[str, list[str]] = {}
+    for number, measure in enumerate(comparison.labels):
+        panels.setdefault(_centre(comparison, measure), []).append(panel_letter(number))
     bars = [
-        f"the {centre}" if len(by_centre) == 1 else f"the {centre} ({', '.join(names)})"
-        for centre, names in by_centre.items()
+        f"the {centre}" if len(panels) == 1 else f"the {centre} ({', '.join(letters)})"
+        for centre, letters in panels.items()
     ]
+    cut = any(is_cut_at_zero(comparison, measure) for measure in comparison.labels)
     caption = (
-        f"Dots are {replicates}{faint}; n = {sizes_text(comparison)}. "
-        f"Bars show {' or '.join(bars)} with its 95% confidence interval."
+        f"Dots are {replicates}{faint}; n = {_sizes_text(comparison)}. Bars show "
+        f"{_joined(bars, 'or')} with its 95% confidence interval{', cut at zero' if cut else ''}."
     )
-    tested = comparison.pairs.dropna(subset="p_adjusted")
-    if (tested["measure"].value_counts().reindex(list(comparison.labels)) == 1).any():
+    if len(bracketed(comparison)):
         caption += f" p-values are from {_tests(comparison)}."
     return caption
+
+
+def panel_letter(number: int) -> str:
+    """Return A, B, C and so on, counting from 0."""
+    return ascii_uppercase[number % 26] * (number // 26 + 1)
+
+
+def bracketed(comparison: GroupComparison) -> pd.DataFrame:
+    """Return the pairs whose p-values are drawn. With more than two groups there is no room."""
+    pairs = comparison.pairs.dropna(subset="p_adjusted")
+    has_room = comparison.summary["group"].nunique() == 2
+    return pairs[pairs["measure"].isin(comparison.labels) & has_room]
+
+
+def is_cut_at_zero(comparison: GroupComparison, measure: str) -> bool:
+    """Say whether an interval reaches below zero, where none of the values does."""
+    summary, values = (t[t["measure"] == measure] for t in (comparison.summary, comparison.values))
+    return bool(summary["low"].min() < 0 <= values["value"].min())
 
 
 def methods_text(comparison: GroupComparison, replicate: str, averaged: str, blocked: bool) -> str:
@@ -109,14 +133,23 @@ def methods_text(comparison: GroupComparison, replicate: str, averaged: str, blo
     if blocked:
         text += ", and the experiment as a block"
     text += f", by {_tests(comparison)}."
-    if on_log := _by_centre(comparison).get("geometric mean"):
+    on_log = [
+        _in_sentence(label.split(" (")[0])
+        for measure, label in comparison.labels.items()
+        if _centre(comparison, measure) == "geometric mean"
+    ]
+    if on_log:
         text += f" A log scale was used for {_joined(on_log)}, so effects there are ratios of "
         text += "geometric means."
     return f"{text} Effects carry 95% confidence intervals, which are not adjusted."
 
 
 def _tests(comparison: GroupComparison) -> str:
-    exact = " or, for shares, Fisher's exact test" if comparison.shares else ""
+    exact = (
+        " or, for shares, Fisher's exact test"
+        if set(comparison.shares) & {*comparison.labels}
+        else ""
+    )
     count = int(comparison.pairs["p_adjusted"].notna().sum())
     adjusted = f", with Holm's adjustment for {count_of(count, 'comparison')}" if count > 1 else ""
     return f"Welch's two-sided t-test{exact}{adjusted}"
@@ -129,20 +162,11 @@ def _centre(comparison: GroupComparison, measure: str) -> str:
     return "geometric mean" if on_log.any() else "mean"
 
 
-def _by_centre(comparison: GroupComparison) -> dict[str, list[str]]:
-    """Sort the measures' names by how their groups are summed up."""
-    names: dict[str, list[str]] = {}
-    for measure, label in comparison.labels.items():
-        name = _in_sentence(label.split(" (")[0])
-        names.setdefault(_centre(comparison, measure), []).append(name)
-    return names
-
-
 def _in_sentence(label: str) -> str:
     """Lower the first letter, unless it starts a name such as VEGFR1."""
     return label[0].lower() + label[1:] if label[1:2].islower() else label
 
 
-def _joined(names: Iterable[str]) -> str:
+def _joined(names: Iterable[str], word: str = "and") -> str:
     *others, last = names
-    return f"{', '.join(others)} and {last}" if others else last
+    return f"{', '.join(others)} {word} {last}" if others else last

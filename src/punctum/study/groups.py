@@ -12,7 +12,7 @@ from punctum.stats.groups import compare_groups
 from punctum.store.findings import listed
 from punctum.store.specimen import Specimen
 from punctum.study.group_plot import groups_plot
-from punctum.study.group_text import answer_table, methods_text, sizes_text
+from punctum.study.group_text import answer_table, methods_text
 from punctum.study.measures import Measure, compared_labels
 from punctum.study.output import Output
 
@@ -104,10 +104,8 @@ def compare(
         "group_means": comparison.summary,
         "compared_images": rows[[*dict.fromkeys(["image", *identity]), *labels]],
     }
-    plots, shown = (
-        {},
-        [compared_labels(rows, each) for each in (figures or {}).values()] or [labels],
-    )
+    shown = [compared_labels(rows, each) for each in (figures or {}).values()] or [labels]
+    plots = {}
     for number, (name, own) in enumerate(zip(figures or [FIGURE], shown, strict=True)):
         plot = groups_plot(
             replace(comparison, labels=own),
@@ -119,10 +117,9 @@ def compare(
         plots[name] = replace(plot, folded=number > 0)
     averaging = words.specimens if averaged else ""
     blocked = replicates["experiment"].nunique() > 1
-    sizes = sizes_text(replace(comparison, labels=shown[0]))
     return Output(
         TITLE,
-        f"{comparison.sentence()} n counts {units} ({sizes}).",
+        f"{comparison.sentence()} n counts {units}.",
         tables,
         plots,
         methods=methods_text(comparison, unit, averaging, blocked),
