@@ -7,6 +7,7 @@ import griffe
 import pytest
 
 ROOT = Path(__file__).parents[1]
+PACKAGES = "io spatial gold gold.domains gold.signalling fish receptors vegf study"
 ENTRY = re.compile(r"^::: punctum\.(\S+)(?:\n +options: \{members: \[(.*)\]\})?", re.MULTILINE)
 ENTRIES = [
     entry.groups()
@@ -61,3 +62,14 @@ def test_all_that_the_reference_shows_is_documented_in_full(package):
             found += gaps(item)
     assert ENTRIES
     assert found == []
+
+
+def test_the_reference_shows_all_that_is_exported(package):
+    shown = {package[path].canonical_path for path, _ in ENTRIES}
+    public = set()
+    for name in PACKAGES.split():
+        exported = [member for member in package[name].members.values() if member.is_alias]
+        assert len(exported) > 2
+        public |= {m.canonical_path for m in exported if m.target_path.startswith("punctum.")}
+    # The detector's calls are listed in its method's page.
+    assert public - shown == {"punctum.gold.detection.search.detect"}

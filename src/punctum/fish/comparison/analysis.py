@@ -22,7 +22,28 @@ from punctum.stats.groups import LEVEL, holm
 
 @dataclass(frozen=True)
 class PairAnalysis:
-    """Whether two groups differ, and where. ``counts`` is None unless larvae are named."""
+    """Whether two groups differ, and where.
+
+    In its tables, ``a`` and ``b`` are the groups' means and ``difference`` is b minus a, with its
+    95% interval from ``low`` to ``high``. ``p_adjusted`` allows for the rows of that table.
+
+    Attributes
+    ----------
+    comparison
+        The four measures and the verdict.
+    map
+        Its ``image`` is the second group's density minus the first's, and its ``areas`` has a row
+        for each patch that differs.
+    counts
+        Foci a larva, by ``region``. None unless larvae are named.
+    shares
+        The share of a larva's foci in each ``region``.
+    hotspots
+        Its ``table`` has each group's centre, size and spread in every hotspot, and its
+        ``differences`` compares them.
+    peaks
+        Its ``differences`` compares the peaks of the distances from the reference point.
+    """
 
     comparison: Comparison
     map: DifferenceMap
@@ -39,9 +60,26 @@ class PairAnalysis:
 
 @dataclass(frozen=True)
 class CohortAnalysis:
-    """A cohort's ``pairs``, with tables whose ``p_adjusted`` allows for the number of pairs.
+    """How each pair of a cohort's groups differs.
 
-    ``verdicts`` has a row per pair, in the same order, and ``measures`` one per pair and measure.
+    Attributes
+    ----------
+    cohort
+        What was compared.
+    settings
+        How.
+    pairs
+        The tests of each pair.
+    verdicts
+        A row per pair, in the same order: ``group_a``, ``group_b``, their replicates ``n_a`` and
+        ``n_b``, what was ``permuted``, ``counts_matched``, ``least_p_value``, ``p_value``, and
+        ``p_adjusted``, which allows for the number of pairs by Holm's method.
+    measures
+        A row per pair and ``measure``, adjusted likewise.
+    notes
+        What a reader must know about these tests.
+    untested
+        The other pairs, each with the reason why it has no test.
     """
 
     cohort: Cohort
@@ -51,7 +89,6 @@ class CohortAnalysis:
     measures: pd.DataFrame
     notes: tuple[str, ...]
     untested: dict[tuple[str, str], str]
-    """The other pairs, each with the reason why it has no test."""
 
 
 def analyse(
@@ -60,7 +97,30 @@ def analyse(
     reference: ArrayLike | None = None,
     progress: Progress = no_progress,
 ) -> CohortAnalysis:
-    """Compare every pair of groups. ``reference`` is the ``(y, x)`` that distances start from."""
+    """Compare every pair of groups: as wholes, on a map, and by region, hotspot and distance.
+
+    Parameters
+    ----------
+    cohort
+        The groups.
+    settings
+        By default those of ``CompareSettings()``.
+    reference
+        The ``(y, x)`` on the template that distances start from. By default it is the middle of the
+        yolk, or the snout if the template has none.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+
+    Returns
+    -------
+    CohortAnalysis
+        The tests of each pair.
+
+    Raises
+    ------
+    InputError
+        If no pair can be tested.
+    """
     settings = settings or CompareSettings()
     pairs, untested = _testable_pairs(cohort, settings)
     results = tuple(

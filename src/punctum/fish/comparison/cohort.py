@@ -28,13 +28,30 @@ SEEN = {"seen_from": 0.0, "seen_to": 1.0}
 class Cohort:
     """Groups of larvae at one time point, on one template.
 
-    ``larvae`` has a row per larva: the ``LABELS`` and its number of ``foci``, which may be 0.
-    ``foci`` has ``y``, ``x``, the ``LABELS``, and ``larva``, a row of ``larvae``. Where larvae are
-    not named, each focus stands in for one.
+    A larva is known by its labels: ``group``, ``experiment``, ``time_point`` and ``fish``. Where
+    larvae are not named, each focus stands in for one.
 
-    Larvae are compared on one ``stretch`` of the body. ``larvae`` has the ``SEEN`` columns, and
-    ``in_view`` if all of that stretch was seen. Only the foci on it, of such larvae, are
-    ``compared``, and counted in ``foci``.
+    Attributes
+    ----------
+    foci
+        A row per focus: ``y``, ``x``, the labels, its ``larva`` (a row of ``larvae``), and whether
+        it is ``compared``: on the ``stretch``, in a larva that is in view.
+    larvae
+        A row per larva: the labels, its number of compared ``foci``, which may be 0, the part of it
+        in frame (``seen_from`` and ``seen_to``, from 0 at the snout to 1 at the tail), and
+        ``in_view`` if that holds all of the ``stretch``.
+    template
+        What the foci are on.
+    groups
+        The groups' names.
+    by_larva
+        Whether larvae are named.
+    time_point
+        The one that was taken, or empty if none is named.
+    notes
+        What was left out or looks doubtful.
+    stretch
+        The part of the body on which larvae are compared.
     """
 
     foci: pd.DataFrame
@@ -53,7 +70,24 @@ class Cohort:
         template: Template | None = None,
         time_point: str | None = None,
     ) -> Self:
-        """Gather each group's points: arrays, or tables that may have some of the ``LABELS``."""
+        """Gather each group's points.
+
+        Parameters
+        ----------
+        groups
+            For each of 2 to 10 names, ``(n, 2)`` of ``(y, x)`` in template pixels, or a DataFrame
+            that may also have ``fish``, ``experiment`` and ``time_point``.
+        template
+            By default the built-in one.
+        time_point
+            By default the last one that every group has.
+
+        Returns
+        -------
+        Cohort
+            The cohort. It cannot know of larvae with no foci, which lower the mean counts: give
+            those to ``from_table``.
+        """
         return cls.from_table(stack_groups(groups), None, template, time_point)
 
     @classmethod
@@ -64,7 +98,30 @@ class Cohort:
         template: Template | None = None,
         time_point: str | None = None,
     ) -> Self:
-        """Gather one table of foci, with a ``group`` column. ``larvae`` adds those with no foci."""
+        """Gather one table of all groups' foci.
+
+        Parameters
+        ----------
+        foci
+            A row per focus: ``y`` and ``x`` in template pixels, ``group``, and any other labels.
+        larvae
+            A row of labels per larva, which adds those with no foci. It may have ``seen_from`` and
+            ``seen_to``.
+        template
+            By default the built-in one.
+        time_point
+            By default the last one that every group has.
+
+        Returns
+        -------
+        Cohort
+            The cohort.
+
+        Raises
+        ------
+        InputError
+            Without 2 to 10 groups, or if a label is given for only some foci.
+        """
         template = template or default_template()
         yx = as_yx(foci)
         foci = _with_seen(foci).assign(y=yx[:, 0], x=yx[:, 1])

@@ -28,10 +28,22 @@ N_SITES = 128
 class Comparison:
     """Two groups compared as wholes.
 
-    ``table`` has a row for each of ``MEASURES``: its ``value``, its ``p_value``, and the value as
-    it was ``tested`` against the shuffles in ``null``. That differs from ``value`` for the earth
-    mover's distance, which is shuffled on sites, and wherever the pair was thinned.
-    ``p_value`` is the verdict, and allows for there being several measures.
+    Attributes
+    ----------
+    table
+        A row for each measure: "kld_ab" and "kld_ba" (KL divergence each way, in nats), "emd"
+        (earth mover's distance, in template pixels) and "jaccard". Each has its ``value``, its
+        unadjusted ``p_value``, and the value as it was ``tested``. That differs from ``value`` for
+        the earth mover's distance, which is shuffled on 128 sites, and wherever foci were thinned
+        to match the groups' counts.
+    null
+        The measures in each shuffle.
+    p_value
+        The verdict, which allows for there being several measures.
+    pair
+        The two groups as they were tested.
+    notes
+        What a reader must know about this test.
     """
 
     table: pd.DataFrame
@@ -56,10 +68,40 @@ def compare(
     progress: Progress = no_progress,
     **settings: Any,
 ) -> Comparison:
-    """Test whether two groups' foci, as points on the template, settle in different places.
+    """Test whether two groups' foci settle in different places.
 
     With a ``fish`` column whole larvae are shuffled, within each ``experiment`` and at one
-    ``time_point`` if those columns exist. ``settings`` are further fields of ``CompareSettings``.
+    ``time_point`` if those columns exist. Without it single foci are, and the p-values are too
+    small if several foci come from one larva.
+
+    Parameters
+    ----------
+    a
+        One group's foci: ``(n, 2)`` of ``(y, x)`` in template pixels, or a DataFrame with ``y`` and
+        ``x``. At most 15,000.
+    b
+        The other group's.
+    n_permutations
+        How many shuffles, up to 20,000. No p-value is below 1 / (``n_permutations`` + 1).
+    seed
+        The same seed repeats the result exactly.
+    template
+        The one that the points are on. By default it is the built-in one.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+    **settings
+        Further fields of ``CompareSettings``.
+
+    Returns
+    -------
+    Comparison
+        Four measures with their p-values, and one ``p_value`` for them all.
+
+    Raises
+    ------
+    InputError
+        If a group has fewer than 2 larvae with foci (or 2 foci, without larvae), or many foci lie
+        far off the template.
     """
     chosen = CompareSettings(n_permutations=n_permutations, seed=seed, **settings)
     cohort = Cohort.from_groups({"Group A": a, "Group B": b}, template, chosen.time_point)

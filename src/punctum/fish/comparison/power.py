@@ -31,10 +31,19 @@ Experiment = Callable[[int, np.random.Generator], tuple[pd.DataFrame, pd.DataFra
 
 @dataclass(frozen=True)
 class Power:
-    """``table`` has the ``power`` at each number of ``larvae`` a group, with its 95% interval.
+    """The chance that the verdict finds a difference at the 5% level, by group size.
 
-    ``needed`` is the group size that reaches the ``wanted`` power, or None if none tried does.
-    ``real_share`` is how much of a pilot's difference was taken to be more than chance.
+    Attributes
+    ----------
+    table
+        The ``power`` at each number of ``larvae`` a group, with its 95% interval from ``low`` to
+        ``high``. The interval holds only the error of the simulation.
+    wanted
+        The power that was aimed for.
+    needed
+        The group size that reaches it, or None if none tried does.
+    real_share
+        How much of a pilot's difference was taken to be more than chance. None without a pilot.
     """
 
     table: pd.DataFrame
@@ -52,7 +61,28 @@ def simulated_power(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Power:
-    """Estimate the power to tell two simulated patterns apart."""
+    """Estimate the power to tell two simulated patterns apart.
+
+    Parameters
+    ----------
+    a
+        One group's recipe. Its number of larvae is replaced by each size that is tried.
+    b
+        The other's.
+    settings
+        The largest group, the wanted power and the number of simulated experiments.
+    template
+        By default the built-in one.
+    seed
+        The same seed repeats the result exactly.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+
+    Returns
+    -------
+    Power
+        The power at up to seven sizes, from 4 larvae a group.
+    """
 
     def experiment(n: int, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
         return a.with_larvae(n).simulate(rng, template), b.with_larvae(n).simulate(rng, template)
@@ -72,6 +102,29 @@ def pilot_power(
 
     A pilot's groups differ partly by chance, which redrawing would treat as real. So some larvae
     are drawn from the other group: enough to leave only what exceeds the pilot's own shuffles.
+
+    Parameters
+    ----------
+    cohort
+        The pilot, with its larvae named.
+    settings
+        The largest group, the wanted power and the number of simulated experiments.
+    groups
+        The two to compare. By default they are the first two.
+    seed
+        The same seed repeats the result exactly.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+
+    Returns
+    -------
+    Power
+        The power at up to seven sizes, from 4 larvae a group.
+
+    Raises
+    ------
+    InputError
+        If larvae are not named, or either group has fewer than 5 with foci.
     """
     if not cohort.by_larva:
         raise InputError("A pilot must name each focus's larva, in a 'fish' column.")

@@ -19,7 +19,16 @@ N_PERMUTATIONS = 199
 
 @dataclass(frozen=True)
 class Sweep:
-    """``table`` has a row per ``step`` (in px), ``replicate`` and ``measure``."""
+    """How the measures respond as one hotspot changes.
+
+    Attributes
+    ----------
+    change
+        "shift" or "width".
+    table
+        A row per ``step`` (in template pixels), ``replicate`` and ``measure``, with its ``value``
+        and ``p_value``.
+    """
 
     change: str
     table: pd.DataFrame
@@ -36,9 +45,36 @@ def sweep(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Sweep:
-    """Compare ``a`` with ``b`` while the ``hotspot`` of ``b``, an index, is changed.
+    """Compare two simulated groups again and again, while one hotspot moves or widens.
 
-    ``steps`` replaces the evenly spaced ones of ``settings``.
+    Parameters
+    ----------
+    a
+        The group that stays as it is.
+    b
+        The group that changes.
+    hotspot
+        The index of the hotspot of ``b`` to change. By default it is the last.
+    settings
+        The kind of change, its steps and the replicates.
+    steps
+        Sizes of change in template pixels, in place of the evenly spaced ones of ``settings``.
+    template
+        By default the built-in one.
+    seed
+        The same seed repeats the result exactly.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+
+    Returns
+    -------
+    Sweep
+        Each comparison's measures, from 199 permutations.
+
+    Raises
+    ------
+    InputError
+        If there is no such hotspot, or a step takes it off the body.
     """
     settings = settings or SweepSettings()
     if not -len(b.hotspots) <= hotspot < len(b.hotspots):
