@@ -106,7 +106,10 @@ def compare(
     }
     shown = [compared_labels(rows, each) for each in (figures or {}).values()] or [labels]
     plots = {}
-    for number, (name, own) in enumerate(zip(figures or [FIGURE], shown, strict=True)):
+    for number, (name, wanted) in enumerate(zip(figures or [FIGURE], shown, strict=True)):
+        own = {column: label for column, label in wanted.items() if rows[column].notna().any()}
+        if not own:
+            continue
         plot = groups_plot(
             replace(comparison, labels=own),
             replicates[[*identity, *own]],

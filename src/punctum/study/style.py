@@ -61,6 +61,8 @@ def paper_figure(drawing: Drawing, width_mm: float = PAGE_MM, height_mm: float =
             artist.set_markersize(artist.get_markersize() * PRINT_SCALE)
     if engine := figure.get_layout_engine():
         engine.execute(figure)
+        if any(axes.get_aspect() != "auto" for axes in figure.axes):
+            engine.execute(figure)  # A picture shrinks to its shape, which moves its labels.
     figure.set_layout_engine(None)  # Or each format that is saved would lay it out again.
     return figure
 

@@ -266,3 +266,13 @@ def test_a_folder_opened_as_the_wrong_kind_opens_as_the_right_one(viewer, settle
         settle()
         assert panel.workspace.study.kind == kind
     assert panel.review.on_view is not None
+
+
+def test_an_earlier_image_does_not_show_around_a_studys(viewer, panel, settle):
+    earlier = viewer.add_image(np.zeros((400, 400), np.uint8))
+    settle()
+    press(panel, "Next")
+    editor = panel.review.editor
+    assert editor.current.layer.visible and not earlier.visible
+    editor.show(None)
+    assert earlier.visible

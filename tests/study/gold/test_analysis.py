@@ -7,14 +7,23 @@ from printing import assert_fit_to_print
 
 from punctum.gold.settings import GoldSettings
 from punctum.io.points import read_points
-from punctum.spatial.corrections import counted, empty_table, from_marked, merge_detection, remove
+from punctum.spatial.corrections import (
+    confirm,
+    counted,
+    empty_table,
+    from_marked,
+    merge_detection,
+    remove,
+)
 from punctum.store.marked import with_imported
 from punctum.store.points import PointTable
 from punctum.store.specimen import Detected, as_vertices
 from punctum.study.gold.analysis import analyse
 from punctum.study.gold.measures import image_row
 from punctum.study.gold.micrograph import Micrograph
+from punctum.study.gold.plots.particles import heatmap_plot
 from punctum.study.gold.single import single_output
+from punctum.study.output import Output
 from punctum.study.writing import write_output
 
 
@@ -84,3 +93,21 @@ def test_imported_points_are_no_hand_work_until_they_are_corrected():
     assert "flipped top to bottom" in methods and "by hand" not in methods
     corrected = imported.with_points(remove(imported.points, [1]))
     assert "corrected by hand" in single_output(analyse(corrected, GoldSettings())).methods
+
+
+def test_an_accepted_near_miss_is_added_and_a_rejected_one_is_no_removal():
+    found = pd.DataFrame({"y": 50, "x": [10, 40, 70, 99], "score": [2, 2, 0.6, 0.6]})
+    points = remove(confirm(merge_detection(empty_table(), found, 5), [1, 3]), [4])
+    worked = Micrograph("cell", (100, 200), PointTable(points), detected=Detected(2, {}))
+    output = single_output(analyse(worked, GoldSettings(diameter="6px")))
+    assert "corrected by hand: 1 added, 1 confirmed." in output.methods
+    assert output.tables["images"]["particles"][0] == 3
+
+
+@pytest.mark.parametrize("shape", [(100, 100), (95, 100), (100, 40), (30, 100)])
+def test_a_heatmap_of_any_shape_keeps_its_labels(shape):
+    cell = Micrograph(
+        "cell", (20 * shape[0], 20 * shape[1]), PointTable(from_marked([[50, 50]])), 0.6
+    )
+    plot = heatmap_plot(analyse(cell, GoldSettings()))
+    assert_fit_to_print(Output("", "", figures={"heatmap": plot}))

@@ -70,6 +70,7 @@ class ImageView(Editor[S]):
         self.changed.connect(self._calibrate)
         self._covered: OpenImage[S] | None = None
         self._calibrated: list[Layer] = []
+        self._put_away: list[Layer] = []
         self._give_way_soon = Debounced(self, lambda: self.safely(self._give_way), TAKE_UP_MS)
 
     def radius(self) -> float:
@@ -207,6 +208,7 @@ class ImageView(Editor[S]):
             self._follow_placement(before.layer, "disconnect")
         while self._calibrated:
             self._calibrated.pop().metadata.pop(MEASURED, None)
+        self._put_others_away()
         if self.opened is None:
             for key in self.layers.keys():  # noqa: SIM118
                 self.layers.remove(key)
@@ -216,6 +218,19 @@ class ImageView(Editor[S]):
         self._follow_placement(self.opened.layer, "connect")
         self.safely(self.redraw)
         self.raise_layers()
+
+    def _put_others_away(self) -> None:
+        """Hide the user's own images while a study's is on view, as they would show around it."""
+        opened = self.opened
+        on_users_layer = opened and opened.layer and is_users_image(opened.layer)
+        if opened is None or opened.draft or on_users_layer:
+            while self._put_away:
+                self._put_away.pop().visible = True
+            return
+        for layer in filter(is_users_image, self.viewer.layers):
+            if layer.visible:
+                layer.visible = False
+                self._put_away.append(layer)
 
     def _calibrate(self) -> None:
         """Make napari's scale bar read in nm for the image on view, if its pixel size is known."""

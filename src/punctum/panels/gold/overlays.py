@@ -15,7 +15,7 @@ from punctum.study.gold.plots.particles import density_unit
 MAX_DRAWN_FOOTPRINTS = 1500
 """napari takes seconds to draw more, so only the largest clusters are shown. Tables have all."""
 OUTLINE_TOLERANCE = 0.004
-FOOTPRINT_LOOK = {"face_color": "#ffc40030", "edge_color": "#ffc400"}
+FOOTPRINT_COLOUR, FILL_ALPHA = "#ffc400", "30"
 
 
 class Footprints:
@@ -28,30 +28,48 @@ class Footprints:
     def show(self, result: ImageResult, image: Image | None) -> None:
         """Show a result's footprints."""
         table = result.tables()["clusters"]
-        in_background = result.footprints["compartment"].map(is_background).astype(bool)
-        rows = result.footprints.loc[~in_background, "size"].nlargest(MAX_DRAWN_FOOTPRINTS).index
-        geometries = result.footprints.loc[rows, "geometry"].to_numpy()
+        footprints = result.footprints
+        wanted = ~footprints["compartment"].map(is_background).astype(bool)
+        colours = {label.name: label.colour for label in result.labels if label.analysed}
+        if len(colours) > 1 and not result.settings.pool_labels:
+            wanted &= footprints["size"] > 1  # A sparse label's singletons would cover the others.
+        else:
+            colours = {}
+        rows = footprints.loc[wanted, "size"].nlargest(MAX_DRAWN_FOOTPRINTS).index
+        edges = np.array(
+            [colours.get(name, FOOTPRINT_COLOUR) for name in footprints.loc[rows, "label"]]
+        )
+        geometries = footprints.loc[rows, "geometry"].to_numpy()
         # To a third of a pixel, so that a slight change of L does not redraw every singleton.
         bounds = np.rint(3 * shapely.bounds(geometries))
-        measures = np.c_[bounds, result.footprints.loc[rows, ["size", "y", "x"]]]
-        keys = pd.Index([row.tobytes() for row in measures])
+        measures = np.c_[bounds, footprints.loc[rows, ["size", "y", "x"]]]
+        keys = pd.Index(
+            [row.tobytes() + edge.encode() for row, edge in zip(measures, edges, strict=True)]
+        )
 
         layer = self._layers.get("footprints")
         if layer is None:
             look = {"name": "Footprints", "ndim": 2, "opacity": 0.9} | placement(image)
             layer = self._layers.show("footprints", "shapes", [], look)
         with layer.block_thumbnail_update():
-            self._replace_changed(layer, keys, geometries, max(result.specimen.shape) / 900)
+            self._replace_changed(layer, keys, geometries, edges, max(result.specimen.shape) / 900)
             layer.features = table.loc[rows[keys.get_indexer(self._drawn)]].reset_index(drop=True)
         layer.metadata[TABLE] = table
-        is_cut = len(rows) < (~in_background).sum()
-        names = {FOOTPRINT_LOOK["edge_color"]: f"The {len(rows):,} largest footprints"}
-        layer.metadata[FIGURE] = InFigure(names if is_cut else {})
+        title = (
+            f"The {len(rows):,} largest footprints" if len(rows) < wanted.sum() else "Footprints"
+        )
+        names = {colour: f"{title} of {label}" for label, colour in colours.items()}
+        layer.metadata[FIGURE] = InFigure(names or {FOOTPRINT_COLOUR: title})
         layer.editable = False
         align(layer, image)
 
     def _replace_changed(
-        self, layer: Shapes, keys: pd.Index, geometries: NDArray[np.object_], width: float
+        self,
+        layer: Shapes,
+        keys: pd.Index,
+        geometries: NDArray[np.object_],
+        edges: NDArray[np.str_],
+        width: float,
     ) -> None:
         if len(layer.data) != len(self._drawn):
             layer.data, self._drawn = [], []
@@ -64,7 +82,9 @@ class Footprints:
         new = ~keys.isin(self._drawn)
         if new.any():
             outlines = [_outline(geometry) for geometry in geometries[new]]
-            layer.add(outlines, shape_type="polygon", edge_width=width, **FOOTPRINT_LOOK)
+            colours = edges[new].tolist()
+            look = {"edge_color": colours, "face_color": [each + FILL_ALPHA for each in colours]}
+            layer.add(outlines, shape_type="polygon", edge_width=width, **look)
             self._drawn += list(keys[new])
 
     def clear(self) -> None:

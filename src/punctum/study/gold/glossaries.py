@@ -33,7 +33,8 @@ _POINT = {
 }
 
 IMAGES = Glossary(
-    "micrograph",
+    "micrograph. With several labels or compartments it has totals, the background included, "
+    "and groups are compared on the rows of `labels.csv` instead",
     _OWNER | _ANIMAL | meanings_of(MEASURES) | {"particles_*": "The count of one label"},
 )
 LABELS = Glossary(

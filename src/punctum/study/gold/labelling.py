@@ -211,7 +211,11 @@ def _labelling_index(outlines: pd.DataFrame, seed: int) -> pd.DataFrame:
 
 def _preferences(index: pd.DataFrame) -> list[str]:
     if index[["group", "time_point"]].value_counts().size > 1:
-        return []
+        preferred = index[index["preferred"]].groupby(["label", "compartment"], sort=False)
+        return [
+            f"{label} prefers {compartment} in {listed(own['group'].unique())}."
+            for (label, compartment), own in list(preferred)[:MAX_SUBJECTS_TOLD]
+        ]
     return [
         f"{row.label} prefers {row.compartment} (labelling index {row.labelling_index:.2g}, "
         f"{p_text(row.p_value)})."
@@ -231,6 +235,10 @@ def _notes(labelling: Labelling) -> Iterator[str]:
     if labelling.has_background and len(bare := images[images["net_density"].isna()]):
         names = listed(bare["image"].unique())
         yield f"No net density, for lack of a background in the image or its animal: {names}."
+    borrowing = labelling.outlines.loc[labelling.outlines["background_from"] == "animal", "image"]
+    if len(borrowing):
+        names = listed(borrowing.unique())
+        yield f"The background of its animal's other images was used for {names}."
     unsized = images[(images["label"] == UNSIZED) & (images["particles"] > 0)]
     if len(unsized) and images["label"].nunique() > 1:
         names = listed(unsized["image"].unique())

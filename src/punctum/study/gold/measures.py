@@ -18,6 +18,7 @@ WORDS = Words("image", "images", "animal", "animals")
 
 def _corrections(source: str) -> Measure[Particles]:
     meaning = f"How many of the particles were {source} by hand"
+    meaning += {"confirmed": ", near misses included", "added": ", or imported"}.get(source, "")
     return Measure(
         source, source.title(), meaning, lambda r: (r.particles["source"] == source).sum()
     )

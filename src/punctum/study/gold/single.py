@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from punctum.base.text import count_of
 from punctum.base.units import length_unit, with_units
-from punctum.study.gold.analysis import GoldResult, ImageResult
+from punctum.study.gold.analysis import GoldResult, ImageResult, subject_of
 from punctum.study.gold.image_report import ImageReport, is_limited, report_image
 from punctum.study.gold.labels import UNSIZED, as_word, labelled, size_name
 from punctum.study.gold.outlines import compartment_names
@@ -19,6 +19,7 @@ from punctum.study.gold.plots.particles import heatmap_plot, particle_sizes_plot
 from punctum.study.gold.summary import summary_output
 from punctum.study.output import Output, Plot
 
+MOST_TOLD = 2
 T = TypeVar("T")
 
 
@@ -39,7 +40,8 @@ def single_output(
             figures |= told_apart(
                 Output("", "", figures=_part_figures(part)), part, result.subjects
             ).figures
-    figures |= {name: drawn for name, drawn in output.figures.items() if name == "densities"}
+    if "densities" in output.figures:
+        figures["densities"] = replace(output.figures["densities"], folded=True)
     figures |= {
         "particle_sizes": particle_sizes_plot(result.particles, size),
         "overlay": overlay_plot(result, image),
@@ -69,15 +71,20 @@ def measured_sizes(result: ImageResult) -> str:
 
 
 def told_apart(output: Output, part: GoldResult, among: Sequence[GoldResult]) -> Output:
-    """Put a part's label and compartment into its output's words and names, if it has company."""
+    """Put a part's label and compartment into its output's words and names, if it has company.
+
+    Only the part with the most particles keeps figures that open a report.
+    """
     if len(among) == 1:
         return output
+    if part is not max(among, key=lambda each: len(each.particles)):
+        output = output.with_folded_figures()
     return replace(
         output,
         summary=f"{part.subject}: {output.summary}",
         tables=_own(output.tables, part, among),
         figures={
-            name: replace(plot, title=f"{plot.title}: {part.subject}", folded=True)
+            name: replace(plot, title=f"{plot.title}, for the label {part.subject}")
             for name, plot in _own(output.figures, part, among).items()
         },
         main_tables=_own(output.main_tables, part, among),
@@ -102,7 +109,13 @@ def _part_figures(part: GoldResult) -> dict[str, Plot]:
 def _summary(result: ImageResult, report: ImageReport, output: Output) -> str:
     if len(result.parts) == 1 and report.parts:
         return _sentence(report.parts[0], result.pixel_size_nm)
-    return output.summary.removeprefix("1 image, with ")
+    told = sorted(report.parts, key=lambda row: -row["particles"])[:MOST_TOLD]
+    each = (
+        f"{subject_of(row['label'], row['compartment'])}: {_sentence(row, result.pixel_size_nm)}"
+        for row in told
+        if row["clusters"]
+    )
+    return " ".join([output.summary.removeprefix("1 image, with "), *each])
 
 
 def _sentence(row: dict[str, Any], pixel_size_nm: float | None) -> str:

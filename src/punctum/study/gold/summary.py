@@ -39,7 +39,7 @@ def summary_output(
         tables["labels"] = pd.DataFrame(parts or {"image": [], "compartment": [], "label": []})
     output = Output(
         TITLE,
-        _sentence(images),
+        _sentence(images, "labels" in tables),
         tables,
         settings=settings.to_dict(),
         methods=methods(images, specimens, labelling, settings),
@@ -69,13 +69,15 @@ def summary_output(
     return replace(output, figures={"each_image": images_plot(images)} | output.figures)
 
 
-def _sentence(images: pd.DataFrame) -> str:
+def _sentence(images: pd.DataFrame, has_parts: bool) -> str:
     where, groups = count_of(len(images), "image"), set(images["group"]) - {""}
     if len(groups) > 1:
         where += f" in {len(groups)} groups"
     particles = int(images["particles"].sum())
     if not particles:
         return f"{where}, with no particles."
+    if has_parts:  # Clusters of unlike labels, and of the background, are not added up.
+        return f"{where}, with {count_of(particles, 'particle')} in all."
     share = 1 - images["singletons"].sum() / particles
     return (
         f"{where}, with {count_of(particles, 'particle')}, of which {share:.0%} lie in "

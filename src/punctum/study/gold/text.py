@@ -9,6 +9,7 @@ from punctum.base.text import count_of
 from punctum.gold.settings import GoldSettings
 from punctum.gold.sizes import sizes_text
 from punctum.io.alignment import TURNS
+from punctum.spatial.corrections import score_threshold
 from punctum.store.specimen import places_key
 from punctum.study.gold.analysis import GoldResult
 from punctum.study.gold.detector_text import with_detector_methods
@@ -23,7 +24,6 @@ GOLD_PAPER = (
     'Güven et al., "Modeling the Cluster Size Distribution of Vascular Endothelial Growth Factor '
     '(VEGF) Receptors"'
 )
-CORRECTIONS = ("added", "removed", "moved", "confirmed")
 RULE_TEXTS = {
     "two-scale": "where a dense and a sparse Poisson process, fitted to the edge lengths of the "
     "minimum spanning tree, are equally likely",
@@ -86,9 +86,14 @@ def _origin(images: pd.DataFrame, settings: GoldSettings) -> Iterator[str]:
 
 def hand_work(images: pd.DataFrame, specimens: Sequence[Micrograph]) -> Iterator[str]:
     """Yield a sentence on each kind of correction and review that there was."""
-    detected = images.loc[images["points_from"] == "Punctum", list(CORRECTIONS)]
-    if corrected := int(detected.any(axis="columns").sum()):
-        counts = ", ".join(f"{n:,} {verb}" for verb, n in detected.sum().items() if n)
+    sensitivities = images[images["points_from"] == "Punctum"].set_index("image")["sensitivity"]
+    tallies = [
+        _corrections(specimen.points, sensitivities[specimen.name])
+        for specimen in specimens
+        if specimen.name in sensitivities
+    ]
+    if corrected := sum(map(bool, tallies)):
+        counts = ", ".join(f"{n:,} {verb}" for verb, n in sum(tallies, Counter[str]()).items())
         yield f"Detections were corrected by hand{_in(corrected, len(images))}: {counts}."
     imported = [(s.imported_points, s.points) for s in specimens if s.imported_points]
     for turn, count in Counter(copied.turn for copied, _ in imported if copied.turn).items():
@@ -103,6 +108,16 @@ def hand_work(images: pd.DataFrame, specimens: Sequence[Micrograph]) -> Iterator
             f"{_of(blind, len(images))} reviewed blind, in shuffled order and with names and "
             "groups hidden."
         )
+
+
+def _corrections(points: pd.DataFrame, sensitivity: float) -> Counter[str]:
+    """Count what changed the particles. To accept a near miss is to add one."""
+    source, is_near_miss = points["source"], points["score"] < score_threshold(sensitivity)
+    added = (source == "added") | ((source == "confirmed") & is_near_miss)
+    removed = (source == "removed") & points["score"].notna() & ~is_near_miss
+    confirmed = (source == "confirmed") & ~is_near_miss
+    masks = {"added": added, "removed": removed, "moved": source == "moved", "confirmed": confirmed}
+    return Counter({verb: int(mask.sum()) for verb, mask in masks.items() if mask.any()})
 
 
 def _clusters(settings: GoldSettings) -> str:

@@ -162,6 +162,8 @@ def _name(layer: Points | Shapes, rows: NDArray[np.intp]) -> str:
     if isinstance(layer, Shapes):
         return layer_name
     features = layer.features.iloc[rows]
+    if "analysed" in features and not features["analysed"].any():
+        return "Not counted"
     column = next((name for name in ("label", "group") if name in features), None)
     values = [] if column is None else list(map(str, features[column].dropna().unique()))
     if not 0 < len(values) <= MOST_COLOURS or all(value in layer_name for value in values):
@@ -169,8 +171,7 @@ def _name(layer: Points | Shapes, rows: NDArray[np.intp]) -> str:
     else:
         listed = ", ".join(sorted(values, key=natural_order))
         name = listed if column == "label" else f"{layer_name}: {listed}"
-    is_left_out = "analysed" in features and not features["analysed"].any()
-    return f"{name} (not analysed)" if is_left_out else name
+    return name
 
 
 def _words(layer: Points | Shapes, yx: Array, shown: NDArray[np.bool_]) -> Iterator[Words]:

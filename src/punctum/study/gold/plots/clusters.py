@@ -13,6 +13,7 @@ from punctum.base.units import length_unit
 from punctum.gold.clusters import Clusters
 from punctum.gold.scaling import cluster_counts
 from punctum.spatial.window import Window
+from punctum.study.legends import keys_of, legend_below
 from punctum.study.output import Plot
 from punctum.study.style import colour, ink
 
@@ -39,6 +40,7 @@ def cluster_counts_plot(clusters: Clusters, window: Window, pixel_size_nm: float
         lambda figure: _draw_counts(figure, counts(), clusters.length * factor, unit),
         counts,
         folded=True,
+        height_mm=75,
     )
 
 
@@ -76,7 +78,7 @@ def _draw_counts(figure: Figure, table: pd.DataFrame, chosen: float, unit: str) 
     axes.axvline(chosen, color=colour(1), gid=LENGTH_LINE, label=f"L = {chosen:.4g} {unit}")
     axes.set(xlabel=f"Length L ({unit})", ylabel="Clusters, with singletons")
     axes.set(xlim=(0, lengths[-1]), ylim=(0, 1.05 * max(observed.max(), 1)))
-    axes.legend(loc="upper right", fontsize="small")
+    legend_below(figure, keys_of(axes))
 
 
 def _draw_sizes(figure: Figure, counts: NDArray[np.int64], edges: NDArray[np.float64]) -> None:

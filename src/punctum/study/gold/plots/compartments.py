@@ -42,7 +42,8 @@ def count_against_area_plot(outlines: pd.DataFrame, unit: str) -> Plot:
     return Plot(
         "Particles against the area of their outline",
         "Each dot is the count of one label in one outline, from "
-        f"{count_of(outlines['image'].nunique(), 'micrograph')} of all groups together.",
+        f"{count_of(outlines['image'].nunique(), 'micrograph')} of all groups together. "
+        "Outlines of the background are not shown.",
         partial(_draw_count_against_area, outlines=shown, unit=unit),
         lambda: shown.rename(columns={"area": f"area_{_in_heading(unit)}"}),
         folded=True,

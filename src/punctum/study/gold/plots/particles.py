@@ -10,6 +10,7 @@ from punctum.base.text import count_of
 from punctum.base.units import length_unit, physical_factor, with_units
 from punctum.spatial.density import Heatmap
 from punctum.study.gold.analysis import Particles
+from punctum.study.legends import keys_of, legend_below
 from punctum.study.output import Plot
 from punctum.study.style import colour, ink
 
@@ -61,7 +62,7 @@ def _draw_sizes(figure: Figure, sizes: pd.DataFrame, unit: str) -> None:
         axes.axvline(given, color=ink(), linestyle=":", linewidth=1)
     axes.set(xlabel=f"Measured diameter ({unit})", ylabel="Particles")
     if len(sizes):
-        axes.legend(loc="upper right")
+        legend_below(figure, keys_of(axes))
 
 
 def _draw_heatmap(figure: Figure, heatmap: Heatmap, pixel_size_nm: float | None) -> None:
