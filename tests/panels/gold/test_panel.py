@@ -43,7 +43,10 @@ def test_a_real_micrograph_from_opening_to_corrected_tables(
     click(viewer, layer, lonely[1] + (15, -5))
 
     footprints = panel.editor.layers.get("footprints")
-    assert len(footprints.data) == len(panel.editor.result.footprints)
+    assert len(footprints.data) == len(panel.editor.result.clustered)
+    assert (
+        len(np.unique(footprints.edge_color, axis=0)) == footprints.features["label"].nunique() > 1
+    )
     centres = footprints.features[["y_px", "x_px"]].to_numpy()
     assert np.hypot(*(centres - lonely[0]).T).min() > 10
     pair = np.hypot(*(centres - lonely[1] - (15, 5)).T).argmin()

@@ -14,10 +14,10 @@ from punctum.gold.micrographs import simulate_micrograph
 from punctum.panels.kit import dialogs, open_panel
 from punctum.spatial import corrections
 from punctum.store.selection import select
-from punctum.study import open_study
+from punctum.study import detect_all, open_study
 from punctum.study.gold.analysis import analyse
 from punctum.study.gold.measures import image_row
-from punctum.study.gold.pipeline import results
+from punctum.study.gold.pipeline import DETECTOR, results
 from punctum.study.registry import TITLES
 
 BARE = (150, 30)
@@ -276,3 +276,15 @@ def test_an_earlier_image_does_not_show_around_a_studys(viewer, panel, settle):
     assert editor.current.layer.visible and not earlier.visible
     editor.show(None)
     assert earlier.visible
+
+
+def test_excluding_an_image_leaves_the_standard_that_the_command_would_use(panel, settle):
+    study = panel.workspace.study
+    panel.review.show_image(study.specimens[0].name)
+    settle()
+    before = study.specimens[1].standard
+    press(panel, "Exclude")
+    after = [specimen.standard for specimen in study.specimens]
+    detect_all(study, DETECTOR)
+    assert [specimen.standard for specimen in study.specimens] == after
+    assert after[1] != before

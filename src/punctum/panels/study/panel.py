@@ -24,6 +24,7 @@ from punctum.panels.workspace import workspace_of
 from punctum.store.batch import detect_all
 from punctum.store.findings import Findings
 from punctum.store.marked import KEEP_MY_WORK
+from punctum.store.workers import ALL_CORES
 from punctum.study.kind import Request
 from punctum.study.output import Output
 from punctum.study.registry import TITLES, kind_named
@@ -102,7 +103,14 @@ class StudyPanel(Panel):
             self.say("\n".join(findings.news))
             self.make_result(self.results, partial(analyse, findings), runner=self._reporter)
 
-        self._reporter.start(lambda progress: refresh(study, progress=progress), start)
+        def look(progress: Progress) -> Findings:
+            findings = refresh(study, progress=progress)
+            findings.problems.extend(
+                kind_named(study.kind).detector.settle(study, progress, ALL_CORES)
+            )
+            return findings
+
+        self._reporter.start(look, start)
 
     def replace_pixel_sizes(self) -> None:
         """Give every image the typed pixel size, in the place of its own."""

@@ -24,7 +24,8 @@ from punctum.store.links import Link
 from punctum.store.sharing import sharing_image
 from punctum.store.specimen import Specimen, State
 from punctum.store.study import Study
-from punctum.study.registry import TITLES
+from punctum.store.workers import ALL_CORES
+from punctum.study.registry import TITLES, kind_named
 
 SHEET_FILES = (".csv", ".tsv", ".txt", ".xlsx")
 
@@ -35,6 +36,7 @@ class Review(Column):
     def __init__(self, panel: Panel, workspace: Workspace) -> None:
         super().__init__()
         self._panel, self._workspace = panel, workspace
+        self._settler = panel.add_runner()
         self._wanted = self._highlighted = ""
         self._clicked_at: dict[str, float] = {}
         self._controls: dict[str, Column] = {}
@@ -148,6 +150,7 @@ class Review(Column):
         specimen = self.editor.specimen
         if state == "excluded" or specimen.state == "excluded":
             self.study.edit(name, lambda now: now.excluded(state == "excluded"))
+            self._settle()
         elif reason := self.editor.out_of_date():
             raise InputError(reason)
         elif not specimen.has_count:
@@ -175,6 +178,14 @@ class Review(Column):
         if not differs or dialogs.confirm(self, question):
             study.edit_all({one.id: moved for one in sharing_image(before, study.specimens)})
             self._workspace.follow()
+
+    def _settle(self) -> None:
+        """Judge the images anew by those that now count, as the command would."""
+        study = self.study
+        settle = kind_named(study.kind).detector.settle
+        self._settler.start(
+            lambda progress: settle(study, progress, ALL_CORES), lambda _: self._workspace.follow()
+        )
 
     def _name(self) -> str:
         if (name := self.on_view) is None:

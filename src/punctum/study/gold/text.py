@@ -86,11 +86,10 @@ def _origin(images: pd.DataFrame, settings: GoldSettings) -> Iterator[str]:
 
 def hand_work(images: pd.DataFrame, specimens: Sequence[Micrograph]) -> Iterator[str]:
     """Yield a sentence on each kind of correction and review that there was."""
-    sensitivities = images[images["points_from"] == "Punctum"].set_index("image")["sensitivity"]
     tallies = [
-        _corrections(specimen.points, sensitivities[specimen.name])
-        for specimen in specimens
-        if specimen.name in sensitivities
+        _corrections(specimen.points, sensitivity)
+        for specimen, sensitivity in zip(specimens, images["sensitivity"], strict=True)
+        if specimen.detected and not specimen.imported_points
     ]
     if corrected := sum(map(bool, tallies)):
         counts = ", ".join(f"{n:,} {verb}" for verb, n in sum(tallies, Counter[str]()).items())
