@@ -246,3 +246,14 @@ def test_an_image_past_the_limit_is_refused_before_it_is_read(tmp_path, monkeypa
     monkeypatch.setattr("punctum.store.links._checksum", lambda *_: pytest.fail("It was read."))
     (problem,) = refresh(study_for(tmp_path, "gold"), tmp_path).problems
     assert "more than the limit" in problem.message
+
+
+def test_a_setting_that_the_kind_lacks_is_refused_and_nothing_is_saved(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", np.ones((20, 20), np.uint8))
+    study = study_for(tmp_path, "gold")
+    configure(study, diameter="10px")
+    with pytest.raises(InputError, match=r"no setting 'diamter'\. Did you mean 'diameter'"):
+        configure(study, pixel_size=2, diamter="5px")
+    with pytest.raises(InputError, match="no setting 'injection_region'"):
+        refresh(study, tmp_path, changes={"injection_region": "none"})
+    assert open_study(study.folder).settings == {"diameter": "10px"}

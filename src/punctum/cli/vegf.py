@@ -96,6 +96,7 @@ def _load(name: str) -> "Scenario":
 
 
 def _changed(scenario: "Scenario", changes: list[str]) -> "Scenario":
+    from punctum.study.vegf.names import marked_edited
     from punctum.vegf.quantities import with_value
 
     for change in changes:
@@ -105,7 +106,7 @@ def _changed(scenario: "Scenario", changes: list[str]) -> "Scenario":
         except ValueError:
             raise InputError(f"--set takes NAME=NUMBER, not '{change}'.") from None
         scenario = with_value(scenario, name.strip(), value)
-    return scenario.changed(name=f"{scenario.name}, edited") if changes else scenario
+    return marked_edited(scenario) if changes else scenario
 
 
 def _analyse(

@@ -128,12 +128,17 @@ class BeadCalibration:
         """
         return self._doubts(molecules, self._residuals, self._least_reach)
 
+    def uses_levels_like(self, other: "BeadCalibration") -> bool:
+        """Whether both lines use and leave out the same levels, counted from the dimmest."""
+        own, theirs = (line.table.query("molecules > 0")["used"] for line in (self, other))
+        return np.array_equal(np.flatnonzero(own), np.flatnonzero(theirs))
+
     def doubt_against(self, other: "BeadCalibration", molecules: float) -> float:
         """Return how far this line's ln N may be from another's for the same cells, at 95%."""
         at = np.array([molecules])
         own, theirs = self.doubts(at), other.doubts(at)
         line = np.hypot(own[:2], theirs[:2])
-        if len(self._residuals) == len(other._residuals):
+        if self.uses_levels_like(other):
             # Both lines miss their levels in much the same way, and that part cancels.
             least = math.hypot(self._least_reach, other._least_reach)
             line = self._doubts(at, self._residuals - other._residuals, least)[:2]

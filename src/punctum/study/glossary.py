@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -23,22 +23,26 @@ class Glossary:
     """What one ``row`` of a table stands for, such as "micrograph", and what its columns mean.
 
     A key of ``columns`` is a heading with or without its unit, and a ``*`` in it stands for any
-    text. The first that fits counts, and a whole name before any with a ``*``.
+    text. The first that fits counts, and a whole name before any with a ``*``. ``units`` has,
+    by such patterns, the units that are not of length or area.
     """
 
     row: str
     columns: Mapping[str, str]
+    units: Mapping[str, str] = field(default_factory=dict)
 
     def explain(self, heading: str) -> tuple[str, str]:
-        """Return a column's meaning and its unit, which is empty if its heading names none."""
+        """Return a column's meaning and its unit, which is empty if it has none."""
         units = (unit for unit in UNIT_WORDS if heading.endswith(f"_{unit}"))
         unit = max(units, key=len, default="")
         name = heading.removesuffix(f"_{unit}")
+        declared = (words for key, words in self.units.items() if fnmatchcase(heading, key))
+        words = next(declared, UNIT_WORDS.get(unit, ""))
         if meaning := self.columns.get(heading) or self.columns.get(name):
-            return meaning, UNIT_WORDS.get(unit, "")
+            return meaning, words
         for pattern, meaning in self.columns.items():
             if fnmatchcase(heading, pattern):
-                return meaning, UNIT_WORDS.get(unit, "")
+                return meaning, words
         return OWN_COLUMN, ""
 
 

@@ -16,9 +16,9 @@ FONT_PT = 8.5
 LETTER_PT, KEY_PT = 0.55 * FONT_PT, 3 * FONT_PT
 
 
-def legend_below(figure: Figure, keys: Mapping[str, Artist]) -> None:
-    """Add a legend with as many columns as the figure's width allows."""
-    names = list(map(_abridged, keys))
+def legend_below(figure: Figure, keys: Mapping[str, Artist], longest: int = LONGEST_NAME) -> None:
+    """Add a legend with as many columns as fit. Names are cut to ``longest`` letters."""
+    names = [_abridged(name, longest) for name in keys]
     widest = max(sum(1 + (east_asian_width(letter) == "W") for letter in name) for name in names)
     most_columns = max(72 * figure.get_figwidth() // (KEY_PT + widest * LETTER_PT), 1)
     rows = math.ceil(len(names) / most_columns)
@@ -46,7 +46,7 @@ def wrapped(name: str, letters: int) -> str:
     return plain(textwrap.fill(name, letters))
 
 
-def _abridged(name: str) -> str:
+def _abridged(name: str, longest: int) -> str:
     """Keep both ends of a long name."""
-    half = LONGEST_NAME // 2
-    return name if len(name) <= LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
+    half = longest // 2
+    return name if len(name) <= longest else f"{name[: half - 1]}…{name[-half:]}"

@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from punctum.base.errors import InputError
 from punctum.base.progress import Progress, no_progress
+from punctum.base.settings import describe
 from punctum.store.adoption import with_work_from
 from punctum.store.batch import detect_all as detect_all
 from punctum.store.discover import Look
@@ -17,6 +20,7 @@ from punctum.store.record import Record
 from punctum.store.selection import file_problem
 from punctum.store.specimen import S
 from punctum.store.study import Study
+from punctum.study.kind import Kind
 from punctum.study.registry import kind_named
 
 
@@ -29,13 +33,12 @@ def configure(study: Study[S], **changes: Any) -> None:
         The study to change.
     **changes
         New values, under the names of the command's options, such as ``diameter="10nm"``.
-        ``pixel_size``, in nm, is for the specimens that have none of their own. Names are not
-        checked, so a misspelt one has no effect.
+        ``pixel_size``, in nm, is for the specimens that have none of their own.
 
     Raises
     ------
     InputError
-        If a value is not allowed. Nothing is then changed.
+        If a name is unknown, or a value is not allowed. Nothing is then changed.
     """
     study.change(lambda record: _configured(record, changes))
 
@@ -96,6 +99,7 @@ def refresh(
 
 def _configured(record: Record[S], changes: Mapping[str, Any]) -> Record[S]:
     kind = kind_named(record.kind)
+    _refuse_unknown(kind, changes)
     taken_back = {old: None for new, old in kind.replaces.items() if new in changes}
     settings = record.settings | taken_back | dict(changes)
     for settings_type in kind.settings_types:
@@ -108,6 +112,16 @@ def _configured(record: Record[S], changes: Mapping[str, Any]) -> Record[S]:
         return changed
     calibrated = (specimen.calibrated(settings) for specimen in record.specimens)
     return changed.with_specimens(_rescaled(specimen, changed) for specimen in calibrated)
+
+
+def _refuse_unknown(kind: Kind[S], changes: Mapping[str, Any]) -> None:
+    known = {"pixel_size", *(f.name for each in kind.settings_types for f in describe(each))}
+    for name in changes:
+        if name not in known:
+            advice = f"Its settings are: {', '.join(sorted(known))}."
+            if alike := get_close_matches(name, known, n=1):
+                advice = f"Did you mean '{alike[0]}'?"
+            raise InputError(f"A {kind.name} study has no setting '{name}'. {advice}")
 
 
 def _rescaled(specimen: S, record: Record[S]) -> S:

@@ -15,6 +15,7 @@ from matplotlib.font_manager import fontManager, get_font
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.text import Text
+from matplotlib.ticker import ScalarFormatter
 
 from punctum.study.output import PAGE_MM
 
@@ -106,6 +107,10 @@ def _font_with(letter: str) -> str:
 def _style_axes(axes: Axes, text: str, background: str) -> None:
     axes.set_facecolor(background)
     axes.tick_params(which="both", colors=text)
+    for each in (axes, *axes.child_axes):
+        for axis in (each.xaxis, each.yaxis):
+            if isinstance(formatter := axis.get_major_formatter(), ScalarFormatter):
+                formatter.set_useOffset(False)  # Or 1.0002 reads 0.0002, with "+1" in a corner.
     if "top" in axes.spines and axes.yaxis.get_ticks_position() != "right":
         axes.spines[["top", "right"]].set_visible(False)
     if legend := axes.get_legend():

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from punctum.base.errors import InputError
 from punctum.vegf.classes import Classes
 from punctum.vegf.constants import GEOMETRY
 from punctum.vegf.network import Array, Network
@@ -66,6 +67,10 @@ class Simulation:
         np.ndarray
             In pM, at each of ``days``. It is NaN for the tumour of a healthy body.
         """
+        if compartment not in COMPARTMENTS:
+            raise InputError(
+                f"{compartment!r} is not a compartment. These are: {', '.join(COMPARTMENTS)}."
+            )
         if compartment == "tumour" and not self.scenario.tumour_cm3:
             return np.full(len(self.days), np.nan)
         return self.series[f"{compartment}_V121_pM"] + self.series[f"{compartment}_V165_pM"]

@@ -121,7 +121,8 @@ def pair_at_random(vegfr1: ArrayLike, vegfr2: ArrayLike, seed: int = 0) -> Recep
     quantiles = (np.arange(n_cells) + 0.5) / n_cells
     rng = np.random.default_rng(seed)
     first, second = (rng.permutation(tube[(quantiles * tube.size).astype(int)]) for tube in tubes)
-    return Receptors(first, second, origin=f"{PAIRED}, seed {seed}")
+    repeated = ", with the smaller tube's cells repeated" if tubes[0].size != tubes[1].size else ""
+    return Receptors(first, second, origin=f"{PAIRED}, seed {seed}{repeated}")
 
 
 CONTROL_ENDOTHELIUM = Receptors(1100, 700)

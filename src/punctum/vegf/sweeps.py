@@ -36,6 +36,8 @@ def endpoints(simulations: Sequence[Simulation]) -> pd.DataFrame:
         A row a simulation: ``normal_before_pM``, ``normal_after_pM`` and their ratio
         ``normal_fold``, and the same for ``blood`` and ``tumour``.
     """
+    if not simulations:
+        raise InputError("Give at least one simulation.")
     columns = {}
     for name in COMPARTMENTS:
         before, after = np.array([result.free_vegf(name)[[0, -1]] for result in simulations]).T

@@ -140,7 +140,7 @@ def test_a_closed_panel_opens_again_with_its_work(viewer, panel, settle):
     assert again is not panel and (again.scenario(), again.seed()) == (scenario, 5)
     assert list(again.received) == [("normal_ec", "vegfr1")]
     table = again.results.output.tables["before_and_after"]
-    assert list(table["scenario"]) == ["Mine", "From Receptors"]
+    assert list(table["scenario"]) == ["Mine", "Measured levels"]
 
 
 @pytest.mark.parametrize("name", ["free_VEGF", "fold_change", "receptor_occupancy"])

@@ -113,7 +113,8 @@ def test_the_methods_name_hand_work_only_where_there_was_some(lab):
     plain = lab.output(*rows)
     for words in ("hand", "gate", "control", "beads", "ompensat", "Left out", "repeated"):
         assert words not in plain.methods
-    assert "left_out" not in plain.tables and "has a published correction" in plain.methods
+    assert "left_out" not in plain.tables and "correction" not in plain.methods
+    assert "published a correction" in " ".join(plain.notes)
 
     beads = {"beads": lab.fcs("b.fcs", bead_signal()), "bead_levels": LEVELS, "unused_levels": 474}
     rows = [rows[0] | beads, *rows[1:], {"file": lab.fcs("few.fcs", lognormal(20))}]
@@ -411,3 +412,62 @@ def test_no_half_of_a_curved_axis_is_without_a_tick(scale):
             ticks = np.clip(axes.get_xticks(), *ends)
             places = axis.place([ends[0], *ticks, ends[1]])
             assert np.diff(places).max() < 0.55 * np.ptp(places), ends
+
+
+def test_what_is_sent_says_how_its_cells_were_changed(lab):
+    values = np.concatenate([[-50, -30, 10, 20, 60], lognormal() + 100])
+    record = lab.record({"file": lab.csv("a.csv", values)})
+    (tube,) = record.specimens
+    tube = tube.with_cutoff("all cells", Cutoff(3000, tube.scale_key), for_pool=False)
+    analysis = analyse(run_experiment(record.with_specimens([tube])).plan[0].population)
+    sent = measurement_of(analysis, "tumour_ec", "vegfr1")
+    assert sorted(sent.cells)[:5] == [0, 0, 0, 0, 10]
+    for words in (f"{(values < 3000).sum():,} kept", "by hand at 3,000", "lowest 4 cells set to"):
+        assert words in sent.source
+    median = replace(sent, use="median").source
+    assert "by hand at 3,000" in median and "zero" not in median
+    plain = measurement_of(
+        lab.analysis({"file": lab.csv("b.csv", lognormal())}), "tumour_ec", "nrp1"
+    )
+    assert plain.source.endswith("kept cells of b.csv")
+    blank = lab.analysis({"file": "b.csv", "control": "b.csv"})
+    assert "not above background" in measurement_of(blank, "tumour_ec", "vegfr1").source
+
+
+def test_the_notes_count_the_same_peaks_as_the_summary(lab):
+    rng = np.random.default_rng(0)
+    cells = rng.normal(100, 10, 8000) + np.where(np.arange(8000) < 150, 0, 3 * lognormal(8000))
+    control = lab.fcs("c.fcs", rng.normal(100, 10, 3000))
+    output = lab.output({"file": lab.fcs("a.fcs", cells), "control": control})
+    assert output.tables["summary"].at[0, "peaks"] == 2
+    assert "show 2 peaks (1 in the net values above zero" in " ".join(output.notes)
+
+
+def test_a_dose_curve_says_what_its_intervals_hold_and_its_table_is_narrow(lab):
+    rows = [
+        {"file": lab.fcs(f"{n}.fcs", (n + 1) * lognormal(600, n)), "condition": f"{n} nM"}
+        for n in range(3)
+    ]
+    assert "intervals from the sampling of cells;" in lab.output(*rows).summary
+    shared = {"control": lab.fcs("c.fcs", lognormal() / 50), "bead_levels": LEVELS}
+    shared["beads"] = lab.fcs("b.fcs", bead_signal())
+    output = lab.output(*(row | shared for row in rows))
+    for text in (output.summary, output.figures["dose_curve"].caption, output.methods):
+        assert "cells and the error of the control and the beads" in text
+    mean = "Mean PE, receptors per cell (95% interval)"
+    assert list(output.answer) == ["Sample", "Condition", mean, "Geometric mean", "Positive"]
+
+
+def test_leaving_a_bad_level_out_of_one_of_two_bead_files_is_explained(lab):
+    bent = [*BEAD_LEVELS[:-1], 0.7 * BEAD_LEVELS[-1]]
+    sample = {"file": lab.fcs("a.fcs", lognormal()), "control": "c.fcs", "bead_levels": LEVELS}
+    control = {"file": lab.fcs("c.fcs", lognormal(seed=1) / 4), "bead_levels": LEVELS}
+    sample["beads"] = lab.fcs("b1.fcs", bead_signal(bent))
+    control["beads"] = lab.fcs("b2.fcs", bead_signal(bent, seed=1))
+    out = {"unused_levels": str(BEAD_LEVELS[-1])}
+    sheets = (sample, control), (sample | out, control), (sample | out, control | out)
+    outputs = [lab.output(*rows) for rows in sheets]
+    neither, one, both = (each.tables["summary"].at[0, "detection_limit"] for each in outputs)
+    assert one > 3 * max(neither, both)
+    told = ["use different levels" in " ".join(each.notes) for each in outputs]
+    assert told == [False, True, False]

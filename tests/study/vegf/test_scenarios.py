@@ -15,7 +15,8 @@ from punctum.study.vegf.comparisons import (
     updates_job,
 )
 from punctum.study.vegf.courses import overlay
-from punctum.study.vegf.data import with_levels
+from punctum.study.vegf.data import paired_again, with_levels, with_measured
+from punctum.study.vegf.names import marked_edited
 from punctum.study.vegf.sweeps import break_even_job, insertion_job, sensitivity_job, sweep_job
 from punctum.vegf.presets import ENDOTHELIUM
 from punctum.vegf.settings import DISCLAIMER, SweepSettings
@@ -34,6 +35,10 @@ def checked(output):
     """Check the first figure and the main tables, and return the first table."""
     assert output.notes.count(DISCLAIMER) == 1 and "nan" not in output.summary
     assert "free VEGF" in output.summary
+    assert "not read" not in output.methods and " ".join(output.notes).count("not read") == 1
+    for name, glossary in output.main_tables.items():
+        for column in output.tables[name].filter(regex="_pM$"):
+            assert glossary.explain(column)[1] == "pM"
     assert all(output.methods.count(words) == 1 for words in ("2011, 5:193", "7 of the 54"))
     assert_fit_to_print(replace(output, figures=dict(list(output.figures.items())[:1])))
     return next(iter(output.tables.values()))
@@ -154,3 +159,56 @@ def test_slower_insertion_restores_the_response():
 def test_only_the_controls_levels_are_called_the_control(preset, label):
     table = components_job(vegf.preset(preset)).tables["components"]
     assert table["scenario"][0] == label
+
+
+def test_the_methods_keep_what_was_done_to_sent_cells_through_later_edits():
+    first = replace(balb("vegfr1"), sample="a; b", hand_cutoff=12_700, n_zeroed=44)
+    second = replace(balb("vegfr2"), sample="other", cells=np.arange(1.0, 50))
+    sent = with_measured(HEALTHY, first)
+    paired = paired_again(with_measured(with_measured(sent, second), second), 7)
+    typed = with_levels(paired, {("normal_ec", "vegfr2"): 900})
+    for scenario in (sent, paired, typed):
+        assert scenario.normal_ec.origin.count(first.source) == 1
+    assert paired.normal_ec.origin.count("other") == 1 and "seed 7" in paired.normal_ec.origin
+    assert typed.normal_ec.origin == sent.normal_ec.origin
+    assert not with_levels(typed, {("normal_ec", "vegfr1"): 900}).normal_ec.origin
+    for output in (overlay([vegf.simulate(typed)]), cells_job(HEALTHY, [first])):
+        assert "by hand at 12,700, with the lowest 44 cells set to zero" in output.methods
+    for job in (representatives_job, components_job):
+        assert "by hand at 12,700" in job(HEALTHY, [first]).methods
+
+
+def test_curves_are_named_by_what_differs():
+    lower = marked_edited(CONTROL.changed(dose_mg_kg=5))
+    output = overlay(simulate_many([CONTROL, lower]))
+    assert "In 'Control, 5 mg/kg', anti-VEGF" in output.methods
+    plot = output.figures["free_VEGF"]
+    names = [text.get_text() for text in paper_figure(plot).legends[0].texts]
+    assert names == ["Control, 10 mg/kg", "Control, 5 mg/kg"]
+    assert "at 5 mg/kg in 'Control, 5 mg/kg'" in plot.caption
+    richer = marked_edited(vegf.with_value(CONTROL, "tumour_ec.vegfr1", 5000))
+    plot = overlay(simulate_many([CONTROL, richer])).figures["free_VEGF"]
+    assert paper_figure(plot).legends[0].texts[1].get_text() == (
+        "Control, 5,000 VEGFR1 on tumour endothelium"
+    )
+
+
+def test_one_component_is_no_range():
+    measured = replace(balb("vegfr1"), components=(Component(1, 3000),))
+    output = components_job(HEALTHY, [measured])
+    assert "runs from" not in output.summary and "only one component" in output.summary
+    assert list(checked(output)["scenario"])[1:] == ["D1"] and "Mixture" not in output.methods
+
+
+def test_ticks_near_one_are_written_in_full():
+    figure = paper_figure(lambda figure: figure.subplots().plot([1, 1.0004], [1, 1.0004]))
+    for axis in (figure.axes[0].xaxis, figure.axes[0].yaxis):
+        assert not axis.get_offset_text().get_text()
+        assert 1.0002 in [float(label.get_text()) for label in axis.get_ticklabels()]
+
+
+def test_a_misspelt_compartment_and_no_simulations_are_refused():
+    with pytest.raises(ValueError, match=r"'tumor' is not a compartment.*tumour"):
+        vegf.simulate(CONTROL).free_vegf("tumor")
+    with pytest.raises(ValueError, match="at least one"):
+        vegf.endpoints([])

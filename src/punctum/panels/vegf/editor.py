@@ -11,11 +11,11 @@ from punctum.panels.kit import SettingsForm, TableView, line_edit
 from punctum.panels.kit.form import parse_number
 from punctum.panels.kit.widgets import Column, when_typed
 from punctum.study.vegf.data import Slot, level_at, slot_name, with_levels
+from punctum.study.vegf.names import marked_edited
 from punctum.vegf.quantities import parameter_table
 from punctum.vegf.scenario import Scenario
 from punctum.vegf.settings import CELL_TYPES, RECEPTORS, Treatment
 
-EDITED = ", edited"
 LABEL_COLUMN_WIDTH = 175
 
 
@@ -97,11 +97,6 @@ class ScenarioEditor(QObject):
         self._shown = marked_edited(self._shown.changed(parameters=parameters))
         self.parameters.show_table(parameter_table(parameters))
         self.changed.emit()
-
-
-def marked_edited(scenario: Scenario) -> Scenario:
-    """Stop a changed scenario from passing under the name of the one that it came from."""
-    return scenario.changed(name=scenario.name.removesuffix(EDITED) + EDITED)
 
 
 def _text(scenario: Scenario, slot: Slot) -> str:

@@ -15,7 +15,7 @@ from punctum.io.scenarios import read_scenario, write_scenario
 from punctum.panels.kit import Panel, SettingsForm, choice, dialogs, sentence
 from punctum.panels.kit.stage import Stage
 from punctum.panels.vegf.analyses import Analyses
-from punctum.panels.vegf.editor import ScenarioEditor, marked_edited
+from punctum.panels.vegf.editor import ScenarioEditor
 from punctum.panels.vegf.live import LivePlot
 from punctum.panels.vegf.slider import ValueSlider
 from punctum.panels.workspace import workspace_of
@@ -26,10 +26,10 @@ from punctum.study.vegf.data import (
     paired_again,
     slot_name,
     slot_of,
-    with_levels,
+    with_measured,
     with_nrp1,
-    with_origin,
 )
+from punctum.study.vegf.names import marked_edited
 from punctum.vegf.presets import preset, preset_names
 from punctum.vegf.quantities import with_value
 from punctum.vegf.results import Simulation
@@ -40,7 +40,7 @@ from punctum.vegf.simulation import simulate
 
 MOST_KEPT = 9
 """With the live scenario, one for each colour."""
-RECEIVED = "From Receptors"
+RECEIVED = "Measured levels"
 
 
 class _Work(NamedTuple):
@@ -157,14 +157,12 @@ class VegfPanel(Panel):
             level = np.mean(measurement.level)
             self.say(f"NRP1 on {cells} is now {level:,.0f} a cell, from {measurement.sample}.")
             return
-        scenario = with_levels(self._scenario, {slot: measurement.level}, self.seed())
+        scenario = with_measured(self._scenario, measurement, self.seed())
         self.received[slot] = measurement
         self._show_received()
-        self.set_scenario(
-            with_origin(scenario, slot[0], self.received.values()).changed(name=RECEIVED)
-        )
+        self.set_scenario(scenario.changed(name=RECEIVED))
         idle = "" if slot[0] in scenario.cells else " It has no effect while the tumour size is 0."
-        self.say(f"{slot_name(slot)} now uses {measurement.use} of {measurement.sample}.{idle}")
+        self.say(f"{slot_name(slot)} now uses {measurement.source}.{idle}")
 
     def use_received(self) -> None:
         """Put every received measurement back in the scenario, as after trying a preset."""

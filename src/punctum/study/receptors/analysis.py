@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from punctum.base.errors import InputError, TooFewError
 from punctum.base.progress import Progress, no_progress
-from punctum.receptors.beads import BeadCalibration
+from punctum.receptors.beads import MAX_RESIDUAL, BeadCalibration
 from punctum.receptors.bootstraps import SAMPLE_SIZES, Bootstraps, bootstrap_search
 from punctum.receptors.comparisons import compare_rules
 from punctum.receptors.counts import Count, count_receptors
@@ -107,6 +107,8 @@ def analyse(population: Population) -> PopulationAnalysis:
         replicates=[len(part.events) for part in parts] if population.is_pool else (),
         seed=method.bootstrap.seed,
     )
+    if count.control and assay.beads and assay.control_beads:
+        notes += _bridge_notes(count.control.scale_error, assay.control_beads, assay.beads)
     unit = FLUORESCENCE if assay.tube.from_cytometer else ""
     return PopulationAnalysis(
         population,
@@ -120,3 +122,18 @@ def analyse(population: Population) -> PopulationAnalysis:
         tuple(filter(None, (assay.beads, assay.control_beads))),
         tuple(notes),
     )
+
+
+def _bridge_notes(error: float, controls: BeadCalibration, samples: BeadCalibration) -> list[str]:
+    """Explain a background that is doubtful because the control was run with other beads."""
+    if error <= MAX_RESIDUAL:
+        return []
+    cause = "use different levels, so their errors do not cancel"
+    if controls.uses_levels_like(samples):
+        cause = "miss their lines in different ways"
+    return [
+        f"The control's beads ({controls.name}) and the sample's ({samples.name}) {cause}. That "
+        f"leaves the background uncertain by {error:.0%}, which raises the detection limit and "
+        "widens the intervals. Check both, and leave out a level that is off the line in either "
+        "from both."
+    ]

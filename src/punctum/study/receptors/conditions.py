@@ -24,6 +24,7 @@ from punctum.study.receptors.plots.axes import figure_suffix, interval_text
 from punctum.study.receptors.populations import UNGATED
 from punctum.study.receptors.record import FILE, TubeRecord
 from punctum.study.receptors.results import N_OUTLINE_CELLS, Result
+from punctum.study.receptors.run_text import MEAN_HEADING, errors_allowed_for, narrowed
 from punctum.study.style import colour, ink
 
 WORDS = Words("tube", "tubes", "replicate", "replicates")
@@ -171,13 +172,11 @@ def _stacked(series: Series, tested: list[str]) -> Plot:
 
 def _dose_plot(series: Series, curve: pd.DataFrame, tubes: pd.DataFrame) -> Plot:
     label = f"Mean {series.label}"
-    is_single = curve["intervals_across"].eq("cells").any()
-    errors = ", with the errors of any control and beads" if is_single else ""
     faint = ", and faint dots single tubes" if len(tubes) > len(curve) else ""
     return Plot(
         f"{series.name} against dose",
         f"Dots are the kept cells' mean at each dose{faint}; n = {_replicates(curve)} at each. "
-        f"Bars are 95% confidence intervals {_across(curve)}{errors}. Lines join the dots.",
+        f"Bars are 95% confidence intervals {_across(series, curve)}. Lines join the dots.",
         partial(plots.draw_dose_curve, curve=curve, tubes=tubes, label=label),
         partial(plots.dose_table, curve, tubes, label),
     )
@@ -200,7 +199,7 @@ def _dose_sentence(series: Series, curve: pd.DataFrame) -> str:
     when = f" at {own['time_point'].iloc[0]}" if own["time_point"].iloc[0] else ""
     return (
         f"Mean {series.label}{when} is {' and '.join(levels)}, with 95% intervals "
-        f"{_across(own)}; n = {_replicates(own)} at each of {count_of(len(own), 'dose')}."
+        f"{_across(series, own)}; n = {_replicates(own)} at each of {count_of(len(own), 'dose')}."
     )
 
 
@@ -211,11 +210,11 @@ def _dose_answer(curve: pd.DataFrame) -> pd.DataFrame:
             "Time point": row["time_point"],
             "Dose": row["condition"],
             "n (replicates)": str(row["replicates"]),
-            "Mean (95% interval)": interval_text(row["mean"], row["low"], row["high"]),
+            MEAN_HEADING: interval_text(row["mean"], row["low"], row["high"]),
         }
         for _, row in curve.iterrows()
     )
-    return table.loc[:, table.ne("").any()]
+    return narrowed(table)
 
 
 def _dose_methods(curve: pd.DataFrame) -> str:
@@ -230,9 +229,15 @@ def _replicates(curve: pd.DataFrame) -> str:
     return count_of(most, "replicate") if least == most else f"{least} to {most} replicates"
 
 
-def _across(curve: pd.DataFrame) -> str:
-    kinds = sorted(set(curve["intervals_across"]), reverse=True)
-    return f"across {' or, with only one, across '.join(kinds)}"
+def _across(series: Series, curve: pd.DataFrame) -> str:
+    """Say what the curve's intervals hold."""
+    is_single = curve["intervals_across"] == "cells"
+    if not is_single.any():
+        return "across replicates"
+    doses = set(curve.loc[is_single, "condition"])
+    results = [result for tube, result in series.compared if tube.group in doses]
+    own = f"from {errors_allowed_for(results)}"
+    return own if is_single.all() else f"across replicates or, with only one, {own}"
 
 
 def _dose_curve(series: Series) -> tuple[pd.DataFrame, pd.DataFrame] | None:

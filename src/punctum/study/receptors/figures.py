@@ -22,6 +22,7 @@ from punctum.study.receptors.plots.axes import amount
 from punctum.study.receptors.populations import as_measured
 from punctum.study.receptors.record import TubeRecord
 from punctum.study.receptors.results import Result
+from punctum.study.receptors.run_text import errors_allowed_for
 
 T = TypeVar("T")
 ROW_MM = 9
@@ -104,12 +105,14 @@ def values_plot(results: Sequence[Result]) -> Plot:
     values = [(result.population.label, result.before, result.after) for result in results]
     label = "; ".join(dict.fromkeys(result.quantity for result in results))
     kept = ", ".join(f"{result.row['kept']:,}" for result in results)
-    across = "or, for a pool, files " if any(r.population.is_pool for r in results) else ""
+    sampled = (
+        "cells (for a pool, of files)" if any(r.population.is_pool for r in results) else "cells"
+    )
     return Plot(
         f"Typical levels of {listed(str(result.row['channel']) for result in results)}",
         f"Filled dots are the values of the kept cells (from the top, n = {kept}), and lines their "
-        f"95% intervals across cells {across}of that sample. Hollow dots are the values before "
-        "outliers were removed.",
+        f"95% intervals, from {errors_allowed_for(results, sampled)}. Hollow dots are the values "
+        "before outliers were removed.",
         partial(counts.draw_values, values=values, label=label),
         partial(counts.values_table, values, label),
         width_mm=COLUMN_MM if len(results) == 1 else PAGE_MM,

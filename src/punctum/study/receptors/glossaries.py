@@ -36,12 +36,12 @@ SUMMARY = Glossary(
         "cutoff_set_by": "`search` or `hand`",
         "family": "The distribution that fits best in the low bin search",
         "bins": "The search's number of bins",
-        "peaks": "The distinct peaks that the cells form",
+        "peaks": "The distinct peaks that the cells form, before any background is subtracted",
         "guards": "The guards of the search that acted",
         "*_low": "The lower end of that value's 95% interval",
         "*_high": "The upper end of that value's 95% interval",
         "files": "The tubes that were pooled, or 1",
-        "intervals_across": "`cells` of one tube, or `files` of a pool",
+        "intervals_across": "`cells` of a tube or `files` of a pool. Control and beads add error",
         "untrimmed_*": "That value with no cell removed",
         "background": "What was subtracted from each cell, in fluorescence",
         "control_strays": "Outliers removed from the control",
@@ -58,6 +58,7 @@ SUMMARY = Glossary(
         "experiment": "The experiment, which is a block in the comparison",
         "time_point": "The time point, within which conditions are compared",
     },
+    {"*_percent": "%", "background": "fluorescence units"},
 )
 DOSE_CURVE = Glossary(
     "dose of each receptor, gate and time point",
@@ -72,7 +73,7 @@ DOSE_CURVE = Glossary(
         "low": "The lower end of its 95% interval",
         "high": "The upper end of its 95% interval",
         "unit": "The unit of the mean",
-        "intervals_across": "`replicates` or, with only one, its `cells`",
+        "intervals_across": "`replicates`, or `cells`: one tube's, plus error of control and beads",
     },
 )
 LEFT_OUT = Glossary(
@@ -151,6 +152,7 @@ BEAD_LEVELS = Glossary(
         "file": "The file of beads",
         "channel": "The detector",
     },
+    {"*_percent": "%", "median": "fluorescence units", "signal*": "fluorescence units"},
 )
 CELLS = Glossary(
     "cell in a population. A pooled cell is also under its own tube, since the cutoffs differ",

@@ -33,7 +33,7 @@ def measurement_of(
     cells = count.levels_to_simulate()
     if count.above_background is False:
         zeros = dict.fromkeys(REPRESENTATIVES, 0.0)
-        return Measurement(label, cell_type, receptor, cells, zeros, use=use)
+        return Measurement(label, cell_type, receptor, cells, zeros, use=use, is_blank=True)
     components: tuple[Component, ...] = ()
     if mixture := analysis.mixture:
         components = tuple(map(Component, mixture.weights, mixture.geometric_means))
@@ -42,7 +42,19 @@ def measurement_of(
         columns = ["method", "sample_size", "smallest_geometric_mean", "largest_geometric_mean"]
         extremes = tuple(ExtremeMeans(*row) for row in bootstraps.extremes[columns].dropna().values)
     values = count.after["value"].dropna().clip(lower=0).to_dict()
-    return Measurement(label, cell_type, receptor, cells, values, components, extremes, use)
+    has_negatives = count.kept_cells.values[0] < 0
+    return Measurement(
+        label,
+        cell_type,
+        receptor,
+        cells,
+        values,
+        components,
+        extremes,
+        use,
+        hand_cutoff=analysis.population.cutoff,
+        n_zeroed=int((cells == 0).sum()) if has_negatives else 0,
+    )
 
 
 def count_of_one_cell(analysis: PopulationAnalysis, use: str = EVERY_CELL) -> tuple[float, str]:

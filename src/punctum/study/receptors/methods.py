@@ -7,9 +7,14 @@ from punctum.receptors.beads import BeadCalibration
 from punctum.receptors.gates import Gate, Polygon, Range
 from punctum.store.findings import listed
 from punctum.study.receptors.experiment import Run
-from punctum.study.receptors.paper import PAPER, UNREAD_CORRECTION
+from punctum.study.receptors.paper import PAPER
 from punctum.study.receptors.plots.axes import amount
-from punctum.study.receptors.run_text import calibrations_in, compensation, excluded
+from punctum.study.receptors.run_text import (
+    calibrations_in,
+    compensation,
+    errors_allowed_for,
+    excluded,
+)
 
 
 def methods(run: Run) -> str:
@@ -68,7 +73,6 @@ def _search(run: Run) -> Iterator[str]:
                 "Unlike theirs, it was guarded against stray values and the loss of bright "
                 "subpopulations."
             )
-        yield UNREAD_CORRECTION
     if by_hand:
         n_populations = count_of(len(by_hand), "population")
         yield f"The cutoff for outliers was set by hand in {n_populations} ({listed(by_hand)})."
@@ -108,13 +112,7 @@ def _line_text(line: BeadCalibration) -> str:
 
 def _statistics(run: Run) -> Iterator[str]:
     method, results = run.method, list(run.results.values())
-    errors = []
-    if any(result.control.size for result in results):
-        errors.append("the background")
-    if calibrations_in(run):
-        errors.append("the calibration line")
-    further = f", and for the error of {' and of '.join(errors)}" if errors else ""
-    yield f"A tube's 95% intervals allow for the sampling of its cells{further}."
+    yield f"A tube's 95% intervals allow for {errors_allowed_for(results)}."
     if any(result.row["at_or_below_zero"] for result in results):
         yield "Cells at or below zero count in the arithmetic mean and median only."
     if any(result.population.is_pool for result in results):

@@ -95,7 +95,8 @@ def population_output(result: Result, bootstraps: Bootstraps | None = None) -> O
         tables["mixtures"] = result.mixture
     if bootstraps is not None:
         tables["bootstraps"] = bootstraps.extremes
-    return Output(TITLE, result.sentence, tables, plots, notes=result.notes)
+    notes = (*dict.fromkeys(result.file_notes), *result.notes)
+    return Output(TITLE, result.sentence, tables, plots, notes=notes)
 
 
 def protocol_of(tube: TubeRecord, method: Method) -> Protocol:

@@ -1,6 +1,6 @@
 """A whole flow experiment in words: its sentence, answer and notes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
@@ -9,19 +9,32 @@ from punctum.receptors.beads import BeadCalibration
 from punctum.store.findings import listed
 from punctum.study.receptors.analysis import FLUORESCENCE
 from punctum.study.receptors.experiment import Run
+from punctum.study.receptors.paper import UNREAD_CORRECTION
 from punctum.study.receptors.plots.axes import amount, interval_text
-from punctum.study.receptors.populations import Population
+from punctum.study.receptors.populations import UNGATED, Population
 from punctum.study.receptors.record import COLUMNS, FURTHER_COLUMNS
 from punctum.study.receptors.results import Result
 
 MEAN = "arithmetic mean"
-MOST_ANSWER_ROWS = 24
+MEAN_HEADING = "Mean (95% interval)"
+MOST_ANSWER_ROWS = 12
 
 
 def calibrations_in(run: Run) -> list[BeadCalibration]:
     """Return each line that was used, once."""
     lines = (line for result in run.results.values() for line in result.calibrations)
     return list({(line.name, line.channel, line.slope): line for line in lines}.values())
+
+
+def errors_allowed_for(results: Sequence[Result], sampled: str = "cells") -> str:
+    """Name all that these populations' own intervals hold. The cells are often the least of it."""
+    shared = []
+    if any(result.control.size for result in results):
+        shared.append("the control")
+    if any(result.calibrations for result in results):
+        shared.append("the beads")
+    further = f" and the error of {' and '.join(shared)}" if shared else ""
+    return f"the sampling of {sampled}{further}"
 
 
 def excluded(run: Run) -> list[str]:
@@ -53,17 +66,29 @@ def answer(run: Run) -> pd.DataFrame | None:
     conditions, any_net = _conditions(run), any(result.control.size for result in results)
     table = pd.DataFrame(
         {
-            "Population": result.population.label,
+            "Sample": result.population.sample,
+            "Population": result.population.gate,
             "Condition": conditions[result.population],
             "Measured": result.quantity,
-            "Cells kept": f"{result.row['kept']:,}",
-            "Mean (95% interval)": _with_interval(result, MEAN),
+            MEAN_HEADING: _with_interval(result, MEAN),
             "Geometric mean": _with_interval(result, "geometric mean"),
             "Positive": _positive(result) if any_net else "",
         }
         for result in results
     )
-    return table.loc[:, table.ne("").any()]
+    if table["Geometric mean"].eq("").any():
+        table = table.drop(columns="Geometric mean")
+    return narrowed(table)
+
+
+def narrowed(table: pd.DataFrame) -> pd.DataFrame:
+    """Drop an answer's empty columns, and say once, in the mean's heading, what all rows share."""
+    alike = [name for name in ("Measured", "Population") if name in table]
+    alike = [name for name in alike if table[name].nunique() == 1]
+    shared = [table[name].iloc[0] for name in alike if table[name].iloc[0] != UNGATED.name]
+    table = table.loc[:, table.ne("").any()].drop(columns=alike)
+    heading = f"Mean {', '.join(shared)} (95% interval)" if shared else MEAN_HEADING
+    return table.rename(columns={MEAN_HEADING: heading})
 
 
 def _with_interval(result: Result, statistic: str) -> str:
@@ -153,6 +178,8 @@ def notes(run: Run) -> Iterator[str]:
             "Set aside, since the channel, control or beads have changed: the cutoff set by hand "
             f"for {listed(aside)}."
         )
+    if any(population.cutoff is None for population in run.results):
+        yield UNREAD_CORRECTION
 
 
 def compensation(results: list[Result]) -> str:

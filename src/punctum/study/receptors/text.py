@@ -21,6 +21,8 @@ def sentence(analysis: PopulationAnalysis) -> str:
     count, population = analysis.count, analysis.population
     value, low, high = map(amount, count.after.loc[count.headline])
     across = f" across {len(population.stains)} files" if population.is_pool else ""
+    if across and (count.background or count.scale.beads):
+        across += ", with the error of any control and beads,"
     level = f"{value} {analysis.unit}".strip()
     found = f"{count.headline} {level} (95% interval{across} {low} to {high})"
     if count.background is None:
@@ -94,10 +96,13 @@ def _search_notes(analysis: PopulationAnalysis) -> Iterator[str]:
 def _mixture_notes(analysis: PopulationAnalysis) -> Iterator[str]:
     if (mixture := analysis.mixture) is None:
         return
+    n_peaks = analysis.count.search.n_peaks
     note = (
         f"Mixture value {amount(mixture.value)}. The data support "
-        f"{count_of(mixture.n_supported, 'component')} and show {count_of(mixture.n_peaks, 'peak')}"
+        f"{count_of(mixture.n_supported, 'component')} and show {count_of(n_peaks, 'peak')}"
     )
+    if mixture.n_peaks != n_peaks:
+        note += f" ({mixture.n_peaks} in the net values above zero, to which the mixture is fitted)"
     if len(mixture.weights) > mixture.n_peaks:
         note += ": a component with no peak may be skew or stray cells, not a subpopulation"
     yield f"{note}."

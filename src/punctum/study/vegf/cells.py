@@ -8,14 +8,14 @@ import pandas as pd
 
 from punctum.base.progress import Progress, no_progress, part_of
 from punctum.study.output import Output
-from punctum.study.receptors.measured import Measurement
+from punctum.study.receptors.measured import EVERY_CELL, Measurement
 from punctum.study.vegf.comparisons import (
     against_first,
     comparison,
     largest_change,
     representative_scenarios,
 )
-from punctum.study.vegf.data import level_at, own_data, with_levels
+from punctum.study.vegf.data import level_at, own_data, with_measured
 from punctum.study.vegf.plots.comparisons import cell_occupancy_plot, dots_plot
 from punctum.study.vegf.text import methods, notes_on
 from punctum.vegf.presets import simulated_cells
@@ -37,8 +37,10 @@ def cells_job(
     data, kind = own_data(scenario, received), ""
     if not data:
         scenario, kind = scenario.changed(**simulated_cells(seed=seed).cells), "simulated "
-    absent = {slot: m.cells for slot, m in data.items() if not np.ndim(level_at(scenario, slot))}
-    population = with_levels(scenario, absent, seed).changed(name="Cell by cell")
+    population = scenario.changed(name="Cell by cell")
+    for slot, measured in data.items():
+        if not np.ndim(level_at(scenario, slot)):
+            population = with_measured(population, replace(measured, use=EVERY_CELL), seed)
     # From the very cells that are simulated, which need not be those last received.
     values = {slot: m.representatives for slot, m in own_data(population, ()).items()}
     every = simulate(population, part_of(progress, 0, 0.6))

@@ -17,11 +17,11 @@ from punctum.study.vegf.data import Slot, level_at, own_data, slot_name, slot_of
 from punctum.study.vegf.glossaries import COMPARISON
 from punctum.study.vegf.plots.comparisons import dots_plot
 from punctum.study.vegf.plots.courses import free_vegf_plot
-from punctum.study.vegf.text import TITLE, answer, methods, record_of, watched
+from punctum.study.vegf.text import CAVEATS, TITLE, answer, methods, record_of, watched
 from punctum.vegf.presets import ENDOTHELIUM, TUMOUR_CM3, TUMOUR_ENDOTHELIUM, preset
 from punctum.vegf.results import Simulation
 from punctum.vegf.scenario import Receptors, Scenario
-from punctum.vegf.settings import CELL_TYPES, COMPARTMENTS, DISCLAIMER, RECEPTORS
+from punctum.vegf.settings import CELL_TYPES, COMPARTMENTS, RECEPTORS
 from punctum.vegf.simulation import simulate_many
 
 CONTROL = preset("Control")
@@ -117,7 +117,7 @@ def bootstraps_job(
         "Against the whole sample's geometric mean, the bootstraps' extreme means change free "
         f"VEGF by at most {largest_change(table).abs().max():.2f}% in any compartment."
     )
-    levels = " and ".join(f"{slot_name(slot_of(m))} (from {m.sample})" for m in data)
+    levels = " and ".join(f"{slot_name(slot_of(m))} (from {m.trimmed_sample})" for m in data)
     analysis = (
         f"Starting from this scenario, {levels} took in turn the geometric mean of the whole "
         "sample, and the smallest and largest geometric mean of each bootstrap of the low bin "
@@ -129,7 +129,7 @@ def bootstraps_job(
         {"bootstraps": table},
         settings=record_of(scenario),
         methods=methods([scenario], analysis),
-        notes=(DISCLAIMER,),
+        notes=CAVEATS,
         main_tables={"bootstraps": COMPARISON},
     )
 
@@ -199,11 +199,14 @@ def representatives_job(
         analysis += " The steady state was also found with no tumour, as in their Figure 7."
     name = "blood" if on_normal else "tumour"
     ratios = table.set_index("scenario")[f"{name}_fold_over_control"].iloc[1:]
-    summary = (
-        f"For {source}, the fold change of free VEGF in the {name} runs from "
-        f"{ratios.min():.2f} times the control's ({ratios.idxmin().lower()}) to "
-        f"{ratios.max():.2f} ({ratios.idxmax().lower()})."
-    )
+    low, high = f"{ratios.min():.2f}", f"{ratios.max():.2f}"
+    found = f"is {low} times the control's, whichever single value is used"
+    if low != high:
+        found = (
+            f"runs from {low} times the control's ({ratios.idxmin().lower()}) to {high} "
+            f"({ratios.idxmax().lower()})"
+        )
+    summary = f"For {source}, the fold change of free VEGF in the {name} {found}."
     return comparison(results, summary, methods(scenarios, analysis), tables, figures)
 
 
@@ -246,7 +249,7 @@ def _joined(slots: Iterable[Slot]) -> str:
 
 
 def _samples(data: Mapping[Slot, Measurement]) -> str:
-    return "the cells of " + " and ".join(dict.fromkeys(f"'{m.sample}'" for m in data.values()))
+    return "the cells of " + " and of ".join(dict.fromkeys(m.trimmed_sample for m in data.values()))
 
 
 def _family(families: Mapping[str, Mapping[str, tuple[int, int]]], cells: Receptors) -> str:
@@ -285,10 +288,14 @@ def components_job(
     table = table.reset_index(0).reset_index(drop=True)
     name = watched(scenario)
     folds = table.groupby("updated")[f"{name}_fold"].tail(-1)
-    summary = (
-        f"For {source}, the fold change of free VEGF in the {name} runs from "
-        f"{folds.min():.2f} to {folds.max():.2f} across the components."
-    )
+    low, high = f"{folds.min():.2f}", f"{folds.max():.2f}"
+    found = f"runs from {low} to {high} across the components"
+    if low == high:
+        found = f"is {low} with every component"
+    if all("D2" not in own for own in levels.values()):
+        found = f"is {low}" if low == high else f"runs from {low} to {high} with the level replaced"
+        found += ". Each mixture has only one component, so there are no subpopulations to compare"
+    summary = f"For {source}, the fold change of free VEGF in the {name} {found}."
     notes.append("D1 is the commonest component. Each run gives every cell that component's level.")
     figures = {
         _key(updated): replace(
@@ -298,11 +305,13 @@ def components_job(
         )
         for number, (updated, group) in enumerate(solved.items())
     }
+    has_mixture = any("mixture" in own for own in levels.values())
+    mean = ", and the components' weighted mean ('Mixture')" if has_mixture else ""
     analysis = (
         f"Starting from this scenario, the control's levels were taken for {_joined(levels)}. All "
-        f"cells of a type then took in turn the level of each component of {origin}, and the "
-        "components' weighted mean ('Mixture'). A type's receptors were replaced together and "
-        "singly, as in Weddell and Imoukhuede's Figures 10 and 12."
+        f"cells of a type then took in turn the level of each component of {origin}{mean}. A "
+        "type's receptors were replaced together and singly, as in Weddell and Imoukhuede's "
+        "Figures 10 and 12."
     )
     return Output(
         TITLE,
@@ -311,7 +320,7 @@ def components_job(
         figures,
         record_of(scenario),
         methods([scenario], analysis),
-        (*notes, DISCLAIMER),
+        (*notes, *CAVEATS),
         answer=answer(next(iter(solved.values()))).rename(
             columns={"Scenario": f"Level of {next(iter(solved))}"}
         ),
@@ -335,6 +344,8 @@ def _component_levels(measured: Measurement) -> dict[str, float]:
         fit = fit_mixture(measured.cells)
         components = tuple(map(Component, fit.weights, fit.geometric_means))
     ranked = {f"D{rank}": c.geometric_mean for rank, c in enumerate(components, start=1)}
+    if len(components) == 1:
+        return ranked
     return {"mixture": sum(c.weight * c.geometric_mean for c in components), **ranked}
 
 

@@ -1,5 +1,6 @@
 """The user's measurements, and how they enter a scenario."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -8,12 +9,14 @@ import numpy as np
 from punctum.base.errors import InputError
 from punctum.receptors.summaries import representative_values
 from punctum.study.receptors.measured import EVERY_CELL, Measurement
-from punctum.vegf.quantities import with_value
+from punctum.vegf.quantities import EDITED, with_value
 from punctum.vegf.scenario import PAIRED, Level, Receptors, Scenario, pair_at_random
 from punctum.vegf.settings import CELL_TYPES, RECEPTORS
 
 Slot = tuple[str, str]
 """A cell type and a receptor."""
+NEXT_CLAUSE = re.compile(f"; (?=VEGFR[12] from |{PAIRED})|(?={EDITED})")
+"""Parts an origin into a clause for each receptor, one for their pairing, and one for edits."""
 
 
 def slot_of(measurement: Measurement) -> Slot:
@@ -40,17 +43,26 @@ def with_levels(scenario: Scenario, levels: Mapping[Slot, Level], seed: int = 0)
         both = {name: getattr(old, name) for name in RECEPTORS} | new
         keeps_cells = any(np.ndim(both[name]) for name in RECEPTORS if name not in new)
         if not all(np.ndim(level) for level in both.values()):
-            changes[cell_type] = Receptors(
-                both["vegfr1"], both["vegfr2"], old.weights if keeps_cells else None
-            )
+            cells = Receptors(both["vegfr1"], both["vegfr2"], old.weights if keeps_cells else None)
         elif keeps_cells and old.weights is not None:
             raise InputError(
                 f"{CELL_TYPES[cell_type]} has weighted classes, which cannot be paired with "
                 "cells. Type a number for each of its receptors first."
             )
         else:
-            changes[cell_type] = pair_at_random(**both, seed=seed)
+            cells = pair_at_random(**both, seed=seed)
+        staying = [_source_in(old.origin, name) for name in RECEPTORS if name not in new]
+        origin = "; ".join(filter(None, [*staying, cells.origin]))
+        if any(staying) and old.origin.endswith(EDITED):
+            origin += EDITED
+        changes[cell_type] = replace(cells, origin=origin)
     return scenario.changed(**changes)
+
+
+def _source_in(origin: str, receptor: str) -> str:
+    """Return the clause of an origin that says where one receptor was measured, if any does."""
+    clauses = NEXT_CLAUSE.split(origin)
+    return next((each for each in clauses if each.startswith(f"{RECEPTORS[receptor]} from ")), "")
 
 
 def with_nrp1(scenario: Scenario, measurement: Measurement) -> Scenario:
@@ -63,23 +75,20 @@ def paired_again(scenario: Scenario, seed: int) -> Scenario:
     changes = {}
     for cell_type in CELL_TYPES:
         cells = getattr(scenario, cell_type)
-        sources, paired, _ = cells.origin.partition(PAIRED)
-        if paired and np.ndim(cells.vegfr1) and np.ndim(cells.vegfr2):
+        if PAIRED in cells.origin and np.ndim(cells.vegfr1) and np.ndim(cells.vegfr2):
             fresh = pair_at_random(cells.vegfr1, cells.vegfr2, seed)
-            changes[cell_type] = replace(fresh, origin=sources + fresh.origin)
+            origin = re.sub(rf"(?<={PAIRED}, seed )\d+", str(seed), cells.origin)
+            changes[cell_type] = replace(fresh, origin=origin)
     return scenario.changed(**changes)
 
 
-def with_origin(scenario: Scenario, cell_type: str, received: Iterable[Measurement]) -> Scenario:
-    """Record which of these measurements a cell type's levels came from."""
-    cells = getattr(scenario, cell_type)
-    sources = [
-        f"{RECEPTORS[m.receptor]} from {m.use} of {m.sample}"
-        for m in sorted(received, key=slot_of)
-        if m.cell_type == cell_type and np.max(m.level) == np.max(getattr(cells, m.receptor))
-    ]
-    origin = "; ".join(filter(None, [*sources, cells.origin]))
-    return scenario.changed(**{cell_type: replace(cells, origin=origin)})
+def with_measured(scenario: Scenario, measurement: Measurement, seed: int = 0) -> Scenario:
+    """Put a measurement's level in a scenario, and record where it came from."""
+    scenario = with_levels(scenario, {slot_of(measurement): measurement.level}, seed)
+    cells = getattr(scenario, measurement.cell_type)
+    source = f"{RECEPTORS[measurement.receptor]} from {measurement.source}"
+    origin = "; ".join(filter(None, [source, cells.origin]))
+    return scenario.changed(**{measurement.cell_type: replace(cells, origin=origin)})
 
 
 def own_data(scenario: Scenario, received: Iterable[Measurement]) -> dict[Slot, Measurement]:

@@ -1,6 +1,7 @@
 """What the columns of the VEGF simulation's main tables mean."""
 
 from punctum.study.glossary import Glossary
+from punctum.vegf.quantities import quantity
 
 _SCENARIO = {"scenario": "The scenario's name"}
 _ENDPOINTS = {
@@ -9,8 +10,17 @@ _ENDPOINTS = {
     "*_fold": "Free VEGF on the last day over that before treatment",
 }
 _SCHEDULE = {"last_day": "The last day simulated", "doses_given": "The infusions up to that day"}
+_UNITS = {
+    "*_pM": "pM",
+    "*_percent": "%",
+    "*_fold*": "ratio",
+    "*_over_control": "ratio",
+    "*day": "days",
+    "geometric_mean": "per cell",
+    "insertion_per_cell_per_s": "per cell per second",
+}
 
-BEFORE_AND_AFTER = Glossary("scenario", _SCENARIO | _ENDPOINTS | _SCHEDULE)
+BEFORE_AND_AFTER = Glossary("scenario", _SCENARIO | _ENDPOINTS | _SCHEDULE, _UNITS)
 TIME_COURSES = Glossary(
     "scenario and time",
     _SCENARIO
@@ -19,6 +29,7 @@ TIME_COURSES = Glossary(
         "*_pM": "Free VEGF, in pM: in `normal` tissue, `blood` or `tumour`",
         "*_fold": "Free VEGF there over that on day 0",
     },
+    _UNITS,
 )
 PARAMETERS = Glossary(
     "scenario and parameter",
@@ -51,6 +62,7 @@ COMPARISON = Glossary(
     }
     | _ENDPOINTS
     | _SCHEDULE,
+    _UNITS,
 )
 SENSITIVITY = Glossary(
     "level or parameter, the strongest first",
@@ -61,10 +73,13 @@ SENSITIVITY = Glossary(
         "*_after": "The same on the last day",
         "*_fold": "The same for the fold change",
     },
+    dict.fromkeys(["*_before", "*_after", "*_fold"], "%"),
 )
 
 
-def swept(name: str, label: str) -> Glossary:
+def swept(name: str) -> Glossary:
     """Return the glossary of a table in which one quantity is varied."""
     rate = {"insertion_per_cell_per_s": "Receptors put into each cell's membrane in a second"}
-    return Glossary("value that was tried", {name: label} | rate | _ENDPOINTS)
+    label, unit, *_ = quantity(name)
+    columns = {name: label} | rate | _ENDPOINTS
+    return Glossary("value that was tried", columns, {name: unit} | _UNITS)

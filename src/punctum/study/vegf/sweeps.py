@@ -63,9 +63,11 @@ def sweep_job(
     compartment = watched(scenario)
     folds = table[f"{compartment}_fold"]
     label, day = _axis_label(name), "the last day" if name == "days" else f"day {scenario.days:g}"
+    first, last = f"{folds.iloc[0]:.2f}", f"{folds.iloc[-1]:.2f}"
+    found = f"is {first} at both ends" if first == last else f"goes from {first} to {last}"
     summary = (
         f"{label} from {values[0]:,.6g} to {values[-1]:,.6g}: the fold change of free VEGF in "
-        f"the {compartment} on {day} goes from {folds.iloc[0]:.2f} to {folds.iloc[-1]:.2f}."
+        f"the {compartment} on {day} {found}."
     )
     plot = sweep_plot(
         f"{quantity(name).label}: its effect on the response to anti-VEGF",
@@ -76,7 +78,7 @@ def sweep_job(
         {"This scenario": value_of(scenario, name)},
     )
     analysis = _varied(name, table[name])
-    return _output(scenario, summary, analysis, "sweep", table, plot, swept(name, label))
+    return _output(scenario, summary, analysis, "sweep", table, plot, swept(name))
 
 
 def _swept_values(scenario: Scenario, name: str, settings: SweepSettings) -> NDArray[np.float64]:
@@ -126,7 +128,7 @@ def break_even_job(
     title, label = f"{LEVELS[name].label}: its effect on the response", _axis_label(name)
     plot = _tumour_plot(scenario, title, table, label, marks)
     analysis = _scanned(name, table, level)
-    return _output(scenario, summary, analysis, "break_even", table, plot, swept(name, label))
+    return _output(scenario, summary, analysis, "break_even", table, plot, swept(name))
 
 
 def insertion_job(
@@ -156,8 +158,7 @@ def insertion_job(
         f"internalisation ({turnover:g} per second). It is the counterpart of the rate in Weddell "
         "and Imoukhuede's Figure 11, whose values it does not reproduce."
     )
-    glossary = swept(name, _axis_label(name))
-    return _output(scenario, summary, analysis, "insertion_rate", table, plot, glossary)
+    return _output(scenario, summary, analysis, "insertion_rate", table, plot, swept(name))
 
 
 def _scan(scenario: Scenario, name: str, progress: Progress) -> tuple[pd.DataFrame, float | None]:
@@ -185,8 +186,9 @@ def _tumour_plot(
 
 def _no_crossing(table: pd.DataFrame, name: str) -> str:
     folds = table["tumour_fold"]
+    low, high = f"{folds.min():.2f}", f"{folds.max():.2f}"
+    found = f"stays at {low}" if low == high else f"lies between {low} and {high}"
     return (
         f"{LEVELS[name].label}: from {table[name].iloc[0]:,.0f} to {table[name].iloc[-1]:,.0f} per "
-        f"cell, the tumour's fold change never rises through 1. It lies between {folds.min():.2f} "
-        f"and {folds.max():.2f}."
+        f"cell, the tumour's fold change never rises through 1. It {found}."
     )

@@ -9,6 +9,7 @@ import pandas as pd
 from punctum.base.settings import describe
 from punctum.base.text import count_of, number_text
 from punctum.study.receptors.paper import PAPER, UNREAD_CORRECTION
+from punctum.study.vegf.names import EDITED, curve_names
 from punctum.vegf.results import Simulation
 from punctum.vegf.scenario import Receptors, Scenario
 from punctum.vegf.settings import CELL_TYPES, COMPARTMENTS, DISCLAIMER, RECEPTORS, Parameters
@@ -33,8 +34,9 @@ CLASSES = (
 AGREEMENT = (
     f"The reconstruction misses {PAPER_MISSES} of the {PAPER_RESULTS} results of Weddell and "
     "Imoukhuede's paper, most of which were known while it was built, so it is not "
-    f"validated. {UNREAD_CORRECTION}"
+    "validated."
 )
+CAVEATS = (UNREAD_CORRECTION, DISCLAIMER)
 PARAMETERS = describe(Parameters)
 
 
@@ -89,7 +91,7 @@ def notes_on(scenario: Scenario) -> tuple[str, ...]:
     ]
     if missed := scenario.n_doses - len(scenario.dose_days):
         notes.append(f"Not given, being after the time simulated: {count_of(missed, 'dose')}.")
-    return (*notes, DISCLAIMER)
+    return (*notes, *CAVEATS)
 
 
 def record_of(scenario: Scenario) -> dict[str, Any]:
@@ -107,7 +109,11 @@ def methods(scenarios: Sequence[Scenario], analysis: str = "") -> str:
         _treatment_clause,
         _parameter_clause,
     ]
-    steps = [line for clause in clauses for line in _told_once(clause, scenarios)]
+    named = [
+        scenario.changed(name=name) if scenario.name.endswith(EDITED) else scenario
+        for scenario, name in zip(scenarios, curve_names(scenarios), strict=True)
+    ]
+    steps = [line for clause in clauses for line in _told_once(clause, named)]
     if any(cells.n_cells > 1 for scenario in scenarios for cells in scenario.cells.values()):
         steps.append(CLASSES)
     return "\n\n".join(filter(None, [MODEL, " ".join(steps), analysis, AGREEMENT]))

@@ -50,6 +50,10 @@ def dots_plot(
         dots, places = marks(), np.arange(len(rows))
         shades = [colour(place + 1) for place in range(len(rows))]
         row = side_by_side(figure, {panel: panel for panel in dots["panel"]}, label, "")
+        # On a scale of its own, a change of 0.01% would look as large as one of 10%.
+        first, *others = row.values()
+        for axes in others:
+            axes.sharex(first)
         for (panel, kind), values in dots.groupby(["panel", "dot"])[label]:
             number = list(columns).index(kind)
             y = places + DOT_STEP * (number - (len(columns) - 1) / 2)

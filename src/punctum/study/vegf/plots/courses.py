@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from punctum.study.legends import legend_below
 from punctum.study.output import PAGE_MM, Plot
 from punctum.study.style import colour, ink
+from punctum.study.vegf.names import curve_names
 from punctum.study.vegf.text import treatment
 from punctum.vegf.reactions import SURFACES
 from punctum.vegf.results import Simulation
@@ -24,7 +25,7 @@ from punctum.vegf.settings import CELL_TYPES, COMPARTMENTS, RECEPTORS
 LEAD_IN = 0.12
 """The steady state is drawn before day 0, for this share of the time simulated."""
 HEIGHT_MM, KEY_ROW_MM, KEYS_IN_ROW = 58, 4, 3
-LABEL_LETTERS = 45
+LABEL_LETTERS, LETTERS_IN_ROW = 45, 90
 RECEPTOR_LINES: dict[str, Literal["--", "-"]] = {"vegfr1": "--", "vegfr2": "-"}
 FOLD_LABEL = "Free VEGF (fold change)"
 
@@ -145,9 +146,14 @@ def _plot(
     folded: bool = True,
 ) -> Plot:
     """The curves are worked out only when drawn, since a slider makes many plots and shows one."""
-    names = [simulation.scenario.name for simulation in simulations]
-    given = dict.fromkeys(treatment(simulation.scenario) for simulation in simulations)
-    caption += f" Lines start at the steady state, with {' or '.join(given)} from day 0."
+    names = curve_names([simulation.scenario for simulation in simulations])
+    given: dict[str, list[str]] = {}
+    for name, simulation in zip(names, simulations, strict=True):
+        given.setdefault(treatment(simulation.scenario), []).append(f"'{name}'")
+    treatments = [f"{words} in {' and '.join(own)}" for words, own in given.items()]
+    told = "; ".join(treatments if len(given) > 1 else given)
+    caption += f" Lines start at the steady state. Treatment from day 0: {told}."
+    keys_in_row = max(min(LETTERS_IN_ROW // max(1, *map(len, names)), KEYS_IN_ROW), 1)
     if len(names) > 1:
         caption += " Each colour is a scenario. The first is drawn wider, to show under the others."
     return Plot(
@@ -157,7 +163,7 @@ def _plot(
         lambda: _table(curves_of(simulations), label, names),
         folded,
         PAGE_MM,
-        HEIGHT_MM + KEY_ROW_MM * (len(names) // KEYS_IN_ROW),
+        HEIGHT_MM + KEY_ROW_MM * (len(names) // keys_in_row),
     )
 
 
@@ -190,7 +196,9 @@ def _draw(
         (floor,) = axes.plot([0], [0], color=ink(), visible=False)
         floor.sticky_edges.y.append(0)
     keys = {name: Line2D([], [], color=colour(number)) for number, name in enumerate(names)}
-    legend_below(figure, {**keys, **(further_keys or {})})
+    # A lone curve needs no key.
+    if shown := {**(keys if len(names) > 1 else {}), **(further_keys or {})}:
+        legend_below(figure, shown, LETTERS_IN_ROW)
     return list(row.values())
 
 
