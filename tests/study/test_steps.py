@@ -15,7 +15,7 @@ from punctum.spatial import corrections
 from punctum.spatial.window import Window
 from punctum.store.workers import Workers
 from punctum.study import configure, detect_all, new_study, open_study, refresh, study_for
-from punctum.study.output import Output
+from punctum.study.output import Output, Plot
 from punctum.study.registry import kind_named
 from punctum.study.results import Snapshot
 from punctum.study.writing import write_output
@@ -53,8 +53,9 @@ def test_groups_come_from_subfolders_and_our_own_files_are_ignored(source):
     fill(source, "drug/a10.tif", "drug/a2.TIF", "control/day 1/a2.tif", "top.tif", "._top.tif")
     refreshed(source)
     table = pd.DataFrame({"x": [1], "y": [2]})
+    plot = Plot("Nothing", "", lambda figure: None, lambda: table)
     for folder in ("export", "drug"):
-        output = Output("Export", "", {"particles": table}, {"plot": lambda figure: None})
+        output = Output("Export", "", {"particles": table}, {"plot": plot})
         write_output(output, source / folder)
     study, findings = refreshed(source)
     assert [(entry.name, entry.group) for entry in study.specimens] == [

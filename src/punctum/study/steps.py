@@ -115,7 +115,7 @@ def _configured(record: Record[S], changes: Mapping[str, Any]) -> Record[S]:
 
 
 def _refuse_unknown(kind: Kind[S], changes: Mapping[str, Any]) -> None:
-    known = {"pixel_size", *(f.name for each in kind.settings_types for f in describe(each))}
+    known = {f.name for each in kind.settings_types for f in describe(each)}
     for name in changes:
         if name not in known:
             advice = f"Its settings are: {', '.join(sorted(known))}."
