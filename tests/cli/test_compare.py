@@ -157,8 +157,8 @@ def test_a_study_and_its_exported_foci_give_the_same_measures(tmp_path, monkeypa
         study.update(entry.name, time_point="")
 
     assert run(folder / "foci.csv", "--out", folder).exit_code == 0
-    assert (folder / "foci.csv").exists()
-    assert not (folder / "larvae.csv").exists()
+    assert (folder / "foci.csv").exists() and (folder / "larvae.csv").exists()
+    assert not (folder / "group_comparison.csv").exists()
     assert run(folder, "--out", folder).exit_code == 0
     pd.testing.assert_frame_equal(pd.read_csv(folder / "measures.csv"), tables[0])
 

@@ -56,7 +56,9 @@ def test_a_folder_gives_the_planted_foci_and_again_the_same(tmp_path, larva):
         metadata={"axes": "ZCYX", "PhysicalSizeX": 5, "PhysicalSizeY": 5},
     )
     out = tmp_path / "out"
-    assert "2 larvae in 2 groups, with 10 foci. 1 image left out." in run(tmp_path, "--out", out)
+    assert "2 larvae in 2 groups, with 10 metastases. 1 image left out." in run(
+        tmp_path, "--out", out
+    )
 
     foci, larvae = table(out, "foci"), table(out, "larvae")
     for name, truth in (("control/a", larva), ("drug/b", turned)):

@@ -204,6 +204,10 @@ class Template:
         cv2.polylines(canvas, [_oversampled(self.outline)], True, (*_LINE_TINT, 255), 3 * stroke)
         return np.asarray(cv2.resize(canvas, (width, height), interpolation=cv2.INTER_AREA))
 
+    def tints(self) -> dict[str, str]:
+        """Return the regions that have a colour of their own in the ``picture``, by that colour."""
+        return {f"#{bytes(_TINTS[name]).hex()}": name for name in self.regions if name in _TINTS}
+
     def _largest_first(self) -> list[str]:
         return sorted(self.regions, key=lambda name: -_geometry(self.regions[name]).area)
 

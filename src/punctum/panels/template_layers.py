@@ -11,7 +11,7 @@ from napari.utils.events import Event
 from numpy.typing import ArrayLike, NDArray
 
 from punctum.fish.template import Template, default_template
-from punctum.panels.kit.layers import OwnLayers, align, placement
+from punctum.panels.kit.layers import FIGURE, InFigure, OwnLayers, align, placement
 from punctum.panels.kit.panel import Panel
 from punctum.panels.kit.scene import expect_image
 from punctum.panels.kit.worker import Debounced
@@ -56,9 +56,9 @@ class TemplateLayers(OwnLayers):
         was_unseen = picture is None or not picture.visible
         if picture is None or self.template is not template:
             first = {"rgb": True, "interpolation2d": "linear"}
-            picture = self._shared.show(
-                PICTURE, "image", template.picture(), first, metadata={"template": template}
-            )
+            key = {tint: name.capitalize() for tint, name in template.tints().items()}
+            about = {"template": template, FIGURE: InFigure(key)}
+            picture = self._shared.show(PICTURE, "image", template.picture(), first, metadata=about)
         picture.visible = True
         for layer in (picture, *map(self.get, self.keys())):
             align(layer, over)

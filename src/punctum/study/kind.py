@@ -31,6 +31,18 @@ class Request:
 
 
 @dataclass(frozen=True)
+class Shared(Generic[S]):
+    """What a study's specimens take from one another, such as a threshold."""
+
+    values: Mapping[str, object] = field(default_factory=dict)
+    """By the id of each specimen that takes something."""
+    automatic: Mapping[str, str] = field(default_factory=dict)
+    """Each value that Punctum chose, by its name, as the user reads both."""
+    applied: Callable[[S], S] = lambda specimen: specimen
+    """Gives a specimen as it counts under its value. This may read its images."""
+
+
+@dataclass(frozen=True)
 class Kind(Generic[S]):
     """Each subject's package has one of these, named ``KIND``."""
 
@@ -51,6 +63,8 @@ class Kind(Generic[S]):
     """Writes simulated images to a folder, and returns the settings that suit them."""
     leading_cells: int = 1
     """How many of its cells stand in front of those that the user fills in."""
+    shared: Callable[[Selection[S]], Shared[S]] = lambda selection: Shared()
+    """Works out what the specimens that count give to all."""
     check: Callable[[StudySettings], object] = lambda settings: None
     """Refuses settings that cannot work together."""
     settings_files: Callable[[StudySettings], list[Link]] = lambda settings: []

@@ -118,8 +118,9 @@ def test_a_larva_and_then_the_pooled_groups_each_have_their_own_scale(viewer, ex
     settle()
     panel = open_panel(viewer, "Fish metastases")
     assert viewer.layers.extent.units[-1] == "nanometer"
-    figure = export(panel, "larva.svg", whole=True, toggle=["Landmarks"])
-    assert {"Focus", "Mass", "Outline", "500 µm"} <= set(texts(figure))
+    figure = export(panel, "larva.svg", whole=True)
+    assert {"Metastasis", "Injected mass", "500 µm"} <= set(texts(figure))
+    assert not {"Landmarks", "Outline", "snout"} & set(texts(figure))
     assert len(points(figure)) == len(editor.larva.all_foci)
 
     pooled.show()

@@ -77,6 +77,8 @@ def test_a_folder_from_detection_through_review_to_a_report(
     assert listed(panel, "particles") == [5, 5, 6]
 
     press(panel, "Make report")
+    answer = panel.results.summary
+    assert answer.visibleRegion().boundingRect() == answer.rect()
     out = tmp_path_factory.mktemp("out")
     panel.results.export_all(out)
     settle()

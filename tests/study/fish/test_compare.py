@@ -1,3 +1,4 @@
+import re
 import warnings
 
 import numpy as np
@@ -38,8 +39,8 @@ def test_the_sentence_says_where_each_group_is_denser():
     in_cht = foci["region"].eq(CHT).groupby([foci["group"], foci["fish"]]).mean()
     shares = in_cht.groupby("group").mean()
     assert (
-        f"{shares['tumour']:.0%} of the foci in tumour and {shares['control']:.0%}"
-        in output.summary
+        f"On average, the {CHT} holds {shares['tumour']:.0%} of a larva's foci in tumour and "
+        f"{shares['control']:.0%}" in output.summary
     )
 
     plot = output.figures["shares_by_region"]
@@ -55,6 +56,23 @@ def test_the_sentence_says_where_each_group_is_denser():
         image = paper_figure(output.figures[name]).axes[-2].images[0].get_array().data
         assert cells["density_over_even_spread"].to_numpy() == pytest.approx(image[y, x])
     assert np.nanmean(image) == pytest.approx(1)
+
+
+def test_each_share_and_p_value_is_called_what_it_is():
+    spread = {"a": Pattern(), "b": Pattern([Hotspot(115, 120, 16), Hotspot(107, 350, 4)])}
+    cohort = Cohort.from_table(*simulate_groups(spread, seed=1))
+    analysis = fish.analyse(cohort, CompareSettings(99, weighting="focus"))
+    analysis.measures.loc[analysis.measures["measure"] == "emd", "p_adjusted"] = 0.25
+    output = compare_output(analysis)
+    foci = output.tables["compared_foci"].query("group == 'b'")
+    region, share = re.search(
+        r"The ([\w ]+) holds (\d+%) of the foci in b", output.summary
+    ).groups()
+    assert share == f"{foci['region'].eq(region).mean():.0%}"
+    verdict, distance = output.answer[["Effect", "Adjusted p"]].to_numpy()[:2]
+    assert (verdict[0], float(verdict[1])) == ("", analysis.verdicts["p_adjusted"][0])
+    emd = analysis.pairs[0].comparison.table.loc["emd", "value"]
+    assert list(map(float, distance)) == pytest.approx([emd, 0.25], rel=0.01)
 
 
 def test_long_and_chinese_names_fit_their_figures():

@@ -66,7 +66,7 @@ def test_each_larva_has_its_row_and_keeps_it_when_the_files_are_renamed(study, t
     output = report(study)
     assert list(counts(output)) == ["a/dish #1", "a/dish #2", "a/dish #3"]
     assert counts(output) == planted(study)
-    assert "3 larvae, with 6 foci" in output.summary
+    assert "3 larvae, with 6 metastases" in output.summary
     assert not output.problems
     assert any("pixel size of 1 image is unknown" in note for note in output.notes)
 

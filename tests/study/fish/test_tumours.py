@@ -12,18 +12,21 @@ import tifffile
 from printing import assert_fit_to_print
 from scipy import stats
 
-from punctum.fish.comparison.settings import ColumnSettings
+from punctum.fish.comparison.analysis import analyse
+from punctum.fish.comparison.settings import ColumnSettings, CompareSettings
 from punctum.fish.foci.edits import Edit
 from punctum.fish.foci.pixels import Pixels
 from punctum.fish.larvae import simulate_larva
 from punctum.fish.settings import FishSettings
+from punctum.io.export import write_table
 from punctum.spatial import corrections
 from punctum.store.batch import detect_all
 from punctum.store.workers import Workers
 from punctum.study import configure, open_study, refresh, study_for
 from punctum.study.fish.analysis import results_of
 from punctum.study.fish.colours import read_stacks
-from punctum.study.fish.compare.inputs import Source
+from punctum.study.fish.compare.inputs import Source, read_tables
+from punctum.study.fish.compare.output import compare_output
 from punctum.study.fish.larva import Landmarks
 from punctum.study.fish.outlining import outlines_in
 from punctum.study.fish.output import larva_output
@@ -32,6 +35,7 @@ from punctum.study.fish.plots.larvae import straightened_picture
 from punctum.study.fish.source import source_of
 from punctum.study.kind import Request
 from punctum.study.results import Snapshot
+from punctum.study.steps import set_pixel_sizes
 from punctum.study.style import COLOURS, paper_figure
 
 SHAPE = (160, 560)
@@ -110,7 +114,9 @@ def test_growth_and_spread_are_compared_by_larva(tmp_path):
     study = opened(tmp_path)
     output = results(study, pixel_size=5000.0, threshold="4100")
     assert output.summary.startswith("Tumour growth (fold) at 2dpi: lower in drug than in control")
-    assert "8 larvae in 2 groups (16 images), with 8 foci and 8 more" in output.summary
+    assert "(16 images), with 8 metastases, and 8 foci in the injection region" in output.summary
+    captions = [picture.caption for picture in output.pictures]
+    assert "control/f0_2dpi: 2 metastases, and 1 focus in the injection region." in captions
     assert_fit_to_print(output)
     growth, cells = output.tables["growth"], np.repeat([3, 1], 4)
     folds = (np.ravel(list(radii.values())) ** 2 + 9 * cells) / 100
@@ -151,8 +157,12 @@ def test_one_group_is_answered_with_its_growth_and_the_methods_name_all_hand_wor
 
     y, x = LARVA.registration.to_image([TAIL])[0].astype(int)
     stroke = Edit("paint", (Pixels.of_mask(np.ones((3, 4), bool), (y, x)),))
+    y, x = LARVA.registration.to_image([(100, 300)])[0].astype(int)
+    anew = Edit("paint", (Pixels.of_mask(np.ones((2, 4), bool), (y, x)),))
+    set_pixel_sizes(study, {study.specimen("a_0h").id: 2680})
     removal = Edit("remove", (outlines_in(study.specimen("a_48h").points)[-1].pixels,))
-    study.edit("a_48h", lambda larva: larva.with_edits("fluorescence", [stroke, stroke, removal]))
+    strokes = [stroke, stroke, anew, removal]
+    study.edit("a_48h", lambda larva: larva.with_edits("fluorescence", strokes))
     study.edit("a_0h", lambda larva: larva.with_landmarks(LARVA.registration))
     study.edit("b_0h", lambda larva: larva.with_landmarks(larva.registration()))
     study.update("b_48h", sensitivity=0.5, state="reviewed")
@@ -163,10 +173,39 @@ def test_one_group_is_answered_with_its_growth_and_the_methods_name_all_hand_wor
             "The automatic fit was accepted by eye in 2 images of larvae.",
             "4,100 counts, set by hand",
             "The sensitivity was set by hand in 1 image",
-            "corrected by hand in 1 image of a larva: 1 object removed, 12 pixels painted.",
+            "corrected by hand in 1 image of a larva: 1 object removed, 20 pixels painted.",
+            "Of 4 metastases, 2 were added by hand.",
+            "The pixel size was 2.68 µm, typed in, for 1 image of a larva.",
             "0h, 1 of 3 (1 excluded by hand)",
         ):
             assert words in methods
+
+
+def test_a_study_and_its_exported_foci_give_the_same_comparison(tmp_path):
+    spread = {"control/1": [TRUNK, TAIL], "control/2": [TRUNK], "control/3": []}
+    spread |= {"drug/1": [(100, 300)], "drug/2": [TAIL, (90, 200)]}
+    for seed, (name, places) in enumerate(spread.items()):
+        cells = [(place, 3) for place in [(122, 150), *places]]
+        red = discs((YOLK, 8), ((90, 220), 3), seed=seed)
+        save(tmp_path / "in", name, gfp=discs((YOLK, 10), *cells, seed=seed), rfp=red)
+    study, path = opened(tmp_path / "in"), tmp_path / "foci.csv"
+    tables = results(study).tables
+    for name in ("foci", "larvae"):
+        write_table(tables[name], tmp_path / f"{name}.csv")
+    exported = Source.from_tables(read_tables([path]))
+    ours, theirs = (
+        compare_output(analyse(source.cohort(), CompareSettings(99), source.site))
+        for source in (source_of(study), exported)
+    )
+    for name, table in ours.tables.items():
+        pd.testing.assert_frame_equal(theirs.tables[name], table)
+    assert list(theirs.tables["counts_by_region"].iloc[0][["mean_a", "mean_b"]]) == [1, 1.5]
+    assert "injection region: 5 rows." in exported.notes[0] and "than gfp" in exported.notes[1]
+
+    # A larva whose rows the user deleted must not come back as one with no foci.
+    write_table(tables["foci"].query("image != 'control/2'"), path)
+    edited = Source.from_tables(read_tables([path]))
+    assert list(edited.cohort().larvae["foci"]) == [2, 1, 2]
 
 
 def test_the_threshold_is_shared_and_can_come_from_controls(tmp_path):

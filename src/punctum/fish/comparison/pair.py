@@ -120,6 +120,11 @@ class Pair:
         by_design = resampling.least_p_value(self.in_a, self.strata)
         return max(by_design, 1 / (self.settings.n_permutations + 1))
 
+    @property
+    def larvae_weigh_alike(self) -> bool:
+        """Whether a group's value is a mean over its larvae, and not that of its pooled foci."""
+        return self.by_larva and self.settings.weighting == "larva"
+
     def sizes(self, sample: Sample) -> Indices:
         """Return each larva's weight, before experiments are balanced."""
         return sample.counts if self.settings.weighting == "focus" else np.ones_like(sample.counts)

@@ -43,6 +43,7 @@ class FishEditor(LarvaView):
         self.landmarks = LandmarkLayers(self)
         self.dish = DishLayers(self)
         self._shown_before = ("", "")
+        self._steps_allowed = 0
         self.pooled = PooledLayers(self)
         self._frame_soon = Debounced(self, self._frame)
         self._painter, self._outliner = Runner(self), Runner(self)
@@ -68,6 +69,8 @@ class FishEditor(LarvaView):
             or self.scenes.current != LARVA
         ):
             self._frame_soon.request()
+        if opened is not self.opened:
+            self._steps_allowed = 0
         self.scenes.show(LARVA)
         self._forget_picture()
         self.objects_layer.forget_review()
@@ -119,7 +122,10 @@ class FishEditor(LarvaView):
             )
 
     def _show_layers(self) -> bool:
-        """Update the layers. A new one takes a while, so stop after it, go on soon, and say so."""
+        """Update the layers, and say whether some are left for the window's next turn.
+
+        A new layer takes a while, and so does each layer's change to another larva.
+        """
         before, steps = (
             set(self.layers.keys()),
             [self.landmarks.show, self.dish.show, self._show_straightened],
@@ -128,7 +134,8 @@ class FishEditor(LarvaView):
             steps.insert(0, partial(self.landmarks.draw_outline, self.larva.registration))
         if self.larva.registration is not None or "points" in before:
             steps[:0] = [self.objects_layer.show, self.objects_layer.show_rings]
-        for step in steps:
+        self._steps_allowed += 1
+        for step in steps[: self._steps_allowed]:
             step()
             if new := set(self.layers.keys()) - before:
                 self.raise_layers()
@@ -136,7 +143,9 @@ class FishEditor(LarvaView):
                 if "straightened" in new:
                     self._frame_soon.request()
                 return True
-        return False
+        if are_left := self._steps_allowed < len(steps):
+            self.redraw_soon.request()
+        return are_left
 
     def _frame(self) -> None:
         """Fit the view, and hand the user the objects unless they are at work on another layer."""

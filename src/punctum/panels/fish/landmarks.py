@@ -31,6 +31,7 @@ LOOK = {
     "face_color": SURE,
     "border_color": SURE,
     "canvas_size_limits": (7, 10),
+    "metadata": {FIGURE: InFigure(is_optional=True)},
 }
 OUTLINE_LOOK = {"name": "Outline", "canvas_size_limits": (2, 4)}
 DOTS_A_SIDE = 4
@@ -231,7 +232,9 @@ class LandmarkLayers(QObject):
             face_color=colour,
             border_color=colour,
             size=LINE_WIDTH * max(opened.specimen.shape),
-            metadata={FIGURE: InFigure({UNSURE: "Outline (doubtful)"}, is_dotted=True)},
+            metadata={
+                FIGURE: InFigure({UNSURE: "Outline (doubtful)"}, is_dotted=True, is_optional=True)
+            },
         )
         layer.editable = False
         align(layer, opened.layer)

@@ -19,6 +19,7 @@ from punctum.panels.kit import Debounced
 from punctum.panels.kit.layers import FIGURE, InFigure, align, placement
 from punctum.spatial.corrections import score_threshold
 from punctum.spatial.points import as_yx
+from punctum.study.fish.analysis import METASTASIS, SORTS, sorts_of
 from punctum.study.fish.outlining import outlines_in
 from punctum.study.fish.output import larva_sentence
 from punctum.study.fish.plots.larvae import ring_radii
@@ -26,11 +27,14 @@ from punctum.study.fish.tables import named_units
 
 Tool = Literal["add", "remove", "paint", "erase", "split", "join", "kind"]
 
-COLOURS = {FOCUS: "#00e5ff", MASS: "#ff5ce1"}
 # Neighbours differ in tint, so that a split can be seen.
-TINTS = {FOCUS: ("#00e5ff", "#4d8bff", "#ffffff"), MASS: ("#ff5ce1", "#ff9d5c")}
-NAMES = {FOCUS: "Focus", MASS: "Mass"}
-LEGEND = {FIGURE: InFigure({tint: NAMES[kind] for kind in TINTS for tint in TINTS[kind]})}
+TINTS = {
+    METASTASIS: ("#00e5ff", "#4d8bff", "#b8f4ff"),
+    FOCUS: ("#f0e442", "#fff7b0"),
+    MASS: ("#ff5ce1", "#ff9d5c"),
+}
+COLOURS = {sort: tints[0] for sort, tints in TINTS.items()}
+NAMES = {tint: SORTS[sort] for sort in TINTS for tint in TINTS[sort]}
 STROKE = 1
 """The label that the brush paints with. Objects follow it."""
 THIN, BRUSH = 0.003, 0.012  # In body lengths.
@@ -57,6 +61,7 @@ class ObjectLayers(QObject):
         self.tool: Tool | None = None
         self._shown = np.zeros((0, 0), np.int32)
         self._drawn: object = None
+        self._ringed: object = None
         self._is_painted = False
         self._brush = 0
         self._doubtful: Outline | None = None
@@ -74,19 +79,26 @@ class ObjectLayers(QObject):
         editor = self._editor
         wanted = (editor.larva, editor.current.layer)
         if self.layer is None or wanted != self._drawn:
-            self.draw(outlines_in(editor.larva.points))
+            outlines = outlines_in(editor.larva.points)
+            self._draw(outlines, sorts_of(editor.larva.points)[: len(outlines)])
             self._drawn = wanted
         align(self.layer, editor.current.layer)
 
     def draw(self, outlines: tuple[Outline, ...]) -> None:
         """Put any objects on the layer, such as those of a threshold that is being tried."""
+        peaks = np.array([one.peak for one in outlines], float).reshape(-1, 2)
+        kinds = np.array([one.kind for one in outlines], str)
+        has_spread = self._editor.larva.would_be_metastases(peaks) & (kinds == FOCUS)
+        self._draw(outlines, np.where(has_spread, METASTASIS, kinds))
+
+    def _draw(self, outlines: tuple[Outline, ...], sorts: NDArray[np.str_]) -> None:
         editor, is_new = self._editor, self.layer is None
         self._shown, self._drawn = label_image(outlines, editor.specimen.shape, STROKE + 1), None
-        tints = {None: "transparent", 0: "transparent", STROKE: "yellow"} | {
-            label: TINTS[one.kind][label % len(TINTS[one.kind])]
-            for label, one in enumerate(outlines, start=STROKE + 1)
+        tints = {None: "transparent", 0: "transparent", STROKE: "white"} | {
+            label: TINTS[sort][label % len(TINTS[sort])]
+            for label, sort in enumerate(sorts, start=STROKE + 1)
         }
-        look = {"name": "Objects", "opacity": 0.9, "metadata": LEGEND}
+        look = {"name": "Objects", "opacity": 0.9, "metadata": {FIGURE: InFigure(NAMES)}}
         look |= placement(editor.current.layer)
         colormap = DirectLabelColormap(color_dict=tints)
         layer = editor.layers.show("objects", "labels", self._shown.copy(), look, colormap=colormap)
@@ -97,6 +109,13 @@ class ObjectLayers(QObject):
 
     def show_rings(self) -> None:
         """Ring the foci, since a cell is too small to see in a whole larva."""
+        editor = self._editor
+        if editor.layers.get("points") is None or editor.larva is not self._ringed:
+            self._draw_rings()
+            self._ringed = editor.larva
+        align(editor.layers.get("points"), editor.current.layer)
+
+    def _draw_rings(self) -> None:
         editor, larva = self._editor, self._editor.larva
         points = larva.all_foci if larva.colour else larva.points
         length = larva.registration.length if larva.registration else max(larva.specimen.shape)
@@ -110,11 +129,11 @@ class ObjectLayers(QObject):
                 drop=True
             ),
             size=3 * ring_radii(points, length, 1),
-            border_color=list(points["kind"].map(COLOURS)) or COLOURS[FOCUS],
-            metadata=LEGEND,
+            border_color=[COLOURS[sort] for sort in sorts_of(points)] or COLOURS[FOCUS],
+            # In print, the rings of the crowded injection region would bury its foci.
+            metadata={FIGURE: InFigure(NAMES, only_listed=(COLOURS[FOCUS],))},
         )
         layer.editable = False
-        align(layer, editor.current.layer)
 
     def is_in_hand(self, tool: Tool) -> bool:
         """Say whether the next stroke would be this tool's."""

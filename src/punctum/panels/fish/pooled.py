@@ -19,17 +19,23 @@ from punctum.panels.kit.scene import expect_image
 from punctum.panels.template_layers import FOCUS_SIZE
 from punctum.spatial.points import as_yx
 from punctum.store.study import Study
+from punctum.study.fish.analysis import METASTASIS, SORTS
 from punctum.study.fish.larva import Larva
 from punctum.study.fish.output import MOST_MAPS
 from punctum.study.fish.pipeline import pooled
-from punctum.study.fish.plots.maps import DENSITY_LABEL, densest, grid_of
+from punctum.study.fish.plots.maps import DENSITY_LABEL, body_under, densest, grid_of
 from punctum.study.fish.tables import Group
+from punctum.study.view.description import BLANK
+from punctum.study.view.key import TEXT_PT, text_width
 
 FEATURES = ["image", "fish", "group", "time_point", "experiment", "id", "region", "source"]
 REACH_ON_SCREEN, LONGEST_CLICK = 9, 5
 SETTLE_MS = 200
 SPACING = 1.05
 FOCUS_COLOUR = "#00e5ff"
+UNSEEN = "Seen in no larva"
+TITLE_SIZE, TITLE_ROOM = 0.06, 0.9  # In body lengths.
+POINTS_A_PIXEL = 72 / 96  # napari takes the size of text in points.
 
 
 class PooledLayers(QObject):
@@ -98,12 +104,14 @@ class PooledLayers(QObject):
         for key in tuple(self.layers.keys()):
             if (last := key.rpartition(" ")[2]).isdigit() and int(last) >= len(groups):
                 self.layers.remove(key)
-        (height, width), picture = template.shape, template.picture()
+        height, width = template.shape
         sheet = np.zeros((*(places.max(axis=0) + template.shape), 4), np.uint8)
-        for y, x in places:
-            sheet[y : y + height, x : x + width] = picture
+        for group, (y, x) in zip(groups, places, strict=True):
+            sheet[y : y + height, x : x + width] = body_under(group)
         look = {"name": "Templates", "rgb": True, "interpolation2d": "linear", "opacity": 0.55}
-        yield show("templates", "image", sheet, look)
+        is_cut = any(np.isnan(group.density[template.mask]).any() for group in groups)
+        in_figure = InFigure({BLANK: UNSEEN} if is_cut else {}, is_wide=sheet.shape[1] > width)
+        yield show("templates", "image", sheet, look, metadata={FIGURE: in_figure})
         if turn:
             self._editor.scenes.frame()
         for number, (group, place) in enumerate(zip(groups, places, strict=True)):
@@ -127,21 +135,28 @@ class PooledLayers(QObject):
                 f"foci {number}", "points", as_yx(group.foci), look, features=features, **marks
             )
             layer.translate, layer.editable = place, False
-            layer.metadata[FIGURE] = InFigure({FOCUS_COLOUR: "Focus"})
+            layer.metadata[FIGURE] = InFigure({FOCUS_COLOUR: SORTS[METASTASIS]})
             yield layer
         yield self._show_titles(groups, places)
         self._editor.said.emit(
             f"Click a focus to open its larva. All heatmaps run from 0 to {top:.2g} "
             f"{DENSITY_LABEL[0].lower()}{DENSITY_LABEL[1:]}."
+            + (" What was seen in no larva is blank." if is_cut else "")
         )
 
     def _show_titles(self, groups: list[Group], corners: np.ndarray) -> Points:
-        places = corners + groups[0].template.outline.min(axis=0)
+        """Centre each title over its map, in letters that zoom with it and so always fit."""
+        template = groups[0].template
+        room = TITLE_ROOM * template.length
+        longest = max(text_width(group.title) for group in groups) / TEXT_PT
+        size = POINTS_A_PIXEL * min(TITLE_SIZE * template.length, room / longest)
+        (top, left), (_, right) = template.outline.min(axis=0), template.outline.max(axis=0)
+        places = np.add(corners, (top - TITLE_SIZE * template.length, (left + right) / 2))
         look = {"name": "Groups", "face_color": "transparent", "border_color": "transparent"}
         titles = {"title": [group.title for group in groups]}
         layer = self.layers.show("titles", "points", places, look, features=titles)
-        layer.text = {"string": "{title}", "color": "#9aa4b2", "size": 13, "anchor": "upper_left"}
-        layer.editable = False
+        layer.text = {"string": "{title}", "color": "#9aa4b2", "size": size, "scaling": True}
+        layer.editable, layer.metadata[FIGURE] = False, InFigure(text_room=room)
         return layer
 
     def _clear(self, *_: object) -> None:

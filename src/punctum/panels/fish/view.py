@@ -29,7 +29,7 @@ from punctum.study.fish.dishes import with_neighbours
 from punctum.study.fish.larva import Larva
 from punctum.study.fish.pipeline import KIND
 from punctum.study.fish.template import template_of
-from punctum.study.fish.thresholds import Imaging, imagings_of
+from punctum.study.fish.thresholds import Imaging, imagings_of, imagings_with
 
 T = TypeVar("T")
 # Never white, so that the fluorescence shows on it.
@@ -174,13 +174,17 @@ class LarvaView(ImageView[Larva]):
         return self._keep("imagings", inputs, self._chosen_thresholds)
 
     def _chosen_thresholds(self) -> dict[str, Imaging]:
-        """A larva that does not count is shown under a threshold to which it adds its own say."""
+        """The study's are chosen once, and not again at each step to another larva."""
         record, larva, self._no_threshold = self.current.study.record, self.specimen, ""
         if not larva.colours:
             return {}
-        others = [other for other in select(record).specimens if other.id != larva.id]
+        settings = FishSettings.from_dict(record.settings)
+        counting = self._keep("counting", (record,), lambda: select(record).specimens)
         try:
-            return imagings_of([*others, larva], FishSettings.from_dict(record.settings))[larva.id]
+            if all(other.id != larva.id for other in counting):
+                return imagings_with(larva, counting, settings)
+            choose = partial(imagings_of, counting, settings)
+            return self._keep("thresholds", (record,), choose)[larva.id]
         except InputError as error:
             self._no_threshold = str(error)
             return {}

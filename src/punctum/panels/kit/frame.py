@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import napari
 from napari.utils.events import EventEmitter
-from qtpy.QtCore import QEvent, QObject, QSize, Qt, SignalInstance
+from qtpy.QtCore import QEvent, QObject, QPoint, QSize, Qt, SignalInstance
 from qtpy.QtWidgets import (
     QAbstractSlider,
     QAbstractSpinBox,
@@ -132,10 +132,12 @@ class Frame(Column):
         self.say("Cancelled.")
 
     def reveal(self, widget: QWidget) -> None:
-        """Scroll until a widget is in sight, once it has been laid out."""
+        """Scroll until a widget is in sight, or else its start, once it has been laid out."""
 
         def scroll() -> None:
-            self.scroll_area.ensureWidgetVisible(widget, 0, 0)
+            top = widget.mapTo(self.scroll_area.widget(), QPoint(0, 0)).y()
+            for y in (top + widget.height(), top):
+                self.scroll_area.ensureVisible(0, y, 0, 0)
             later.deleteLater()
 
         later = Debounced(self, scroll, delay_ms=30)

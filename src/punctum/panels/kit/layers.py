@@ -49,6 +49,14 @@ class InFigure:
     """Whether each run of points stands for an outline."""
     is_aid: bool = False
     """Whether the layer only helps with the work, and has no place in a figure."""
+    is_optional: bool = False
+    """Whether it is for editing, so that a figure shows it only on request."""
+    only_listed: tuple[str, ...] = ()
+    """The colours of points that a figure lists and does not draw, as another layer shows them."""
+    text_room: float = np.inf
+    """The width that each of its texts may take, in its own pixels."""
+    is_wide: bool = False
+    """Whether its figure needs a page's width."""
 
 
 AID = {FIGURE: InFigure(is_aid=True)}

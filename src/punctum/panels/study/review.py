@@ -78,6 +78,7 @@ class Review(Column):
             ),
             self.blind,
         )
+        self.add(self.sheet.note)  # Below the buttons, so that it never moves them.
 
     @property
     def study(self) -> Study[Specimen]:

@@ -10,15 +10,15 @@ from qtpy.QtCore import QObject, Signal
 from punctum.base.progress import Progress
 from punctum.base.text import error_text
 from punctum.base.units import NM_PER_UNIT
-from punctum.panels.kit import Panel, Runner
+from punctum.panels.kit import Panel, Runner, sentence
 from punctum.panels.kit.form import parse_number
 from punctum.panels.kit.keys import shown
 from punctum.panels.kit.sheet import Cell, SheetView
+from punctum.panels.study.standing import Standing, moves, own_problem, standing_of
 from punctum.panels.workspace import Workspace
 from punctum.store.history import History
 from punctum.store.keys import key_of
 from punctum.store.record import Record
-from punctum.store.selection import detection_problem, file_problem
 from punctum.store.sheet import read_sheet, with_cells
 from punctum.store.specimen import SHEET_COLUMNS, Specimen
 from punctum.store.study import Study
@@ -28,13 +28,14 @@ from punctum.study.steps import set_pixel_sizes
 PIXEL_SIZE = "pixel_size_nm"
 OUTLINES = "outlines"
 HEIGHT = 170
+MOST_REASONS = 2
 TOOLTIP = (
     "Click an image to open it. To fill in many cells, select them and type, or paste from a "
     f"spreadsheet. {shown('Ctrl+Z')} takes that back."
 )
 
 Counts = dict[str, dict[str, Any]]
-"""The cells that Punctum works out, by the key of the specimen and the settings."""
+"""The cells that Punctum works out, by the key of all that they are made from."""
 
 
 class Sheet(QObject):
@@ -51,8 +52,14 @@ class Sheet(QObject):
         self._counts: Counts = {}
         self._blind, self._highlighted = False, ""
         self._history: History[Specimen] = History()
-        self._counter = Runner(self)
-        self._counter.failed.connect(panel.fail)
+        self._standing, self._moves = Standing(), list[str]()
+        self._surveyed: Record[Specimen] | None = None
+        self._counter, self._surveyor = Runner(self), Runner(self)
+        for runner in (self._counter, self._surveyor):
+            runner.failed.connect(panel.fail)
+        self.note = sentence()
+        """Says why rows have no numbers, or have changed by themselves."""
+        self.note.hide()
         self.view = SheetView(TOOLTIP, self._columns, HEIGHT)
         self.view.row_clicked.connect(lambda row: self.chosen.emit(self._rows[row].name))
         self.view.cells_edited.connect(lambda cells: panel.guarded(partial(self.edit, cells))())
@@ -61,6 +68,7 @@ class Sheet(QObject):
         self.view.redo_asked.connect(panel.guarded(lambda: self._reverse(undo=False)))
         panel.listen(workspace.study_changed, self._on_study_changed)
         panel.listen(workspace.changed, self.refresh)
+        panel.runner.busy_changed.connect(panel.guarded(self.refresh))
         self.refresh()
 
     @property
@@ -74,13 +82,19 @@ class Sheet(QObject):
             return
         record = study.record
         settings = key_of(record.settings)
-        keys = [key_of(specimen, settings) for specimen in record.specimens]
+        keys = [key_of(one, settings, self._standing.of(one)) for one in record.specimens]
         self._show(record, keys)
+        self._show_note()
         if not self.view.currentIndex().isValid():  # A new column takes the selection away.
             self.highlight(self._highlighted)
         due = {k: s for k, s in zip(keys, record.specimens, strict=True) if k not in self._counts}
-        if due and not self._counter.busy:
-            self._counter.start(partial(_count, record, due), partial(self._on_counted, set(keys)))
+        # During a detection, what is shared would move with each image.
+        if record is not self._surveyed and not self._panel.runner.busy:
+            self._surveyed = record
+            self._surveyor.start(lambda _: standing_of(record), self._on_surveyed)
+        if due and not (self._counter.busy or self._surveyor.busy):
+            count = partial(_count, record, self._standing, due)
+            self._counter.start(count, partial(self._on_counted, set(keys)))
 
     def set_blind(self, blind: bool) -> None:
         """Shuffle the rows, and show nothing that tells a specimen's group. Or undo that."""
@@ -131,9 +145,25 @@ class Sheet(QObject):
 
     def _on_study_changed(self) -> None:
         self._counter.cancel()
+        self._surveyor.cancel()
+        self._standing, self._moves, self._surveyed = Standing(), [], None
         self._counts, self._history, self._rows = {}, History(), ()
         self.view.show_table(pd.DataFrame())
         self.refresh()
+
+    def _on_surveyed(self, standing: Standing) -> None:
+        before, now = self._standing.shared.automatic, standing.shared.automatic
+        if now != before:
+            self._moves = moves(before, now)
+            self._counter.cancel()
+        self._standing = standing
+        self.refresh()
+
+    def _show_note(self) -> None:
+        reasons = () if self._blind else self._standing.lines
+        more = ["The column 'problem' has the rest."] if len(reasons) > MOST_REASONS else []
+        self.note.setText("\n".join([*self._moves, *reasons[:MOST_REASONS], *more]))
+        self.note.setVisible(bool(self.note.text()))
 
     def _on_counted(self, present: set[str], counts: Counts) -> None:
         self._counts = {
@@ -192,17 +222,24 @@ def _with_lacking(cells: dict[str, Any], outlined: list[str]) -> dict[str, Any]:
     }
 
 
-def _count(record: Record[Specimen], due: dict[str, Specimen], progress: Progress) -> Counts:
+def _count(
+    record: Record[Specimen], standing: Standing, due: dict[str, Specimen], progress: Progress
+) -> Counts:
     kind, counts = kind_named(record.kind), {}
     for key, specimen in due.items():
         progress(0, "")
         try:
-            cells = kind.cells(specimen, record.settings)
-            problem = file_problem(specimen) or detection_problem(specimen, record.settings)
-            if problem or not specimen.has_count:
+            problem = own_problem(specimen, record.settings)
+            reason = standing.reasons.get(specimen.name)
+            is_sharing = specimen.id in standing.shared.values and not problem
+            counted = standing.shared.applied(specimen) if is_sharing else specimen
+            cells = kind.cells(counted, record.settings)
+            if problem or not counted.has_count:
                 cells[next(iter(cells))] = None
             if problem and specimen.state not in ("new", "excluded"):
                 cells |= {"state": "out of date", "problem": problem.message}
+            elif reason:
+                cells |= {"state": "not counted", "problem": reason}
             counts[key] = cells
         except (ValueError, OSError) as error:
             counts[key] = {"problem": error_text(error)}

@@ -25,6 +25,9 @@ from punctum.study.fish.thresholds import Imaging
 NO_LANDMARKS, NO_FOCI_SOUGHT, NO_FLUORESCENCE = "no landmarks", "not detected", "no fluorescence"
 BLANK = "blank fluorescence"
 DOUBTFUL, CHECKED, FINE = "doubtful", "checked", "ok"
+METASTASIS = "metastasis"
+SORTS = {MASS: "Injected mass", FOCUS: "Focus in the injection region", METASTASIS: "Metastasis"}
+"""The sorts of object, as legends name them."""
 MEASURED = ["area", "intensity", "saturated", "voxels"]
 
 
@@ -118,23 +121,36 @@ class LarvaResult:
             unknown = dict.fromkeys(["template_y", "template_x", "injection_distance"], np.nan)
             return points.assign(region="", in_injection_region=False, metastasis=False, **unknown)
         yx, template = self.registration.to_template(points), self.registration.template
-        site = injection_region(self.settings)
-        injected = in_site(template, site, yx) if site else np.zeros(len(yx), dtype=bool)
         regions = template.region_of(yx)
         if self.colour is not None:
-            extension = in_yolk_extension(template, yx)
-            regions[extension] = "yolk"
-            injected |= extension & (site == "yolk")
-        # The first detector's foci were counted wherever they lay, and an upgrade changes no count.
-        anywhere = self.settings.count_injection_region or self.colour is None
+            regions[in_yolk_extension(template, yx)] = "yolk"
+        injected = self._is_injected(template, yx)
         return points.assign(
             template_y=yx[:, 0],
             template_x=yx[:, 1],
             region=regions.astype(str),
             injection_distance=np.hypot(*(yx - injection_site(self.settings)).T),
             in_injection_region=injected,
-            metastasis=(points["kind"] == FOCUS) & (anywhere | ~injected),
+            metastasis=(points["kind"] == FOCUS) & (self._counts_anywhere | ~injected),
         )
+
+    def would_be_metastases(self, yx: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """Tell at which places of the image a focus would count as a metastasis."""
+        if (fit := self.registration) is None or self._counts_anywhere:
+            return np.full(len(yx), fit is not None)
+        return ~self._is_injected(fit.template, fit.to_template(yx))
+
+    @property
+    def _counts_anywhere(self) -> bool:
+        # The first detector's foci were counted wherever they lay, and an upgrade changes no count.
+        return self.settings.count_injection_region or self.colour is None
+
+    def _is_injected(self, template: Template, yx: NDArray[np.float64]) -> NDArray[np.bool_]:
+        site = injection_region(self.settings)
+        injected = in_site(template, site, yx) if site else np.zeros(len(yx), dtype=bool)
+        if self.colour is not None and site == "yolk":
+            injected |= in_yolk_extension(template, yx)
+        return injected
 
     @cached_property
     def all_foci(self) -> pd.DataFrame:
@@ -179,6 +195,11 @@ class LarvaResult:
         """The same on the template, which compares between magnifications."""
         foci = self.foci.fillna({"intensity": 0})
         return measure_spread(foci.assign(y=foci["template_y"], x=foci["template_x"]))
+
+
+def sorts_of(points: pd.DataFrame) -> NDArray[np.str_]:
+    """Tell of each object whether it is the ``MASS``, a ``METASTASIS`` or another ``FOCUS``."""
+    return np.where(points["metastasis"].astype(bool), METASTASIS, points["kind"]).astype(str)
 
 
 def results_of(

@@ -174,6 +174,15 @@ OF_LARVA: tuple[Measure[LarvaResult], ...] = (
         lambda r: 100 * r.seen.share if r.registration else np.nan,
     ),
     Measure(
+        "seen_from",
+        "Seen from",
+        "Where that stretch starts, from 0 at the snout to 1 at the tail",
+        lambda r: r.seen.start if r.registration else np.nan,
+    ),
+    Measure(
+        "seen_to", "Seen to", "Where it ends", lambda r: r.seen.stop if r.registration else np.nan
+    ),
+    Measure(
         "overlap_percent",
         "Overlap",
         "How much of its area other larvae cover. Signal there is given to neither",

@@ -1,9 +1,10 @@
 """The methods text of one larva or of a study: all that was done, and nothing else."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from punctum.base.text import count_of
+from punctum.base.units import NM_PER_UNIT
 from punctum.fish.comparison.density import SMOOTHING
 from punctum.fish.foci.pixels import Pixels
 from punctum.fish.registration import TAIL_CUT
@@ -48,7 +49,9 @@ def finding_methods(tables: Tables) -> str:
     counted = [result for result in placed if result.is_counted]
     paragraphs = [_mapping(placed, tables)] if placed else []
     if counted:
-        paragraphs.append([*_outlining(counted), _what_counted(counted, tables.settings)])
+        paragraphs.append(
+            [*_outlining(counted), _what_counted(counted, tables.settings), _added(counted)]
+        )
     return _text(*(" ".join(filter(None, sentences)) for sentences in paragraphs))
 
 
@@ -85,11 +88,46 @@ def _mapping(results: Sequence[LarvaResult], tables: Tables) -> list[str]:
         sentences.append("The template's regions were drawn by hand.")
     return [
         *sentences,
+        *_pixel_sizes(larvae),
         _said("Detection missed {}, pointed out by hand.", [x for x in larvae if x.pointed_out]),
         _said("Landmarks were placed or corrected by hand in {}.", own),
         _said("The automatic fit was accepted by eye in {}.", accepted),
         f"Of those fits, {len(doubted)} had been flagged as doubtful." if doubted else "",
     ]
+
+
+def _pixel_sizes(larvae: Sequence[Larva]) -> list[str]:
+    """Give the pixel sizes by where they came from."""
+    sizes: dict[str, list[tuple[Larva, float]]] = defaultdict(list)
+    for larva in larvae:
+        if larva.pixel_size_nm is not None:
+            is_typed = larva.pixel_size_typed or not larva.recorded_pixel_size_nm
+            origin = "typed in" if is_typed else "as recorded with the image"
+            sizes[origin].append((larva, larva.pixel_size_nm / NM_PER_UNIT["um"]))
+    sentences = []
+    for origin, own in sizes.items():
+        whose, values = zip(*own, strict=True)
+        span = " to ".join(dict.fromkeys(f"{size:.5g}" for size in (min(values), max(values))))
+        sentences.append(_said(f"The pixel size was {span} µm, {origin}, for {{}}.", whose))
+    return sentences
+
+
+def _added(results: Sequence[LarvaResult]) -> str:
+    """Count what the user made anew, with whichever tool, as the table of foci marks it."""
+    pooled = [result for result in results if not result.left_out] or results
+    metastases = sum(len(result.foci) for result in pooled)
+    added = sum(int((result.foci["source"] == "added").sum()) for result in pooled)
+    others = sum(int((result.points["source"] == "added").sum()) for result in pooled) - added
+    sentences = []
+    if added:
+        found = count_of(metastases, "metastasis", "metastases")
+        sentences.append(f"Of {found}, {count_of(added, 'was', 'were')} added by hand.")
+    if others:
+        objects = count_of(
+            others, "object that is no metastasis was", "objects that are no metastases were"
+        )
+        sentences.append(f"{objects} added by hand.")
+    return " ".join(sentences)
 
 
 def _outlining(results: Sequence[LarvaResult]) -> list[str]:

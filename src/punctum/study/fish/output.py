@@ -108,6 +108,16 @@ def _limits(tables: Tables) -> list[str]:
     return notes
 
 
+def metastases_text(count: int) -> str:
+    """Count the foci that are metastases."""
+    return count_of(count, "metastasis", "metastases")
+
+
+def injected_text(count: int) -> str:
+    """Count the foci that are not."""
+    return f"{count_of(count, 'focus', 'foci')} in the injection region"
+
+
 def larva_sentence(larva: LarvaResult) -> str:
     """Say what was found in one larva and colour."""
     if larva.registration is None:
@@ -121,9 +131,9 @@ def larva_sentence(larva: LarvaResult) -> str:
     counts = larva.foci["region"].value_counts()
     places = ", ".join(f"{count} {region}" for region, count in counts.head(3).items())
     others = " and others" if len(counts) > 3 else ""
-    text = count_of(len(larva.foci), "focus", "foci") + (f": {places}{others}." if places else ".")
+    text = metastases_text(len(larva.foci)) + (f": {places}{others}." if places else ".")
     if injected := len(larva.all_foci) - len(larva.foci):
-        text += f" {injected} more in the injection region."
+        text += f" {injected_text(injected)}."
     area = area_text(larva.mass["area"].sum(), larva.specimen.pixel_size_nm)
     return (
         f"{text} The injected mass covers {area}."
@@ -146,7 +156,7 @@ def study_sentence(tables: Tables) -> str:
     text = count_of(larvae, "larva", "larvae") + (f" in {groups} groups" if groups > 1 else "")
     if images > larvae:
         text += f" ({images:,} images)"
-    text += f", with {count_of(len(tables.pooled.foci), 'focus', 'foci')}"
+    text += f", with {metastases_text(len(tables.pooled.foci))}"
     if injected := int((tables.foci["included"] & ~tables.foci["metastasis"]).sum()):
-        text += f" and {injected:,} more in the injection region"
+        text += f", and {injected_text(injected)}"
     return f"{text}.{rest}"

@@ -1,5 +1,6 @@
 """A study of larvae. Each step is loaded when it is taken, so that a rerun is quick."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,8 +20,8 @@ from punctum.study.fish.colours import planes_of, read_larva
 from punctum.study.fish.larva import Larva
 from punctum.study.fish.pairing import pair_files
 from punctum.study.fish.template import injection_region, template_links
-from punctum.study.fish.thresholds import typed_levels
-from punctum.study.kind import Kind, Request
+from punctum.study.fish.thresholds import imagings_of, imagings_with, typed_levels
+from punctum.study.kind import Kind, Request, Shared
 from punctum.study.output import Output
 from punctum.study.results import Snapshot
 
@@ -58,6 +59,29 @@ def _settle(study: Study[Larva], progress: Progress, workers: Workers) -> list[P
     return outline_all(study, progress, workers)
 
 
+def _thresholds(selection: Selection[Larva]) -> Shared[Larva]:
+    from punctum.study.fish.outlining import is_due, outlined
+
+    settings = FishSettings.from_dict(selection.settings)
+    imagings = imagings_of(selection.specimens, settings)
+    automatic = {
+        f"threshold of {one.label}" if one.label else "threshold": f"{one.threshold.level:,.7g}"
+        for own in imagings.values()
+        for one in own.values()
+        if one.threshold.origin != "typed"
+    }
+    for larva in selection.others:
+        if larva.colours:
+            with suppress(InputError):  # A typed threshold need not suit what does not count.
+                imagings[larva.id] = imagings_with(larva, selection.specimens, settings)
+
+    def applied(larva: Larva) -> Larva:
+        own = imagings[larva.id]
+        return outlined(larva, own, settings) if is_due(larva, own, settings) else larva
+
+    return Shared(imagings, automatic, applied)
+
+
 def _check(settings: StudySettings) -> None:
     fish = FishSettings.from_dict(settings)
     injection_region(fish)
@@ -68,7 +92,7 @@ def _cells(larva: Larva, settings: StudySettings) -> dict[str, Any]:
     first, *_ = results_of(larva, FishSettings.from_dict(settings))
     files = {role: paths[0].name for role, paths in planes_of(larva.image_paths).items()}
     return {
-        "foci": len(first.foci) if first.is_counted else None,
+        "metastases": len(first.foci) if first.is_counted else None,
         "tumour": _area(first) if first.is_counted and first.colour else "",
         "fit": "" if larva.state == "new" and first.registration is None else first.verdict,
         BRIGHTFIELD: files.pop(BRIGHTFIELD, "none"),
@@ -103,6 +127,7 @@ KIND = Kind(
     leading_cells=3,
     output=_output,
     write_sample=_write_sample,
+    shared=_thresholds,
     check=_check,
     replaces={"controls": "threshold"},
     settings_files=lambda settings: template_links(FishSettings.from_dict(settings)),

@@ -22,7 +22,7 @@ from punctum.study.fish.exclusions import exclusions_output
 from punctum.study.fish.groups import groups_output
 from punctum.study.fish.larva import BodyChannel, Larva
 from punctum.study.fish.outlining import outlined_all
-from punctum.study.fish.output import pooled_output, study_sentence
+from punctum.study.fish.output import injected_text, metastases_text, pooled_output, study_sentence
 from punctum.study.fish.plots.larvae import PICTURE_LEGEND, facing_left, registration_picture
 from punctum.study.fish.tables import Tables
 from punctum.study.fish.template import injection_region, template_links
@@ -189,7 +189,9 @@ def _picture(result: LarvaResult, thumbnail: bytes) -> Picture:
         picture = registration_picture(picture, zoom, result.registration, result.points)
         if larva.number:
             picture = facing_left(picture, zoom, result.registration)
-    count = count_of(len(result.foci), "focus", "foci") if result.is_counted else result.left_out
+    count = metastases_text(len(result.foci)) if result.is_counted else result.left_out
+    if result.is_counted and (injected := len(result.all_foci) - len(result.foci)):
+        count += f", and {injected_text(injected)}"
     colour = f", {result.colour.name}" if result.colour and len(larva.colours or {}) > 1 else ""
     doubt = f" DOUBTFUL. {result.doubts}" if result.verdict == analysis.DOUBTFUL else ""
     return Picture(f"{larva.name}{colour}: {count}.{doubt}", as_jpeg(picture), PICTURE_LEGEND)

@@ -174,8 +174,7 @@ class Tables:
     @cached_property
     def pooled(self) -> Pooled:
         """The larvae that are not left out."""
-        seen = pd.DataFrame([result.seen for result in self.results], columns=list(SEEN))
-        larvae = self.larvae.join(seen)[self.larvae["included"]]
+        larvae = self.larvae[self.larvae["included"]]
         foci = self.foci[self.foci["included"] & self.foci["metastasis"]]
         names = {"y": "image_y", "x": "image_x", "template_y": "y", "template_x": "x"}
         return Pooled(
@@ -212,7 +211,7 @@ class Tables:
     @cached_property
     def _rows(self) -> pd.DataFrame:
         rows = [larva_row(result) for result in self.results]
-        columns = [*IDENTITY, "included", "left_out", "foci", "pixel_size_nm", "imaging"]
+        columns = [*IDENTITY, "included", "left_out", "foci", "pixel_size_nm", "imaging", *SEEN]
         return (pd.DataFrame(rows) if rows else pd.DataFrame(columns=columns)).astype(
             {"included": bool}
         )

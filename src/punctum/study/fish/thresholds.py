@@ -49,6 +49,14 @@ def imagings_of(larvae: Sequence[Larva], settings: FishSettings) -> Imagings:
     return imagings
 
 
+def imagings_with(
+    larva: Larva, counting: Sequence[Larva], settings: FishSettings
+) -> dict[str, Imaging]:
+    """Return one larva's thresholds. One that does not count adds its own say to the others'."""
+    others = [other for other in counting if other.id != larva.id]
+    return imagings_of([*others, larva], settings)[larva.id]
+
+
 def typed_levels(text: str | None) -> dict[str, float]:
     """Read ``8500`` or ``gfp=8500, mcherry=300``. A lone number has the empty label."""
     if not text or folded(text) in ("", AUTOMATIC):

@@ -4,7 +4,7 @@ A view's coordinates are ``(y, x)`` in pixels of its main image, with pixel cent
 numbers. A ``place`` is the 3 x 3 matrix that takes an array's own ``(y, x, 1)`` there.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from punctum.study.output import COLUMN_MM
 Array = NDArray[np.float64]
 GREYS = np.linspace((0, 0, 0, 1), (1, 1, 1, 1), 256)
 TOLERANCE = 1e-4
+BLANK = "none"
 
 
 def moved(place: NDArray[np.floating[Any]], yx: ArrayLike) -> Array:
@@ -92,6 +93,8 @@ class Plane:
     blending: str = "translucent"
     """Or "additive", "minimum" or "multiplicative"."""
     unit: str = ""
+    key: Mapping[str, str] = field(default_factory=dict)
+    """The legend's words for each colour of an RGB image. ``BLANK`` is where it shows nothing."""
 
     @property
     def extent(self) -> Field:
@@ -109,6 +112,8 @@ class Dots:
     diameters: Array
     filled: bool = False
     table: pd.DataFrame | None = None
+    is_drawn: bool = True
+    """If not, other marks show them, and they are only listed in the view's table."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,11 +138,13 @@ class LabelImage:
 
 @dataclass(frozen=True, eq=False)
 class Words:
-    """Texts that stand at places in the image, or else just above and to the right of them."""
+    """Texts that stand at places in the image, or else just beside them."""
 
     texts: Sequence[str]
     yx: Array
     centred: bool = True
+    room: float = np.inf
+    """The width that each may take."""
 
 
 Overlay = Dots | Outlines | LabelImage | Words

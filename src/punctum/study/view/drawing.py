@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from matplotlib.transforms import Affine2D, Bbox, BboxBase, Transform, TransformedBbox
 
-from punctum.study.view.description import View, Words
-from punctum.study.view.key import ROW, TEXT_PT, key_of, text_width
+from punctum.study.view.description import Array, View, Words
+from punctum.study.view.key import ROW, TEXT_PT, key_of, text_width, wrapped
 from punctum.study.view.marks import CASING_PT, LINE_PT, Marks, marks_of
 from punctum.study.view.page import Page
 from punctum.study.view.pixels import Picture, blended
@@ -17,7 +17,9 @@ from punctum.study.view.pixels import Picture, blended
 PREVIEW_SIDE = 800
 PREVIEW_FILL = 0.95
 """The share of a figure that its layout leaves to one pair of bare axes."""
-KEY_LINE_PT, WORD_GAP_PT = 1.0, 3.0
+KEY_LINE_PT, WORD_GAP_PT, SMALLEST_TEXT_PT = 1.0, 3.0, 5.0
+SIDES = np.array([(-1, 1), (1, 1), (-1, -1), (1, -1)])
+"""Where a text may stand beside its place, from the best."""
 CASING = (0, 0, 0, 0.45)
 """A dark rim keeps a line in sight on any part of an image."""
 WORD_BOX = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.8}
@@ -62,21 +64,32 @@ class ViewDrawing:
 
     def _draw_words(self, axes: Axes, size: float) -> None:
         """Keep each text inside the field, and leave out one that would cover an earlier."""
-        field, per_pt = self.view.field, self.page.pixels_per_pt
-        style = {"size": size * TEXT_PT, "ha": "center", "va": "center", "color": WORD_COLOUR}
-        taken: list[Bbox] = []
+        per_pt, taken = self.page.pixels_per_pt, list[Bbox]()
         for words in (own for own in self.view.overlays if isinstance(own, Words)):
-            for row in np.flatnonzero(field.holds(words.yx)).tolist():
-                half = per_pt * np.array([ROW, text_width(words.texts[row]) + 2]) / 2
-                yx = words.yx[row]
-                if not words.centred:
-                    yx = yx + (half + WORD_GAP_PT * per_pt) * (-1, 1)
-                yx = yx.clip(field.corners[0] + half, field.corners[-1] - half)
-                box = Bbox([yx - half, yx + half])
-                if not box.count_overlaps(taken):
+            rows = np.flatnonzero(self.view.field.holds(words.yx)).tolist()
+            widest = max((text_width(words.texts[row]) for row in rows), default=0) or 1
+            scale = np.clip(words.room / per_pt / widest, SMALLEST_TEXT_PT / TEXT_PT, 1)
+            style = {"size": size * scale * TEXT_PT, "ha": "center", "va": "center"}
+            style["color"] = WORD_COLOUR
+            for row in rows:
+                lines = wrapped(words.texts[row], words.room / per_pt / scale + 0.01)
+                sides = np.array([ROW * len(lines), max(map(text_width, lines)) + 2])
+                box = self._free_box(words, words.yx[row], scale * per_pt * sides / 2, taken)
+                if box is not None:
                     taken.append(box)
-                    y, x = yx
-                    axes.text(x, y, words.texts[row], style, bbox=WORD_BOX, parse_math=False)
+                    y, x = box.get_points().mean(axis=0)
+                    axes.text(x, y, "\n".join(lines), style, bbox=WORD_BOX, parse_math=False)
+
+    def _free_box(self, words: Words, yx: Array, half: Array, taken: list[Bbox]) -> Bbox | None:
+        """Find room for a text. One beside its place covers no place that has a text."""
+        corners, gap = self.view.field.corners, WORD_GAP_PT * self.page.pixels_per_pt
+        places = yx[None] if words.centred else yx + (half + gap) * SIDES
+        for place in places.clip(corners[0] + half, corners[-1] - half):
+            box = Bbox([place - half, place + half])
+            covers = not words.centred and box.padded(gap / 2).count_contains(words.yx)
+            if not (covers or box.count_overlaps(taken)):
+                return box
+        return None
 
 
 def draw_preview(figure: Figure, view: View) -> None:

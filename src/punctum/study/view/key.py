@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from matplotlib.colors import to_hex
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from punctum.base.units import NM_PER_UNIT
 from punctum.study.style import fonts_for
-from punctum.study.view.description import Field, Plane, View
+from punctum.study.view.description import BLANK, Field, Plane, View
 from punctum.study.view.marks import Marks
 from punctum.study.view.pixels import blended, coloured
 
@@ -23,7 +23,7 @@ BAR_HEIGHT, RAMP_HEIGHT, RAMP_WIDTH = 2.5, 6.0, 150.0
 LONGEST_BAR = 0.25
 """As a share of the field's width."""
 RAMP_STEPS = 64
-INK = "#000000"
+INK, FRAME = "#000000", "#b0b0b0"
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,7 @@ def key_of(view: View, marks: list[Marks], width: float, pixels_per_pt: float) -
     key.texts.append(Lettering(words, left - 3, middle, "right"))
     planes = [plane for plane in view.planes if plane.extent.within(view.field)]
     entries = [*sorted(marks, key=lambda own: own.form == "line"), *_channels(planes)]
+    entries += [_tint(own, colour, name) for own in planes for colour, name in own.key.items()]
     _add_legend(key, entries, left - 3 - text_width(words) - GAP, right)
     scales = {(p.unit, p.limits, p.gamma, p.colours.tobytes()): p for p in planes if p.unit}
     for heatmap in scales.values():
@@ -81,12 +82,19 @@ def _channels(planes: list[Plane]) -> list[Marks]:
     return [Marks(plane.name, to_hex(plane.colours[-1]), "patch") for plane in dyed]
 
 
+def _tint(plane: Plane, colour: str, name: str) -> Marks:
+    if colour == BLANK:
+        return Marks(name, FRAME, "frame")
+    red, green, blue = (1 - plane.opacity * (1 - part) for part in to_rgb(colour))
+    return Marks(name, to_hex((red, green, blue)), "patch")
+
+
 def _add_legend(key: Key, entries: list[Marks], first_right: float, right: float) -> None:
     """Fill rows with the entries. The first row is shared with the scale bar."""
     x, limit, indent = MARGIN, first_right, SYMBOL + 3
     named = {(entry.name, entry.colour): entry for entry in reversed(entries)}
     for name, colour in dict.fromkeys((entry.name, entry.colour) for entry in entries):
-        lines = _wrapped(name, right - MARGIN - indent)
+        lines = wrapped(name, right - MARGIN - indent)
         needed = indent + max(map(text_width, lines))
         if x + needed > limit or (len(lines) > 1 and x > MARGIN):
             x, limit, key.height = MARGIN, right, key.height + ROW
@@ -94,7 +102,7 @@ def _add_legend(key: Key, entries: list[Marks], first_right: float, right: float
         symbol = Path.circle((x + SYMBOL / 2, y), 0.35 * SYMBOL)
         if entry.form == "line":
             symbol = Path([(x, y), (x + SYMBOL, y)])
-        elif entry.form == "patch":
+        elif entry.form in ("patch", "frame"):
             symbol = _box(x, y - SYMBOL / 2, x + SYMBOL, y + SYMBOL / 2)
         key.shapes.append(replace(entry, paths=[symbol]))
         key.texts += [Lettering(line, x + indent, y + n * ROW) for n, line in enumerate(lines)]
@@ -124,7 +132,7 @@ def _add_colour_bar(key: Key, heatmap: Plane, view: View, width: float) -> None:
             number = f"{tick:,.6g}".replace("-", "−")
             key.texts.append(Lettering(number, x, foot + 2 + ROW / 2, "center"))
     key.height = foot + 2 + ROW
-    for line in _wrapped(heatmap.unit, width - 2 * MARGIN):
+    for line in wrapped(heatmap.unit, width - 2 * MARGIN):
         key.texts.append(Lettering(line, width / 2, key.height + ROW / 2, "center"))
         key.height += ROW
 
@@ -143,9 +151,10 @@ def text_width(text: str) -> float:
     return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0])
 
 
-def _wrapped(text: str, width: float) -> list[str]:
+def wrapped(text: str, width: float) -> list[str]:
+    """Break a text into lines of at most so many points."""
     letters, lines = len(text), [" ".join(text.split())]
-    while max(map(text_width, lines)) > width:
+    while max(map(text_width, lines)) > width and letters > 1:
         letters = int(0.9 * letters)
         lines = textwrap.wrap(text, letters)
     return lines

@@ -29,7 +29,7 @@ LINE_PT, CASING_PT, SMALLEST_DOT_PT = 0.5, 0.85, 1.8
 PARTS_IN_A_PATH = 500
 """The renderer refuses a path that is too intricate."""
 
-Form = Literal["ring", "disc", "line", "patch"]
+Form = Literal["ring", "disc", "line", "patch", "frame"]
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ class Marks:
 def marks_of(view: View, pixels_per_pt: float) -> list[Marks]:
     """Return the overlays that reach into the field, lowest first."""
     overlays = [overlay for overlay in view.overlays if not isinstance(overlay, Words)]
+    overlays = [own for own in overlays if not isinstance(own, Dots) or own.is_drawn]
     # Points choose first, so that a label has one colour whatever else is shown.
     by_turn = sorted(overlays, key=lambda overlay: not isinstance(overlay, Dots))
     colours, marks = safe_colours([overlay.colour for overlay in by_turn]), []

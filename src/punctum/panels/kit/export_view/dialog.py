@@ -12,6 +12,7 @@ from punctum.io.export import write_table
 from punctum.panels.kit import dialogs
 from punctum.panels.kit.export_view.scene import offered_layers, usual_layers, view_of
 from punctum.panels.kit.frame import Frame
+from punctum.panels.kit.layers import in_figure
 from punctum.panels.kit.widgets import Column, choice, sentence
 from punctum.panels.kit.worker import Runner
 from punctum.study.output import COLUMN_MM, PAGE_MM
@@ -41,6 +42,7 @@ class ViewDialog(QDialog):
             QListWidgetItem(layer.name, self.ticks).setCheckState(state)
         self.field = choice(FIELDS, "Either way, no pixel of the image is lost or smoothed.")
         self.print_width = choice(WIDTHS, "Lettering and lines are sized for print at this width.")
+        self.print_width.setCurrentIndex(int(any(in_figure(layer).is_wide for layer in usual)))
         form.field("Field", self.field)
         form.field("Width in print", self.print_width)
         save = QPushButton("Save…", objectName="Save…", toolTip="Save as PNG, TIFF, SVG or PDF.")

@@ -48,6 +48,7 @@ def plane_of(layer: Image, place: Array, point: Point) -> Plane:
         1.0 if layer.blending == "opaque" else layer.opacity,
         layer.blending,
         in_figure(layer).unit,
+        in_figure(layer).names,
     )
 
 
@@ -90,9 +91,9 @@ def _points(layer: Points, place: Array, point: Point) -> Iterator[Overlay]:
             runs = np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
             yield Outlines(name, colour, [yx[[*run, run[0]]] for run in runs])
         else:
-            is_filled = bool(filled[rows].all())
-            yield Dots(name, colour, yx[rows], diameters[rows], is_filled, table.iloc[rows])
-    yield from _words(layer, yx, shown)
+            is_filled, drawn = bool(filled[rows].all()), colour not in in_figure(layer).only_listed
+            yield Dots(name, colour, yx[rows], diameters[rows], is_filled, table.iloc[rows], drawn)
+    yield from _words(layer, place, yx, shown)
 
 
 def _shapes(layer: Shapes, place: Array, point: Point) -> Iterator[Overlay]:
@@ -106,7 +107,7 @@ def _shapes(layer: Shapes, place: Array, point: Point) -> Iterator[Overlay]:
     for name, colour, rows in _kinds(layer, colours, shown):
         yield Outlines(name, colour, [ring for row in rows for ring in shapes[row]])
     tops = np.array([rings[0][rings[0][:, 0].argmin()] for rings in shapes])
-    yield from _words(layer, tops, shown)
+    yield from _words(layer, place, tops, shown)
 
 
 def _rings(yx: Array, kind: str) -> list[Array]:
@@ -174,8 +175,11 @@ def _name(layer: Points | Shapes, rows: NDArray[np.intp]) -> str:
     return name
 
 
-def _words(layer: Points | Shapes, yx: Array, shown: NDArray[np.bool_]) -> Iterator[Words]:
+def _words(
+    layer: Points | Shapes, place: Array, yx: Array, shown: NDArray[np.bool_]
+) -> Iterator[Words]:
     if layer.text.visible:
         texts = np.broadcast_to(layer.text.values, len(yx))
         rows = shown & (texts != "")
-        yield Words(list(map(str, texts[rows])), yx[rows], layer.text.anchor == "center")
+        room = in_figure(layer).text_room * float(np.hypot(*place[:2, 1]))
+        yield Words(list(map(str, texts[rows])), yx[rows], layer.text.anchor == "center", room)

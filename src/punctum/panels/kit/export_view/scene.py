@@ -35,11 +35,11 @@ def offered_layers(viewer: napari.Viewer) -> list[Layer]:
 
 
 def usual_layers(viewer: napari.Viewer) -> list[Layer]:
-    """List the visible layers, but for images of another pixel size than the uppermost."""
+    """List the visible layers, but for editing aids and images of another size of pixel."""
     visible = [layer for layer in offered_layers(viewer) if layer.visible]
     images = _images(visible)
     others = [image for image in images if not _share_a_scale(viewer, image, images[-1])]
-    return [layer for layer in visible if layer not in others]
+    return [layer for layer in visible if layer not in others and not in_figure(layer).is_optional]
 
 
 def view_of(viewer: napari.Viewer, layers: Sequence[Layer], whole: bool, width_mm: float) -> View:

@@ -55,7 +55,8 @@ def _of_pair(analysis: CohortAnalysis, result: PairAnalysis, diagnostics: bool) 
 def _shares_plot(result: PairAnalysis, colours: dict[str, str]) -> Plot:
     pair, table = result.pair, result.shares.dropna(subset="difference").copy()
     table[["a", "b", "difference", "low", "high"]] *= 100
-    dots, marks = _larva_shares(pair, table["region"]), "dots are larvae, and diamonds their means"
+    centres = "their means" if pair.larvae_weigh_alike else "the shares of each group's pooled foci"
+    dots, marks = _larva_shares(pair, table["region"]), f"dots are larvae, and diamonds {centres}"
     if not pair.by_larva:
         dots, marks = dots.head(0), "diamonds are each group's shares"
     return contrast_plot(

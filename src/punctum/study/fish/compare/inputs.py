@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from punctum.base.errors import InputError, TooFewError
 from punctum.base.text import count_of
-from punctum.fish.comparison.cohort import LABELS, Cohort, text_labels
+from punctum.fish.comparison.cohort import LABELS, SEEN, Cohort, text_labels
 from punctum.fish.comparison.settings import AlignSettings, ColumnSettings
 from punctum.fish.placement import align, body_pixels
 from punctum.fish.template import Template, default_template
@@ -20,6 +20,7 @@ from punctum.io.images import read_image
 from punctum.io.points import read_points
 from punctum.spatial.points import Points, as_yx
 from punctum.store.sheet import folded
+from punctum.study.fish.compare.exported import LARVAE_FILE, colours_in, is_denied, larvae_beside
 from punctum.study.output import Output
 
 _ID = r"(id|no|nr|num|number|name)?"
@@ -34,6 +35,11 @@ MAYBE_LARVA = "(sample|specimen|subject|individual|well|replicate|file|label|)" 
 NO_LARVA = "region|organ|site|source|kind|type|class|colou?r|channel|hotspot|included|shapetype"
 NO_COLUMN = "none"
 ALIGNED = "Points were brought from their own template by its snout and tail, given by hand."
+PASSED_OVER = {
+    "included": "marked not included",
+    "metastasis": "marked as no metastases, like the foci in a study's injection region",
+}
+"""The columns that can take a row out."""
 TEMPLATE_COLUMNS = [["template_y", "template_x"], ["template_y_px", "template_x_px"]]
 
 
@@ -60,17 +66,21 @@ class Source:
         """Join named tables of points. One with no group column is a group of that name."""
         if not tables:
             raise TooFewError("There are no points to compare. Choose tables or Points layers.")
-        labelled = {n: _labelled(n, t, columns or ColumnSettings()) for n, t in tables.items()}
-        _refuse_shared_names(labelled)
-        foci = pd.concat(labelled.values(), ignore_index=True)
-        foci["group"] = foci["group"].groupby(foci["group"].map(folded)).transform("first")
-        notes = [note for table in tables.values() for note in table.attrs.get("notes", ())]
-        if excluded := sum(map(len, tables.values())) - len(foci):
-            notes.append(f"Passed over, as marked not included: {count_of(excluded, 'row')}.")
-        if (foci["fish"] != "").any():
-            notes.append("A larva with no foci has no row among the points, and is not counted.")
-        files = tuple(table.attrs["file"] for table in tables.values() if "file" in table.attrs)
-        return cls(foci, None, default_template(), notes=tuple(notes), files=files)
+        read = {n: _read(n, t, columns or ColumnSettings()) for n, t in tables.items()}
+        listed = {n: own.foci if own.larvae is None else own.larvae for n, own in read.items()}
+        _refuse_shared_names(listed)
+        foci = pd.concat([own.foci for own in read.values()], ignore_index=True)
+        larvae = pd.concat(listed.values(), ignore_index=True)
+        spellings = larvae["group"].groupby(larvae["group"].map(folded)).first()
+        for table in (foci, larvae):
+            table["group"] = table["group"].map(folded).map(spellings)
+        return cls(
+            foci,
+            None if all(own.larvae is None for own in read.values()) else larvae,
+            default_template(),
+            notes=tuple(dict.fromkeys(note for own in read.values() for note in own.notes)),
+            files=tuple(file for own in read.values() for file in own.files),
+        )
 
     def relabelled(self, columns: ColumnSettings) -> Self:
         """Take a study's groups, or its larvae's names, from other columns of its larvae."""
@@ -138,18 +148,46 @@ def mask_from(picture: ArrayLike, name: str) -> NDArray[np.bool_]:
         raise InputError(f"{name}: {error}") from error
 
 
-def _labelled(name: str, table: pd.DataFrame, columns: ColumnSettings) -> pd.DataFrame:
-    for heading in _matching(table, "included"):
-        table = table[~table[heading].astype(str).str.lower().isin(["false", "0", "0.0", "no"])]
+def _read(name: str, table: pd.DataFrame, columns: ColumnSettings) -> Source:
+    """Take the rows of one table that count. A study's export brings its larvae with it."""
+    path, notes = table.attrs.get("file"), list(table.attrs.get("notes", ()))
+    files = [path] if path else []
+    for pattern, why in PASSED_OVER.items():
+        for heading in _matching(table, pattern):
+            if (denied := is_denied(table[heading])).any():
+                notes.append(f"Passed over in {name}, as {why}: {count_of(denied.sum(), 'row')}.")
+            table = table[~denied]
+    larvae = larvae_beside(path, table) if path else None
+    if colours := colours_in(table if larvae is None else larvae):
+        notes.append(f"Passed over in {name}: the foci of other colours than {colours[0]}.")
+        table = table[table["colour"] == colours[0]]
+        larvae = None if larvae is None else larvae[larvae["colour"] == colours[0]]
     if table.empty:
         raise TooFewError(f"{name} has no foci, so there is no pattern to compare.")
-    labels = _labels(name, table, columns)
-    if (labels["group"] == "").all():
-        labels["group"] = name
+    if larvae is None or _is_none(columns.larva_column) or not _has_columns(larvae, columns):
+        foci, larvae = _named_group(name, _labels(name, table, columns)), None
+        if (foci["fish"] != "").any():
+            notes.append("A larva with no foci has no row among the points, and is not counted.")
+    else:
+        labels = _named_group(name, _labels(name, larvae, columns)).set_axis(larvae["image"])
+        foci = labels.loc[table["image"]].reset_index(drop=True)
+        larvae = labels.assign(**larvae.set_index("image")[list(SEEN)])
+        files.append(path.with_name(LARVAE_FILE))
+        notes.append(f"The larvae, also those with no foci, are those of {LARVAE_FILE}.")
     # A table of foci in their images has their places on the template beside those.
     place = next((pair for pair in TEMPLATE_COLUMNS if set(pair) <= set(table)), ["y", "x"])
     y, x = as_yx(table[place].to_numpy()).T
-    return labels.assign(y=y, x=x)
+    return Source(foci.assign(y=y, x=x), larvae, default_template(), None, (*notes,), (*files,))
+
+
+def _has_columns(table: pd.DataFrame, columns: ColumnSettings) -> bool:
+    chosen = (columns.larva_column, columns.group_column)
+    headings = {str(heading).casefold() for heading in table}
+    return all(name.casefold() in headings for name in chosen if name and not _is_none(name))
+
+
+def _named_group(name: str, labels: pd.DataFrame) -> pd.DataFrame:
+    return labels.assign(group=name) if (labels["group"] == "").all() else labels
 
 
 def _labels(name: str, table: pd.DataFrame, columns: ColumnSettings) -> pd.DataFrame:

@@ -13,13 +13,14 @@ from punctum.stats.groups import LEVEL
 from punctum.study.fish.averages import interval_text
 
 MOST_PAIRS_NAMED = 3
+DISTANCE = "Earth mover's distance (template px)"
 
 
 def verdict(analysis: CohortAnalysis, with_places: bool = True) -> str:
     """Say in one sentence, with one p-value a pair, whether the groups spread differently."""
     when = f" at {analysis.cohort.time_point}" if analysis.cohort.time_point else ""
     if len(analysis.pairs) == 1:
-        return _pair_verdict(analysis.pairs[0], when, with_places)
+        return _pair_verdict(analysis, when, with_places)
     verdicts = analysis.verdicts.sort_values("p_adjusted", kind="stable")
     how = f"shuffling {verdicts['permuted'].iloc[0]}, allowing for all measures and pairs"
     found = [
@@ -36,29 +37,35 @@ def verdict(analysis: CohortAnalysis, with_places: bool = True) -> str:
 
 def answer(analysis: CohortAnalysis, with_places: bool = True) -> pd.DataFrame:
     """Tabulate each pair's verdict and, for a single pair, its counts and regions that differ."""
-    rows = []
-    for result, pair in zip(analysis.pairs, analysis.verdicts.itertuples(), strict=True):
-        distance = number_text(result.comparison.table.loc["emd", "value"])
-        rows.append(
-            {
-                "Measure": "Where the foci lie",
-                "Groups": f"{pair.group_b} against {pair.group_a}",
-                "n": f"{pair.n_b:,} and {pair.n_a:,} {pair.permuted}",
-                "Effect": f"earth mover's distance {distance} template px",
-                "95% interval": "",
-                "Adjusted p": _bare_p(pair.p_adjusted),
-            }
-        )
-    if len(analysis.pairs) > 1 or not with_places:
-        return pd.DataFrame(rows).drop(columns="95% interval")
+    verdicts, units = analysis.verdicts, f"n ({analysis.verdicts['permuted'].iloc[0]})"
+    distances = analysis.measures[analysis.measures["measure"] == "emd"]
+    pairs = pd.DataFrame(
+        {
+            "Groups": f"{pair.group_b} against {pair.group_a}",
+            units: f"{pair.n_b:,} and {pair.n_a:,}",
+            DISTANCE: number_text(distance.value),
+            "Its adjusted p": _bare_p(distance.p_adjusted),
+            "Adjusted p of all measures": _bare_p(pair.p_adjusted),
+        }
+        for pair, distance in zip(verdicts.itertuples(), distances.itertuples(), strict=True)
+    )
+    if len(pairs) > 1 or not with_places:
+        return pairs
+    groups, n, distance, its_p, p_of_all = pairs.iloc[0]
+    blank = {"Measure": "", "Groups": groups, units: n, "Effect": "", "95% interval": ""}
+    rows = [
+        blank | {"Measure": "Where the foci lie, by all measures", "Adjusted p": p_of_all},
+        blank | {"Measure": DISTANCE, "Effect": distance, "Adjusted p": its_p},
+    ]
+    kind = "Mean share per larva" if analysis.pairs[0].pair.larvae_weigh_alike else "Share of foci"
     for _, share in _differing_shares(analysis.pairs[0]).iterrows():
-        rows.append(rows[0] | _contrast_cells(f"Share in the {share['region']} (%)", share, 100))
+        rows.append(blank | _contrast_cells(f"{kind} in the {share['region']} (%)", share, 100))
     if (counts := analysis.pairs[0].counts) is not None:
         cells = _contrast_cells("Foci per larva", counts.iloc[0], 1)
         names = analysis.pairs[0].pair.names
         larvae = counted_larvae(analysis, names)
         n_a, n_b = (larvae.loc[larvae["group"] == name, "in_view"].sum() for name in names)
-        rows.append(rows[0] | cells | {"n": f"{n_b:,} and {n_a:,} larvae"})
+        rows.append(blank | cells | {units: f"{n_b:,} and {n_a:,}"})
     return pd.DataFrame(rows)
 
 
@@ -159,7 +166,8 @@ def _contrast_cells(measure: str, row: pd.Series, factor: float) -> dict[str, st
     }
 
 
-def _pair_verdict(result: PairAnalysis, when: str, with_places: bool) -> str:
+def _pair_verdict(analysis: CohortAnalysis, when: str, with_places: bool) -> str:
+    result, in_experiments = analysis.pairs[0], analysis.cohort.larvae["experiment"].nunique() > 1
     pair, comparison = result.pair, result.comparison
     a, b = pair.names
     n_a, n_b = pair.in_a.sum(), (~pair.in_a).sum()
@@ -179,9 +187,15 @@ def _pair_verdict(result: PairAnalysis, when: str, with_places: bool) -> str:
     where = f": {', and '.join(places)}" if places else ", though no one area stands out"
     if not with_places:
         return f"{a} and {b} spread differently{when} {how}."
+    lead, whose = "The", "the"
+    if pair.larvae_weigh_alike:
+        lead, whose = "On average, the", "a larva's"
+    elif in_experiments:
+        lead = "Averaged over experiments, the"
     largest = [
-        f" The {share.region} holds {share.b:.0%} of the foci in {b} and {share.a:.0%} in {a} "
-        f"(95% interval of the difference {100 * share.low:.0f} to {100 * share.high:.0f} points)."
+        f" {lead} {share.region} holds {share.b:.0%} of {whose} foci in {b} and {share.a:.0%} in "
+        f"{a} (95% interval of the difference {100 * share.low:.0f} to {100 * share.high:.0f} "
+        "points)."
         for share in _differing_shares(result).head(1).itertuples()
     ]
     return f"{a} and {b} spread differently{when} {how}{where}.{''.join(largest)}"

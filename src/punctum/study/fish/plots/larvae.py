@@ -8,10 +8,12 @@ import pandas as pd
 import shapely
 from numpy.typing import NDArray
 
+from punctum.fish.foci.outlines import FOCUS, MASS
 from punctum.fish.foci.pixels import Pixels
 from punctum.fish.registration import Registration
 from punctum.fish.sites import at_its_age
 from punctum.fish.template import Template, default_template
+from punctum.study.fish.analysis import METASTASIS, SORTS, sorts_of
 from punctum.study.output import Plot
 from punctum.study.overlay import (
     FOOTPRINT_COLOUR,
@@ -28,12 +30,8 @@ CUT_OUT = (360, 120)
 STRAIGHTENED_WIDTH = 750
 # In body lengths.
 FOCUS_RING = 0.007
-TINTS = {"focus": POINT_COLOUR, "mass": "#cc79a7"}
-PICTURE_LEGEND = {
-    "Body, eye and yolk": FOOTPRINT_COLOUR,
-    "Injected mass": TINTS["mass"],
-    "Foci": TINTS["focus"],
-}
+TINTS = {MASS: "#cc79a7", FOCUS: "#f0e442", METASTASIS: POINT_COLOUR}
+PICTURE_LEGEND = {"Body, eye and yolk": FOOTPRINT_COLOUR} | {SORTS[s]: TINTS[s] for s in SORTS}
 
 
 class Straightened(NamedTuple):
@@ -57,14 +55,14 @@ def registration_picture(
     organs = [_polygon(usual.to_image(usual.template.regions[name])) for name in ("eye", "yolk")]
     if "outline" in points:
         picture = picture.copy()
-        for kind, outline in points[["kind", "outline"]].to_numpy():
+        for sort, outline in zip(sorts_of(points), points["outline"], strict=True):
             picture[
                 *(Pixels.from_text(outline).yx * zoom)
                 .astype(int)
                 .clip(max=np.subtract(picture.shape[:2], 1))
                 .T
-            ] = tuple(bytes.fromhex(TINTS[kind][1:]))
-        points = points[points["kind"] != "mass"]
+            ] = tuple(bytes.fromhex(TINTS[sort][1:]))
+        points = points[points["metastasis"]]
     yx, radii = points[["y", "x"]].to_numpy(float), ring_radii(points, registration.length, 1)
     return paint_overlay(picture, zoom, yx, radii, [*organs, _polygon(registration.outline)], None)
 
@@ -104,7 +102,8 @@ def straightened_picture(
     lined = paint_overlay(picture, 1, np.empty((0, 2)), np.empty(0), parts, None)
     faint = np.asarray(cv2.addWeighted(picture, 0.5, lined, 0.5, 0))
     radii = ring_radii(points, shown.length, shown.length / registration.length)
-    return Straightened(picture, paint_overlay(faint, 1, yx, radii, [body], None))
+    tints = [TINTS[sort] for sort in sorts_of(points)]
+    return Straightened(picture, paint_overlay(faint, 1, yx, radii, [body], None, tints))
 
 
 def straightened_plot(bare: Picture, registration: Registration, points: pd.DataFrame) -> Plot:
@@ -112,13 +111,13 @@ def straightened_plot(bare: Picture, registration: Registration, points: pd.Data
     template = registration.template
     regions = [np.vstack([corners, corners[:1]]) for corners in template.regions.values()]
     overlays: list[Overlay] = [
-        Outlines("Regions", "#f0e442", regions),
+        Outlines("Regions", "#cccccc", regions),
         Outlines(
             "Template", FOOTPRINT_COLOUR, [np.vstack([template.outline, template.outline[:1]])]
         ),
     ]
-    for kind, name in (("mass", "Injected mass"), ("focus", "Foci")):
-        own, tint = points[points["kind"] == kind], TINTS[kind]
+    for sort, name in SORTS.items():
+        own, tint = points[sorts_of(points) == sort], TINTS[sort]
         radii = ring_radii(own, template.length, template.length / registration.length)
         yx = own[["template_y", "template_x"]].to_numpy(float)
         overlays.append(Dots(name, tint, yx, 2 * radii, table=own[["id", "region", "metastasis"]]))

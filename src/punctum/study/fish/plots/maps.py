@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TypedDict
 
+import cv2
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -12,6 +13,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 from numpy.typing import NDArray
+from scipy.optimize import isotonic_regression
 
 from punctum.base.text import count_of
 from punctum.base.units import NM_PER_UNIT
@@ -34,6 +36,7 @@ Cells = Sequence[tuple[int, int]]
 # In body lengths.
 MARGIN = 0.02
 SCALE_BAR = 0.2
+LABEL_ROW, LABEL_WIDTH = 0.09, 0.09
 MAPS_IN_A_COLUMN = 3
 MANY_DOTS = 1000
 TITLE_LETTERS_PER_INCH = 14
@@ -169,7 +172,7 @@ def hotspots_plot(result: PairAnalysis, colours: Mapping[str, str]) -> Plot:
         partial(_draw_hotspots, foci=foci, spots=spots, template=pair.template, colours=colours),
         data,
         folded=True,
-        **_size(_stacked(2), pair.template, has_colour_bar=False),
+        **_size(_stacked(2), pair.template, has_colour_bar=False, foot=LABEL_ROW),
     )
 
 
@@ -188,6 +191,16 @@ def grid_of(groups: Sequence[Group]) -> list[tuple[int, int]]:
     return _stacked(len(groups))
 
 
+def body_under(group: Group) -> NDArray[np.uint8]:
+    """Draw the template for a heatmap, as RGBA: grey, and hollow where no larva was seen."""
+    picture, mask = group.template.picture(), group.template.mask.astype(np.uint8)
+    picture[..., :3] = picture[..., :3].mean(axis=-1, keepdims=True)
+    rim = 2 * max(round(group.template.length / 500), 1) + 1
+    inside = cv2.erode(mask, np.ones((rim, rim), np.uint8)) > 0
+    picture[inside & np.isnan(group.density), 3] = 0
+    return picture
+
+
 def densest(groups: Sequence[Group]) -> float:
     """Return the top of the colour scale that all maps share."""
     return max(float(np.nanmax(group.density, initial=0)) for group in groups) or 1
@@ -203,10 +216,11 @@ def _stacked(count: int) -> list[tuple[int, int]]:
     return [divmod(place, columns) for place in range(count)]
 
 
-def _size(cells: Cells, template: Template, has_colour_bar: bool = True) -> _Size:
+def _size(cells: Cells, template: Template, has_colour_bar: bool = True, foot: float = 0) -> _Size:
     rows, columns = np.max(cells, axis=0) + 1
     width = COLUMN_MM if columns == 1 else PAGE_MM
     depth, length = np.ptp(template.outline, axis=0) + 2 * MARGIN * template.length
+    depth += foot * template.length
     height = rows * (width / columns * depth / length + 7) + (19 if has_colour_bar else 7)
     return {"width_mm": width, "height_mm": float(height)}
 
@@ -240,13 +254,15 @@ def _joined(*parts: pd.DataFrame) -> pd.DataFrame:
     return table[["mark", *table.columns.drop("mark")]]
 
 
-def _bodies(figure: Figure, template: Template, titles: Sequence[str], cells: Cells) -> list[Axes]:
+def _bodies(
+    figure: Figure, template: Template, titles: Sequence[str], cells: Cells, foot: float = 0
+) -> list[Axes]:
     """Outline the template under each title, belly down, with a scale bar below the last."""
     rows, columns = np.max(cells, axis=0) + 1
     grid, panels = figure.add_gridspec(rows, columns), []
     y, x = np.vstack([template.outline, template.outline[:1]]).T
     margin = MARGIN * template.length
-    right, bottom = x.max() + margin, y.max() + margin
+    right, bottom = x.max() + margin, y.max() + margin + foot * template.length
     for title, cell in zip(titles, cells, strict=True):
         axes = figure.add_subplot(grid[cell])
         axes.plot(x, y, color=ink(), linewidth=0.7)
@@ -317,12 +333,23 @@ def _draw_hotspots(
     template: Template,
     colours: Mapping[str, str],
 ) -> None:
-    panels = _bodies(figure, template, list(colours), _stacked(2))
+    panels = _bodies(figure, template, list(colours), _stacked(2), LABEL_ROW)
+    row = template.outline[:, 0].max() + MARGIN * template.length
     for axes, (name, shade) in zip(panels, colours.items(), strict=True):
         _draw_dots(axes, foci[foci["group"] == name], shade, alpha=0.6)
-        for spot in spots[spots["group"] == name].itertuples():
+        own = spots[spots["group"] == name].sort_values("x")
+        for spot, x in zip(own.itertuples(), _apart(own["x"].to_numpy(), template), strict=True):
             radius = 2 * spot.spread
             axes.add_patch(Circle((spot.x, spot.y), radius, fill=False, ec=ink(), zorder=3, lw=0.7))
             axes.plot(spot.x, spot.y, "x", color=ink())
-            label = f"{spot.hotspot}: {spot.share:.0%}"
-            axes.text(spot.x, spot.y + radius + 2, label, ha="center", va="top", fontsize="small")
+            axes.plot([spot.x, x], [min(spot.y + radius, row), row], color=ink(), lw=0.4)
+            label = f"{spot.hotspot}\n{spot.share:.0%}"
+            axes.text(x, row + 2, label, ha="center", va="top", fontsize="small")
+
+
+def _apart(x: Map, template: Template) -> Map:
+    """Move rising places along the body as little as leaves room for a label at each."""
+    steps = np.arange(len(x)) * min(LABEL_WIDTH, 1 / max(len(x), 1)) * template.length
+    first, last = template.outline[:, 1].min(), template.outline[:, 1].max()
+    packed = isotonic_regression(x - steps).x
+    return np.asarray(packed.clip(first, last - steps.max(initial=0)) + steps)
