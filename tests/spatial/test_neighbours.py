@@ -59,3 +59,9 @@ def test_discs_of_two_sizes_never_overlap_even_when_crowded():
     assert 0 <= gaps.min() < 0.5
     with pytest.raises(InputError, match="too crowded"):
         place_discs(SQUARE, np.full(30, 300.0), np.random.default_rng(0))
+
+
+def test_hopkins_refuses_points_outside_the_window():
+    points = SQUARE.random_points(20, np.random.default_rng(0)) + 2 * max(SQUARE.sides)
+    with pytest.raises(ValueError, match="20 of the 20 points lie outside"):
+        spatial.hopkins(points, SQUARE)

@@ -10,7 +10,8 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from punctum.base.errors import InputError, TooFewError
+from punctum.base.errors import InputError
+from punctum.spatial.placement import points_in
 from punctum.spatial.points import Points, as_yx
 from punctum.spatial.window import Window
 
@@ -35,14 +36,14 @@ def kde(
     """Return a Gaussian kernel density estimate at each pixel of an image.
 
     Each point's Gaussian is scaled to lie wholly in the image, so the density does not fade towards
-    the edges. A point outside the image counts at the nearest place on its edge.
+    the edges.
 
     Parameters
     ----------
     points
         An ``(n, 2)`` array of ``(y, x)`` in pixels, or a DataFrame with ``y`` and ``x``.
     shape
-        The image's height and width, in whole pixels.
+        The image's height and width, in whole pixels. Every point must lie in it.
     bandwidth
         The Gaussian's standard deviation in pixels. By default it follows Scott's rule, and is at
         least 1.
@@ -54,14 +55,12 @@ def kde(
 
     Raises
     ------
-    TooFewError
-        If there is no point.
+    InputError
+        If there is no point, or if any lies outside the image.
     """
     if np.shape(shape) != (2,) or not all(side >= 1 and side % 1 == 0 for side in shape):
         raise InputError(f"A density needs a height and a width in whole pixels, not {shape}.")
-    yx = as_yx(points)
-    if len(yx) == 0:
-        raise TooFewError("A density needs at least 1 point.")
+    yx = points_in(Window.from_shape(shape), points, 1, "A density")
     if bandwidth is None:
         bandwidth = max(float(np.sqrt(yx.var(axis=0).mean())) * len(yx) ** (-1 / 6), 1.0)
     return _smooth(yx, np.ones(np.array(shape, int), bool), bandwidth) / len(yx)

@@ -144,7 +144,8 @@ def hopkins(points: Points, window: Window, seed: int = 0) -> Hopkins:
     points
         An ``(n, 2)`` array of ``(y, x)`` in pixels, or a DataFrame with ``y`` and ``x``.
     window
-        The region that was searched, in which 1,000 random places are drawn.
+        The region that was searched, in which 1,000 random places are drawn. Every point must lie
+        in it.
     seed
         The same seed repeats the result exactly.
 
@@ -155,11 +156,14 @@ def hopkins(points: Points, window: Window, seed: int = 0) -> Hopkins:
 
     Raises
     ------
-    TooFewError
-        With fewer than 3 points.
+    InputError
+        With fewer than 3 points, or if any lies outside the window.
     """
-    yx = as_yx(points)
-    require(len(yx), MIN_POINTS, "Hopkins's statistic")
+    return hopkins_of(points_in(window, points, MIN_POINTS, "Hopkins's statistic"), window, seed)
+
+
+def hopkins_of(yx: Floats, window: Window, seed: int) -> Hopkins:
+    """Return the statistic of places that may lie outside, as a curved cluster's centroid can."""
     probes, rng = _probes(window, seed)
     gaps = KDTree(yx).query(probes)[0]
     return _hopkins(gaps, nearest_neighbour_distances(yx), HOPKINS_DRAWS, rng)

@@ -19,7 +19,7 @@ from punctum.spatial.neighbours import (
     Hopkins,
     NeighbourTests,
     clark_evans,
-    hopkins,
+    hopkins_of,
     neighbour_tests,
 )
 from punctum.spatial.placement import as_diameters
@@ -177,4 +177,4 @@ def _centroid_hopkins(centroids: NDArray[np.float64], window: Window, seed: int)
             f"Hopkins's statistic of centroids needs at least {MIN_POINTS} clusters or "
             f"singletons, and has {len(centroids)}."
         )
-    return hopkins(centroids, window, seed)
+    return hopkins_of(centroids, window, seed)
