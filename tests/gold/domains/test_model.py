@@ -78,3 +78,8 @@ def test_simulated_points_cluster_into_the_simulated_sizes():
 def test_impossible_models_are_refused(shares, n_domains):
     with pytest.raises(ValueError):
         DomainModel(shares, n_domains)
+
+
+def test_less_than_one_domain_holds_no_more_than_its_types_share():
+    assert DomainModel((0.8,), (0.5,)).p_succ == (0.8,)
+    assert DomainModel((0.3, 0.6), (0.2, 4)).p_succ == (0.3, 0.15)

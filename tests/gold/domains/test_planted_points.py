@@ -116,3 +116,10 @@ def test_unusable_points_are_refused():
         measured(points, BAND)
     with pytest.raises(InputError, match="hold 20 points"):
         measured(points, clusters=cluster(points[:20]))
+
+
+def test_the_random_counts_are_at_the_length_that_the_rule_gave_the_image():
+    image = measured(plant((0.8,), (10,), (25,), 200, np.random.default_rng(8)))
+    length = image.pattern.clusters.length
+    alone = 200 * np.exp(-199 * np.pi * length**2 / SIDE**2)
+    assert image.pattern.random_counts[0] == pytest.approx(alone, rel=0.03)

@@ -74,6 +74,22 @@ def test_an_image_a_group_and_the_study_are_fitted_without_the_excluded(panel, s
     methods = panel.results.output.methods
     assert "4 micrographs" in methods and "Particles were marked by hand." in methods
     assert "Outlines" not in methods and "corrected by hand" not in methods
+    assert "1 further micrograph was excluded by hand." in methods
+    panel.images.setCurrentText("Group: a")
+    click(panel, "Fit domains")
+    settle()
+    assert "excluded" not in (panel.results.output.methods + panel.results.notes.text()).lower()
+
+
+def test_an_image_that_only_lacks_an_outline_is_said_to(panel, study, settle):
+    square = ((0.0, 0.0), (0.0, 1990.0), (1990.0, 1990.0), (1990.0, 0.0))
+    for name in ("cell 0", "cell 1", "cell 2"):
+        study.update(name, regions=(square,))
+    click(panel, "Fit domains")
+    settle()
+    assert "Left out, having no outline: cell 3." in panel.results.notes.text()
+    methods = panel.results.output.methods
+    assert "3 micrographs" in methods and "1 further micrograph was left out, having no" in methods
 
 
 def test_k_groups_give_table_1_only_on_request(panel, study, settle, tmp_path):
@@ -100,8 +116,11 @@ def test_signalling_follows_its_settings_without_another_fit(panel, study, settl
     settle()
     assert panel.results.current == ("Plot", "signalling")
     assert panel.results.output.tables["signalling"]["images"].tolist() == ["a", "b"]
-    click(panel, "Show signalling")
+    click(panel, "Fit domains")
     settle()
+    assert panel.results.current == ("Plot", "observed_and_fitted_counts")
+    click(panel, "Show signalling")
+    assert panel.results.current == ("Plot", "signalling")
     assert panel.results.output.tables["signalling"]["images"].tolist() == ["4 images"]
     panel.receive_receptors(700.2, "HUVEC")
     without = panel.results.output.tables["signalling"].at[0, "without_domains"]

@@ -1,8 +1,10 @@
+import itertools
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from planted_domains import plant
 from printing import assert_fit_to_print
 
@@ -14,9 +16,12 @@ from punctum.store.points import PointTable
 from punctum.study.gold.analysis import analyse
 from punctum.study.gold.domains.fits import fit_together, pool_of
 from punctum.study.gold.domains.images import domain_statistics
+from punctum.study.gold.domains.plots.gains import gains_plot
+from punctum.study.gold.domains.plots.scales import use_log_scale
 from punctum.study.gold.domains.sample import simulated_study
 from punctum.study.gold.domains.signalling import with_signalling
 from punctum.study.gold.micrograph import Micrograph
+from punctum.study.output import Output
 from punctum.study.style import COLOURS, paper_figure
 from punctum.study.writing import write_output
 
@@ -70,6 +75,9 @@ def test_a_study_gives_every_figure_and_a_reason_for_each_gap(study):
     assert output.tables["table_1"]["n_images"].sum() == 6
     assert output.tables["experimental_group_tests"]["n_images"].tolist() == [3, 3]
     assert output.methods.count("parametric bootstrap") == 1
+    assert "fitted to 2 micrographs with fewer than 10 particles" in output.methods
+    assert "2 more images could not be fitted" in output.figures["domains_in_each_image"].caption
+    assert "unstable" not in " ".join([output.summary, *output.notes])
 
 
 def test_one_image_is_written_with_its_area_in_square_micrometres(study, tmp_path):
@@ -189,3 +197,58 @@ def test_an_uncalibrated_image_is_not_pooled_with_calibrated_ones(study):
     output = fitted([study[0], changed(study[1], pixel_size_nm=None)], QUICK)
     assert output.tables["domain_counts"]["observed"].sum() == len(study[0].particles)
     assert "simulated 2-1: Its pixel size is unknown" in output.all_problems[0]
+
+
+def test_an_unstable_length_is_named_counted_and_cured_by_giving_one(study):
+    points = np.random.default_rng(0).uniform(0, 1000, (20, 2))
+    output, rows = domain_statistics([image_of(points, "sparse", length=None), study[0]], QUICK)
+    assert rows["domain_provisional"].tolist() == ["L is unstable", ""]
+    assert "the verdict is provisional in 1" in output.summary
+    assert (
+        "L is unstable in 1 of the 2" in output.tables["all_images_domain_tests"].at[0, "verdict"]
+    )
+    (note,) = output.notes
+    assert "sparse (" in note and "Give all images one Cluster length L" in note
+    given = fitted([image_of(points, "sparse", length="100px")], QUICK)
+    assert not given.notes and "unstable" not in given.summary + given.methods
+
+
+def test_a_gain_that_is_not_determined_is_drawn_as_a_bound_and_no_other_mark_is_described():
+    gains = dict.fromkeys(["encounter_gain", "encounter_gain_low", "encounter_gain_high"], np.nan)
+    row = {"image": "a", "group": "treated", "types_needed": 1, "provisional": "L is unstable"}
+    plot = gains_plot(pd.DataFrame([row | gains]), ["treated"])
+    figure = paper_figure(plot)
+    (mark,) = [line for line in figure.axes[0].lines[1:] if len(line.get_xdata())]
+    assert (mark.get_marker(), mark.get_fillstyle(), *mark.get_xdata()) == (">", "none", 1)
+    assert [text.get_text() for text in figure.axes[0].texts] == ["?"]
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["Not determined"]
+    assert "open triangle" in plot.caption and "circle" not in plot.caption
+
+
+@pytest.mark.parametrize(
+    ("gains", "status", "described"),
+    [
+        ((np.nan, np.nan, np.nan), "not determined", {"dotted"}),
+        ((np.nan, 2, np.nan), "lower bound only", {"dotted", "dashed"}),
+        ((3, 2, 4), "determined", {"dotted", "solid", "band"}),
+    ],
+)
+def test_the_caption_of_signalling_describes_only_what_is_drawn(gains, status, described):
+    columns = [f"encounter_gain{end}" for end in ("", "_low", "_high", "_status")]
+    table = pd.DataFrame([("a", *gains, status)], columns=["images", *columns])
+    output = with_signalling(Output("", "", {"encounter_gain": table}), SignallingSettings())
+    caption = output.figures["signalling"].caption
+    assert {word for word in ("dotted", "dashed", "solid", "band") if word in caption} == described
+
+
+@pytest.mark.parametrize("ends", [(0.56, 1.55), (1000, 1900), (0.001, 0.05), (1e-4, 1e3), (2, 2)])
+@pytest.mark.parametrize("inches", [1.3, 3])
+def test_the_labels_of_a_log_axis_keep_apart(ends, inches):
+    figure = Figure((inches, 1))
+    axes = figure.add_subplot()
+    axes.plot(ends, [0, 1])
+    use_log_scale(axes, "x")
+    figure.draw_without_rendering()
+    boxes = [label.get_window_extent() for label in axes.get_xticklabels()]
+    assert len(boxes) >= (2 if inches == 3 else 1)
+    assert all(left.x1 + 3 < right.x0 for left, right in itertools.pairwise(boxes))

@@ -43,11 +43,13 @@ def test_the_comparison_of_groups_stays_first(outputs):
     plain, tested = outputs
     assert tested.summary == (
         f"{plain.summary} Particles are more clustered than random placement in 2 of 4 tested "
-        "images. Domains are found in 2 of 4 images (one type in 1, and two in 1)."
+        "images. Domains are found in 2 of 4 images (one type in 1, and two in 1); the "
+        "verdict is provisional in 1."
     )
     assert opening(tested) == [*opening(plain), "clustering_in_each_image", "domains_in_each_image"]
     assert tested.answer.equals(plain.answer)
-    (note,) = set(tested.notes) - set(plain.notes)
+    unstable, note = sorted(set(tested.notes) - set(plain.notes))
+    assert unstable.startswith("L is unstable in 1 image") and "KO/" in unstable
     assert note.startswith("No membrane is outlined in 2 clustered images.")
     assert set(tested.main_tables) - set(plain.main_tables) == {"signalling"}
     assert tested.methods.startswith(plain.methods)
@@ -59,7 +61,7 @@ def test_images_gain_their_verdicts_and_the_rest_is_a_detail(outputs):
     plain, tested = outputs
     images, details = tested.tables["images"], tested.tables["image_statistics"]
     added = images.columns.difference(plain.tables["images"].columns)
-    assert len(added) == 13
+    assert len(added) == 14
     assert images["pattern"].tolist() == ["random", "random", "clustered", "clustered"]
     assert sorted(images["domain_types_needed"][2:]) == [1, 2]
     assert images["domain_types_needed"][:2].tolist() == [0, 0]

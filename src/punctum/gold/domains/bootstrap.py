@@ -18,6 +18,7 @@ from punctum.gold.domains.search import QUICK, minimise
 from punctum.gold.domains.settings import DomainSettings
 
 MIN_IMAGES_TO_RESAMPLE = 3
+UNSETTLED = "the errors of clustering are poorly known"
 TIE = 1e-6
 """Values of Delta closer than this are equal, since the search stops at about this precision."""
 
@@ -42,6 +43,9 @@ class DomainAnalysis:
         ``uncorrected`` is the paper's value, from the clusters and footprints as they stand.
     p_random
         The chance of such clusters with no domains. NaN if the images came without positions.
+    discs_settled
+        Whether round domains of one type could be made to spread as the clusters do. If not, the
+        test for a second type allows only roughly for the errors of clustering.
     """
 
     fits: dict[int, DomainFit]
@@ -49,6 +53,7 @@ class DomainAnalysis:
     p_second_type: float
     table: pd.DataFrame
     p_random: float
+    discs_settled: bool = True
 
     @property
     def n_types(self) -> int:
@@ -69,8 +74,19 @@ class DomainAnalysis:
 
     @property
     def random_counts(self) -> Array:
-        """The particles that random placement puts in each size range, over all the images."""
+        """The particles that random placement puts in each size range, at each image's L."""
         return np.sum([pattern.random_counts for pattern in self.best.patterns], axis=0)
+
+    @property
+    def doubt(self) -> str:
+        """Why the verdict is provisional, or "" if it is firm."""
+        doubts, n_images = [], len(self.best.images)
+        if unstable := sum(not pattern.lengths.is_stable for pattern in self.best.patterns):
+            among = f" in {unstable} of the {n_images} images" if n_images > 1 else ""
+            doubts.append(f"L is unstable{among}")
+        if self.n_types == 2 and not self.discs_settled:
+            doubts.append(UNSETTLED)
+        return " and ".join(doubts)
 
     def parameters(self, n_types: int) -> pd.DataFrame:
         """Return one model's parameters.
@@ -90,6 +106,12 @@ class DomainAnalysis:
     @property
     def verdict(self) -> str:
         """Say whether there are domains, of how many types, and whether that model fits."""
+        if self.doubt:
+            return f"{self._finding} This is provisional, as {self.doubt}."
+        return self._finding
+
+    @property
+    def _finding(self) -> str:
         if not self.clustered:
             return "Every particle is a singleton, so there is no sign of domains."
         if self.n_types == 0:
@@ -164,13 +186,23 @@ def bootstrap_domains(
         return DomainAnalysis({1: one, 2: two}, {1: np.nan, 2: np.nan}, np.nan, table, p_random)
     first = _simulate_and_refit(one, n_resamples, rng, part_of(progress, 0.1, 0.2))
     second = _simulate_and_refit(two, n_resamples, rng, part_of(progress, 0.2, 0.4))
-    p_second_type = _second_type_p(first, two, rng, part_of(progress, 0.4, 0.6))
+    p_second_type = _second_type_p(first, two, rng, part_of(progress, 0.4, 0.5))
+    p_fit = {1: _p_value(first.deltas), 2: _p_value(second.deltas)}
+    # A second type is not needed if one type explains the counts in any credible layout.
+    rivals = first.miscounts[1:]
+    for index, (rival, own_rng) in enumerate(zip(rivals, rng.spawn(len(rivals)), strict=True)):
+        if p_second_type > LEVEL:
+            break
+        part = part_of(part_of(progress, 0.5, 0.6), index / len(rivals), (index + 1) / len(rivals))
+        refits = _refit_copies(one, [rival], n_resamples, own_rng, part_of(part, 0, 0.3))
+        if (p := _second_type_p(refits, two, own_rng, part_of(part, 0.3, 1))) > LEVEL:
+            p_second_type, p_fit[1] = p, _p_value(refits.deltas)
     tables = {
         1: _intervals(first, True, rng, part_of(progress, 0.6, 0.7)),
         2: _intervals(second, p_second_type <= LEVEL, rng, part_of(progress, 0.7, 1)),
     }
-    p_fit = {1: _p_value(first.deltas), 2: _p_value(second.deltas)}
-    return DomainAnalysis({1: one, 2: two}, p_fit, p_second_type, _by_model(tables), p_random)
+    fits, settled = {1: one, 2: two}, all(layout.settled for layout in first.miscounts)
+    return DomainAnalysis(fits, p_fit, p_second_type, _by_model(tables), p_random, settled)
 
 
 def _by_model(tables: dict[int, pd.DataFrame]) -> pd.DataFrame:
@@ -194,15 +226,26 @@ class _Refits:
 def _simulate_and_refit(
     fit: DomainFit, n_resamples: int, rng: np.random.Generator, progress: Progress
 ) -> _Refits:
-    place = fit.space.place_of(*fit.model.arrays())
     miscounts = find_miscounts(fit, rng, part_of(progress, 0, 0.4))
+    return _refit_copies(fit, miscounts, n_resamples, rng, part_of(progress, 0.4, 1))
+
+
+def _refit_copies(
+    fit: DomainFit,
+    miscounts: list[Miscounts],
+    n_resamples: int,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> _Refits:
+    """Simulate the images with the first of the ``miscounts``, if there are any."""
+    place = fit.space.place_of(*fit.model.arrays())
     source = (miscounts[0].place if miscounts else place).repeat(n_resamples, axis=0)
-    simulated = _simulate(fit, source, rng, part_of(progress, 0.4, 0.6))
+    simulated = _simulate(fit, source, rng, part_of(progress, 0, 0.3))
     if miscounts:
         simulated += miscounts[0].draw_errors(n_resamples, rng)
     counts = np.concatenate([fit.observed[None], simulated])
     found = minimise(
-        fit.space, counts, QUICK, rng, also_from=place, progress=part_of(progress, 0.6, 1)
+        fit.space, counts, QUICK, rng, also_from=place, progress=part_of(progress, 0.3, 1)
     )
     return _Refits(fit, counts, *found, miscounts)
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from punctum.base.progress import Progress, no_progress
 from punctum.gold.clusters import Clusters, cluster
 from punctum.gold.domains.model import Array, count_by_range
+from punctum.gold.domains.stability import LengthRange, length_range
 from punctum.spatial.placement import random_patterns
 from punctum.spatial.window import Window
 from punctum.stats.resampling import share_at_least
@@ -30,7 +31,8 @@ class Pattern:
     tightness: Array
     """How far the links at a pattern's own L exceed chance: the image, then each random one."""
     random_counts: Array
-    """The random patterns' mean number of particles by size range."""
+    """The random patterns' mean number of particles by size range, at the image's L."""
+    lengths: LengthRange
 
 
 def against_random(
@@ -60,8 +62,10 @@ def against_random(
     linked = np.array([each.tree.n_joined(lengths) for each in found]) / len(yx)
     # The arcsine gives a share about the same noise at every length.
     own, usual = np.arcsin(np.sqrt([linked.diagonal(), linked.mean(axis=0)]))
-    counts = np.mean([count_by_range(each.sizes) for each in found[1:]], axis=0)
-    return Pattern(yx, window, clusters, np.sqrt(len(yx)) * (own - usual), counts)
+    sizes = (np.bincount(each.tree.labels(clusters.length)) for each in found[1:])
+    counts = np.mean(list(map(count_by_range, sizes)), axis=0)
+    tightness = np.sqrt(len(yx)) * (own - usual)
+    return Pattern(yx, window, clusters, tightness, counts, length_range(yx, clusters))
 
 
 def random_p_value(patterns: Sequence[Pattern]) -> float:

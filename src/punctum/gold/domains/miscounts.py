@@ -55,6 +55,8 @@ class Miscounts:
     """The standard errors of the logs of both."""
     near_misses: float
     """How many clusters, over all the images, would nearly be joined."""
+    settled: bool = True
+    """Whether resizing could give the discs clusters that spread as widely as the observed ones."""
 
     def draw_errors(self, count: int, rng: np.random.Generator) -> Array:
         """Return ``count`` sets of errors, each image's drawn on its own."""
@@ -79,23 +81,36 @@ def find_miscounts(
     """
     if not fit.patterns:
         return []
-    anywhere = _calibrate(fit, rng, part_of(progress, 0, 0.5), apart=False)
-    apart = _calibrate(fit, rng, part_of(progress, 0.5, 1), apart=True)
+    anywhere = _calibrate(fit, rng, part_of(progress, 0, 0.4), apart=False)
+    apart = _calibrate(fit, rng, part_of(progress, 0.4, 0.8), apart=True)
+    layouts = [anywhere, apart]
+    if any((layout.areas >= 1).any() for layout in layouts):
+        # A sparse disc falls apart, so widening it narrows its clusters, and it grows without end.
+        layouts += [
+            _calibrate(fit, rng, part_of(progress, 0.8, 0.9), apart=False, resize=False),
+            _calibrate(fit, rng, part_of(progress, 0.9, 1), apart=True, resize=False),
+        ]
+        layouts = [replace(layout, settled=False) for layout in layouts]
     # Evenly packed domains never split. Their clusters show it by seldom being nearly joined.
     seen = sum(_near_misses(pattern.clusters) for pattern in fit.patterns)
     credible = [
         found
-        for found in (anywhere, apart)
+        for found in layouts
         if seen >= found.near_misses / 2 or pdtr(seen, found.near_misses) > UNLIKELY
     ]
     if credible:
         return sorted(credible, key=lambda found: found.distance)
     place, no_errors = fit.space.place_of(*fit.model.arrays()), np.zeros_like(apart.errors)
-    return [replace(apart, place=place, errors=no_errors, areas=apart.cluster_areas)]
+    return [replace(layouts[1], place=place, errors=no_errors, areas=apart.cluster_areas)]
 
 
 def _calibrate(
-    fit: DomainFit, rng: np.random.Generator, progress: Progress, *, apart: bool
+    fit: DomainFit,
+    rng: np.random.Generator,
+    progress: Progress,
+    *,
+    apart: bool,
+    resize: bool = True,
 ) -> Miscounts:
     """Adjust the model and its domains' areas until their clusters are like the observed ones."""
     patterns, space = fit.patterns, fit.space
@@ -124,7 +139,7 @@ def _calibrate(
         stacked = np.stack(errors, axis=1)
         corrected = fit.observed - stacked.mean(axis=0)
         place, deltas = minimise(space, corrected[None], QUICK, rng, also_from=place)
-        step = np.nan_to_num(wanted - _log_areas(fit, made)[0])
+        step = np.nan_to_num(wanted - _log_areas(fit, made)[0]) if resize else np.zeros_like(wanted)
         log_areas = np.minimum(log_areas + step.clip(-LONGEST_STEP, LONGEST_STEP), 0)
     areas = np.exp(log_areas), np.exp(wanted)
     return Miscounts(place, float(deltas[0]), stacked, *areas, area_errors, near_misses)

@@ -59,7 +59,7 @@ class DomainModel:
     @property
     def p_succ(self) -> tuple[float, ...]:
         """For each type, the chance that a particle falls into one given domain."""
-        return tuple(s / n for s, n in zip(self.shares, self.n_domains, strict=True))
+        return tuple(share_in_one_domain(*self.arrays())[:, 0].tolist())
 
     def arrays(self) -> tuple[Array, Array]:
         """Return the shares and numbers of domains as a batch of one model, shaped (types, 1)."""
@@ -84,6 +84,11 @@ class DomainModel:
         totals, areas = np.broadcast_arrays(np.asarray(n_particles, float), relative_area)
         counts = expected_counts(*self.arrays(), totals.ravel(), areas.ravel())
         return counts[:, 0].T.reshape(*totals.shape, len(RANGE_NAMES))
+
+
+def share_in_one_domain(shares: Array, n_domains: Array) -> Array:
+    """Return p_succ. An area with less than one domain on average has a whole one or none."""
+    return shares / np.maximum(n_domains, 1)
 
 
 def count_by_range(sizes: NDArray[np.int64]) -> Array:

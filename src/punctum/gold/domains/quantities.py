@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from punctum.gold.domains.model import TYPE_SUFFIXES, Array
+from punctum.gold.domains.model import TYPE_SUFFIXES, Array, share_in_one_domain
 from punctum.gold.signalling.gain import sector_gain
 
 SHARES = ("f_s", "f")
@@ -31,8 +31,7 @@ def quantities(shares: Array, n_domains: Array, footprint_share: Array | float) 
     if len(shares) == 2:
         values["f"] = shares[0] / np.maximum(held, TINY)
     per_type = {
-        # An area that holds less than one domain on average still has a whole one or none.
-        "p_succ": shares / np.maximum(n_domains, 1),
+        "p_succ": share_in_one_domain(shares, n_domains),
         "n_d": n_domains,
         "attractiveness": np.maximum(shares / covered, 1),
     }

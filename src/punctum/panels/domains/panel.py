@@ -55,6 +55,7 @@ class DomainPanel(Panel):
         self._sample: list[GoldResult] = []
         self._fitted: Output | None = None
         self._fit_of = ""
+        self._last_job = ""
         self._measured: Measured = {}
 
         self.status = self.body.add(sentence())
@@ -145,6 +146,10 @@ class DomainPanel(Panel):
             self.reveal(self.results)
             if then_signalling or job == OVERLAY:
                 self._turn_to_signalling()
+            elif job != self._last_job or self.results.current[1].startswith("signalling"):
+                # Only a repeat of a job keeps the plot or table that the user turned to.
+                self.results.picker.setCurrentIndex(0)
+            self._last_job = job
 
         self.make_result(self.results, work, show, inputs=inputs)
 
@@ -217,14 +222,14 @@ class DomainPanel(Panel):
             self.status.setText(f"{kind}: {', '.join(sizes)}.")
 
     def _images_of(self, chosen: str) -> "tuple[Study | list[GoldResult], set[str]]":
-        """Return where the chosen images are, and their names."""
+        """Return where the chosen images are, and their names, excluded ones too."""
         if chosen == ON_VIEW:
             if not self._editor.has_count:
                 raise InputError(NO_IMAGE)
             return self._editor.result_now().subjects, {self._editor.specimen.name}
         if self._study is None and not self._sample:
             raise InputError(NO_STUDY)
-        groups = self._groups()
+        groups = {e.name: e.group for e in self._study.specimens} if self._study else self._groups()
         names = {
             name for name in groups if chosen in (WHOLE_STUDY, GROUP + groups[name], IMAGE + name)
         }

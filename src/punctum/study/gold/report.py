@@ -10,7 +10,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from punctum.base.progress import part_of
-from punctum.base.text import count_of
 from punctum.gold.domains.settings import DomainSettings
 from punctum.gold.settings import GoldSettings
 from punctum.gold.signalling.settings import SignallingSettings
@@ -30,6 +29,7 @@ from punctum.study.gold.micrograph import Micrograph
 from punctum.study.gold.outlines import spelt_alike
 from punctum.study.gold.single import single_output
 from punctum.study.gold.summary import summary_output
+from punctum.study.gold.text import exclusions
 from punctum.study.kind import Request
 from punctum.study.output import LongTable, Output
 from punctum.study.overlay import backdrop
@@ -73,9 +73,8 @@ def gold_output(selection: Selection[Micrograph], request: Request) -> Output:
         long = {name: LongTable(list(each), partial(parts, name)) for name, each in columns.items()}
         output = summary_output(reports, list(specimens.values()), settings, again)
         output = replace(output, long_tables=long)
-    if excluded := sum(specimen.state == "excluded" for specimen in selection.others):
-        were = count_of(excluded, "further micrograph was", "further micrographs were")
-        output = output.joined(Output("", "", methods=f"{were} excluded by hand."))
+    if excluded := exclusions(selection.others):
+        output = output.joined(Output("", "", methods=excluded))
     if domains is None or not slow:
         return output
     from punctum.study.gold.statistics import with_statistics

@@ -14,7 +14,7 @@ from punctum.gold.signalling.settings import SignallingSettings
 from punctum.study.glossary import Glossary
 from punctum.study.gold.analysis import GoldResult, ImageResult
 from punctum.study.gold.domains.fits import length_cell
-from punctum.study.gold.domains.glossaries import GAIN_COLUMNS
+from punctum.study.gold.domains.glossaries import GAIN_COLUMNS, PROVISIONAL
 from punctum.study.gold.domains.images import (
     Fitted,
     domain_statistics,
@@ -55,6 +55,7 @@ VERDICTS = Glossary(
         "domain_types_needed": "0 where random placement explains the clusters, or else 1 or 2",
         "domain_p_random": "The test of no domains",
         "domain_p_second_type": "The test of one type against two",
+        "domain_provisional": PROVISIONAL,
     }
     | {f"domain_{name}": meaning for name, meaning in GAIN_COLUMNS.items()}
     | {"domain_note": "Why there is no fit"},
@@ -204,6 +205,12 @@ def _across_subjects(subjects: Mapping[str, Sequence[ImageStatistics]]) -> str:
             sentences.append(f"{finding} is found in none of the tested images.")
         else:
             sentences.append(f"{finding} could not be tested for any label.")
+    doubted = {
+        subject: [bool(image.fit[1].doubt) for image in images if not isinstance(image.fit, str)]
+        for subject, images in subjects.items()
+    }
+    if found := [f"{name} ({_share(each)})" for name, each in doubted.items() if any(each)]:
+        sentences.append(f"The verdict on domains is provisional for {', '.join(found)}.")
     return " ".join(sentences)
 
 

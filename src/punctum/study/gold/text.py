@@ -44,12 +44,23 @@ def methods(
     return _paragraphs(images, specimens, counted, settings)
 
 
-def methods_of_parts(parts: Sequence[GoldResult]) -> str:
+def methods_of_parts(parts: Sequence[GoldResult], left_out: Iterable[str] = ()) -> str:
     """Describe what gave the clusters of one label in one compartment of some images."""
     first, specimens = parts[0], [part.specimen for part in parts]
     images = pd.DataFrame(row_of(part, (*ORIGIN, *HAND_WORK), part.pixel_size_nm) for part in parts)
-    counted = [*_outlines(specimens), f"The particles analysed were: {first.subject}."]
+    counted = [*_outlines(specimens), f"The particles analysed were: {first.subject}.", *left_out]
     return _paragraphs(images, specimens, counted, first.settings)
+
+
+def exclusions(specimens: Iterable[Micrograph]) -> str:
+    """Count those of the micrographs that were excluded by hand, if any were."""
+    excluded = sum(specimen.state == "excluded" for specimen in specimens)
+    return further(excluded, "excluded by hand") if excluded else ""
+
+
+def further(count: int, fate: str) -> str:
+    """Say what became of some micrographs besides those that were analysed."""
+    return f"{count_of(count, 'further micrograph was', 'further micrographs were')} {fate}."
 
 
 def _paragraphs(
@@ -70,7 +81,7 @@ def _paragraphs(
 def _origin(images: pd.DataFrame, settings: GoldSettings) -> Iterator[str]:
     sizes = images["pixel_size_nm"].dropna()
     scale = f" ({_span(sizes)} nm per pixel)" if len(sizes) else ""
-    yield f"The study comprised {count_of(len(images), 'micrograph')}{scale}."
+    yield f"The analysis comprised {count_of(len(images), 'micrograph')}{scale}."
     for source, how in (("point file", "read from point files"), ("hand", "marked by hand")):
         if count := int((images["points_from"] == source).sum()):
             yield f"Particles were {how}{_in(count, len(images))}."

@@ -120,6 +120,7 @@ def gather(
     kept, images = zip(*(calibrated or usable), strict=True)
     area = stated_area(images, settings.reference_area_um2 if calibrated else None)
     notes += [f"Left out {line}" for line in text.left_out(reasons)]
+    notes += text.unstable_note(zip(kept, patterns_of(images), strict=True))
     groups = dict.fromkeys(result.group for result in results if result.group)
     return Pool(kept, images, area, tuple(notes), tuple(problems), tuple(groups))
 
@@ -242,7 +243,7 @@ def parameter_table(pool: Pool, analysis: DomainAnalysis) -> pd.DataFrame:
     highest = np.where(table["parameter"].isin(text.PERCENTAGES), 1.0, np.inf)
     table["high"] = table["high"].mask(table["status"] == LOWER_BOUND, highest)
     ordered = table.sort_values("chosen", ascending=False, kind="stable", ignore_index=True)
-    return ordered.assign(**pool.area_cell)
+    return ordered.assign(**pool.area_cell, provisional=analysis.doubt)
 
 
 def shown_values(table: pd.DataFrame, column: str = "value") -> pd.Series:
@@ -261,6 +262,7 @@ def verdict_row(analysis: DomainAnalysis) -> dict[str, object]:
         "p_fit_one_type": analysis.p_fit[1],
         "p_fit_two_types": analysis.p_fit[2],
         "verdict": analysis.verdict,
+        "provisional": analysis.doubt,
     }
 
 

@@ -9,6 +9,11 @@ GAIN_COLUMNS = {
     "encounter_gain_high": "The upper end of its 95% interval",
     "encounter_gain_status": "How far the counts determine it",
 }
+PROVISIONAL = (
+    "Why the verdict is not firm, or empty if it is. `L is unstable` means that one particle more "
+    "or less gives an L with other clusters: give all images one L. If the errors of clustering "
+    "are poorly known, do not rely on the second type"
+)
 _AREA = {"stated_area": "The area for which numbers of domains and `p_succ` are stated"}
 PARAMETERS = Glossary(
     "parameter of both models, for each image or group that is fitted",
@@ -28,7 +33,8 @@ PARAMETERS = Glossary(
         "uncorrected": "The estimate from the clusters as they stand, as in Güven et al.",
         "chosen": "Whether this is the model that the counts need",
     }
-    | _AREA,
+    | _AREA
+    | {"provisional": PROVISIONAL},
 )
 RANGES = Glossary(
     "parameter of both models",

@@ -77,7 +77,8 @@ def domain_statistics(
     for index, job in enumerate(parts):
         addition = job(pool, settings, part_of(rest, index / len(parts), (index + 1) / len(parts)))
         output = output.joined(addition.with_folded_figures())
-    notes, methods = tuple(dict.fromkeys(output.notes)), text.paragraphs([output.methods])
+    notes = tuple(dict.fromkeys(output.notes))
+    methods = text.paragraphs([output.methods, text.unfitted_methods(results)])
     return replace(output, methods=methods, notes=notes, problems=output.all_problems), rows
 
 
@@ -94,6 +95,8 @@ def found_in(fits: Sequence[Fitted | str]) -> str:
         sentence += f" (one type in {one}, and two in {two})"
     elif one or two:
         sentence += " (one type)" if one else " (two types)"
+    if provisional := sum(bool(analysis.doubt) for analysis in analyses):
+        sentence += f"; the verdict is provisional in {provisional:,}"
     if unfitted := len(fits) - len(analyses):
         sentence += f"; {unfitted:,} more could not be fitted"
     return f"{sentence}."
@@ -165,7 +168,7 @@ def _each_image_output(
         ),
         "domain_counts_by_image": domains.stacked("image", names, counts),
     }
-    gains = gains_plot(images.dropna(subset="types_needed"), groups)
+    gains = gains_plot(images, groups)
     gains = replace(gains, folded=not any(analysis.n_types for analysis in analyses))
     # Lengths and areas in px cannot share an axis with those in nm.
     alike = [fit for fit in fitted if fit[0].calibrated] or fitted

@@ -5,12 +5,15 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from punctum.base.text import number_text, p_text
+from punctum.base.text import count_of, number_text, p_text
 from punctum.base.units import length_unit
 from punctum.gold.domains import intervals
 from punctum.gold.domains.bootstrap import DomainAnalysis
-from punctum.gold.domains.chance import FEWEST_PATTERNS
+from punctum.gold.domains.chance import FEWEST_PATTERNS, Pattern
+from punctum.gold.domains.fitting import MIN_PARTICLES
 from punctum.gold.domains.settings import DomainSettings
+from punctum.gold.domains.stability import MOST_CHANGE
+from punctum.store.findings import listed
 from punctum.study.gold.analysis import GoldResult
 from punctum.study.gold.text import GOLD_PAPER
 
@@ -42,6 +45,11 @@ POOLING_METHODS = (
     "scores against random placement, and their Δ, were summed. Such a fit does not allow for "
     "differences between animals."
 )
+STABILITY_METHODS = (
+    "L was chosen again with single particles left out or added. Where such an L changed the "
+    f"number of an image's clusters by over {MOST_CHANGE:.0%} of its particles, L was called "
+    "unstable, and any verdict on that image provisional."
+)
 
 
 def paragraphs(texts: Iterable[str]) -> str:
@@ -58,7 +66,9 @@ def fit_methods(settings: DomainSettings, analyses: Collection[DomainAnalysis]) 
         "number of links within clusters was ranked among those of the random patterns, and "
         f"domains were accepted at a two-sided p ≤ {intervals.LEVEL}."
     ]
-    patterns = (pattern for analysis in analyses for pattern in analysis.best.patterns)
+    patterns = [pattern for analysis in analyses for pattern in analysis.best.patterns]
+    if any(pattern.clusters.rule != "given" for pattern in patterns):
+        texts.append(STABILITY_METHODS)
     if any(len(pattern.tightness) <= settings.n_resamples for pattern in patterns):
         texts.append(f"The largest images got fewer placements, and at least {FEWEST_PATTERNS}.")
     if any(analysis.n_types for analysis in analyses):
@@ -75,6 +85,38 @@ def fit_methods(settings: DomainSettings, analyses: Collection[DomainAnalysis]) 
     if any(len(analysis.best.images) > 1 for analysis in analyses):
         texts.append(POOLING_METHODS)
     return paragraphs(texts)
+
+
+def unfitted_methods(results: Sequence[GoldResult]) -> str:
+    """Count the images of one subject that no fit, or no joint fit, could take."""
+    sentences = []
+    enough = [result for result in results if len(result.particles) >= MIN_PARTICLES]
+    if few := len(results) - len(enough):
+        sentences.append(
+            f"No domains were fitted to {count_of(few, 'micrograph')} with fewer than "
+            f"{MIN_PARTICLES} particles ({results[0].subject})."
+        )
+    if 0 < (unscaled := sum(result.pixel_size_nm is None for result in enough)) < len(enough):
+        left = count_of(unscaled, "micrograph")
+        sentences.append(f"Joint fits of domains left out {left} of unknown pixel size.")
+    return " ".join(sentences)
+
+
+def unstable_note(images: Iterable[tuple[GoldResult, Pattern]]) -> list[str]:
+    """Name the images whose L is unstable, and say what to do."""
+    named = []
+    for result, pattern in images:
+        if not pattern.lengths.is_stable:
+            factor, unit = length_unit(result.pixel_size_nm)
+            low, high = pattern.lengths.low * factor, pattern.lengths.high * factor
+            named.append(f"{result.name} ({number_text(low)} to {number_text(high)} {unit})")
+    if not named:
+        return []
+    return [
+        f"L is unstable in {count_of(len(named), 'image')}, where one particle more or less moves "
+        f"it this far: {listed(named)}. Give all images one Cluster length L (in the Gold "
+        "particles panel, or --length), and report only what holds at a shorter and a longer L too."
+    ]
 
 
 def sampler_methods(settings: DomainSettings) -> str:
@@ -123,6 +165,8 @@ def types_found(analysis: DomainAnalysis) -> str:
     doubts = [] if np.isnan(analysis.p_random) else [f"{p_text(analysis.p_random)} against random"]
     if analysis.n_types and analysis.p_fit[analysis.n_types] <= intervals.LEVEL:
         doubts.append("the model fits poorly")
+    if analysis.doubt:
+        doubts.append(f"provisional, as {analysis.doubt}")
     return TYPES_FOUND[analysis.n_types] + (f" ({'; '.join(doubts)})" if doubts else "")
 
 

@@ -8,12 +8,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator
 
 from punctum.gold.domains.model import RANGE_NAMES, TYPE_SUFFIXES, Array
 from punctum.gold.domains.sampler import ParameterSamples
+from punctum.study.gold.domains.plots.scales import use_log_scale
 from punctum.study.legends import keys_of, legend_below
 from punctum.study.output import PAGE_MM, Plot
 from punctum.study.style import colour, ink, plain
@@ -47,7 +47,7 @@ def counts_plot(title: str, tables: Mapping[str, pd.DataFrame], said: str) -> Pl
     """Show tables of counts side by side, without the models of any that has no domains."""
     data = pd.concat(tables, names=["images"]).reset_index(level=0).reset_index(drop=True)
     data = data.dropna(axis="columns", how="all")
-    marks = "Crosses are the mean of random placements"
+    marks = "Crosses are the mean of random placements, clustered at the same L as the bars"
     if "one_type" in data:
         marks += ", and squares and circles the best fits with one and two types of domain"
     caption = f"Bars count the particles in clusters of each size. {marks}. {said}"
@@ -143,21 +143,3 @@ def name_panel(axes: Axes, name: str) -> None:
 def as_percent(share: "Array | pd.Series") -> Array:
     """Return percentages for a log axis, on which an empty type would otherwise have no place."""
     return np.maximum(100 * np.asarray(share), SMALLEST_PERCENT)
-
-
-def use_log_scale(axes: Axes, which: str) -> None:
-    """Put "x", "y" or both on a log scale with a few plain labels. Call it after plotting."""
-    for name in which:
-        axis: Axis = getattr(axes, f"{name}axis")
-        low, high = axis.get_data_interval()
-        if not 0 < low <= high < np.inf:
-            continue
-        getattr(axes, f"set_{name}scale")("log")
-        if high > 60 * low:
-            axis.set_major_locator(LogLocator(numticks=4))
-        elif high > 6 * low:
-            axis.set_major_locator(LogLocator(subs=(1, 3)))
-        else:
-            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], min_n_ticks=3))
-        axis.set_minor_locator(NullLocator())
-        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))

@@ -16,8 +16,8 @@ from punctum.study.gold.domains.plots.fit import (
     TYPE_OF_SUFFIX,
     TYPES,
     TYPES_TEXT,
-    use_log_scale,
 )
+from punctum.study.gold.domains.plots.scales import use_log_scale
 from punctum.study.gold.domains.text import counterpart, with_plain_ranges
 from punctum.study.legends import keys_of, legend_below
 from punctum.study.output import PAGE_MM, Plot
@@ -131,9 +131,13 @@ def attractiveness_plot(named: Named, unit: str) -> Plot:
     caption = (
         f"Each mark is a type of domain in one of {count_of(data['image'].nunique(), 'image')}, "
         "under the model that the image needs. Attractiveness is the density inside a domain over "
-        "the image's mean density. A mark is open if the counts do not determine both values well. "
-        f"{TYPES_TEXT} {counterpart('Figure 6')}"
+        "the image's mean density. "
     )
+    if not data["determined"].all():
+        caption += "A mark is open if the counts do not determine both values well. "
+    if (data["type"] != "single").any():
+        caption += f"{TYPES_TEXT} "
+    caption += counterpart("Figure 6")
     draw = partial(_draw_attractiveness, data=data, unit=unit)
     title = "The attractiveness of domains against their number"
     return Plot(title, caption, draw, data.copy, folded=True)
@@ -143,9 +147,12 @@ def _draw_attractiveness(figure: Figure, data: pd.DataFrame, unit: str) -> None:
     axes = figure.add_subplot()
     for kind, (label, shade, marker) in TYPES.items():
         own = data[data["type"] == kind]
+        if own.empty:
+            continue
         places, firm = own[[f"domains_per_{unit}2", "attractiveness"]], own["determined"]
         axes.plot(*places[firm].to_numpy().T, marker, color=shade, ms=5.5, label=label)
         axes.plot(*places[~firm].to_numpy().T, marker, color=shade, ms=5.5, fillstyle="none")
     axes.set(xlabel=f"Domains per {unit.replace('u', 'µ')}²", ylabel="Attractiveness (fold)")
     use_log_scale(axes, "xy")
-    legend_below(figure, keys_of(axes))
+    if len(data):
+        legend_below(figure, keys_of(axes))

@@ -19,8 +19,8 @@ from punctum.study.gold.domains.plots.fit import (
     as_percent,
     draw_counts,
     name_panel,
-    use_log_scale,
 )
+from punctum.study.gold.domains.plots.scales import use_log_scale
 from punctum.study.legends import keys_of, legend_below
 from punctum.study.output import PAGE_MM, Plot
 from punctum.study.style import COLOURS, colour, ink

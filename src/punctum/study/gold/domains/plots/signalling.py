@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from punctum.study.gold.domains.plots.fit import use_log_scale
+from punctum.study.gold.domains.plots.scales import use_log_scale
 from punctum.study.legends import legend_below
 from punctum.study.output import Plot
 from punctum.study.style import colour, ink
@@ -17,18 +17,27 @@ LEGEND_ROW_MM = 3
 
 def signalling_plot(curves: pd.DataFrame, quoted: Sequence[str]) -> Plot:
     """Show the curves of each set of images. ``quoted`` gives the figures at the chosen dose."""
+    has_value, has_low = curves["with_domains"].notna(), curves["low"].notna()
+    lines = ["with no domains (dotted)"]
+    if has_value.any():
+        lines.append("as fitted (solid)")
+    if (has_low & ~has_value).any():
+        lines.append("as a lower bound for the fitted domains (dashed)")
     caption = (
-        "Signalling dimers a cell, with the fitted domains (solid) and with none (dotted). This is "
-        "the prediction of Punctum's own model, and not a measurement. A band is the fit's 95% "
-        "interval, without any error in the model or its constants."
+        f"Signalling dimers a cell, {' and '.join(lines)}. This is the prediction of Punctum's own "
+        "model, and not a measurement."
     )
-    if (curves["with_domains"].isna() & curves["low"].notna()).any():
-        caption += " A dashed line is only a lower bound."
+    if (has_value & has_low).any():
+        caption += (
+            " A band is the fit's 95% interval, without any error in the model or its constants."
+        )
+    is_predicted = len(lines) > 1
     return Plot(
-        "Predicted VEGF signalling, with and without domains",
+        f"Predicted VEGF signalling, {'with and without' if is_predicted else 'without'} domains",
         " ".join([caption, *quoted]),
         partial(_draw, curves=curves),
         curves.copy,
+        folded=not is_predicted,
         height_mm=65 + LEGEND_ROW_MM * (curves["images"].nunique() - 1),
     )
 
