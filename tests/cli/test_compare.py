@@ -140,10 +140,11 @@ def test_a_study_and_its_exported_foci_give_the_same_measures(tmp_path, monkeypa
         app, ["fish", str(tmp_path / "images"), "--out", str(folder), "--cores", "1"]
     )
     tables = []
-    for source in (folder, folder / "foci.csv"):
+    for source in (folder, folder / "foci.csv", tmp_path / "images"):
         assert "3 and 3 larvae" in run(source, "--out", tmp_path / "out").stdout
         tables.append(pd.read_csv(tmp_path / "out" / "measures.csv"))
-    pd.testing.assert_frame_equal(*tables)
+    pd.testing.assert_frame_equal(tables[0], tables[1])
+    pd.testing.assert_frame_equal(tables[0], tables[2])
 
     by_group = pd.read_csv(tmp_path / "out" / "verdict.csv")
     study = open_study(folder)

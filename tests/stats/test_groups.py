@@ -126,3 +126,11 @@ def test_a_difference_of_shares_has_an_interval_that_is_possible_and_covers_the_
         assert -1 <= row.difference_low <= row.difference <= row.difference_high <= 1
         covered.append(row.difference_low < 0.5 < row.difference_high)
     assert np.mean(covered) > 0.95
+
+
+def test_the_sentence_leads_with_the_first_measure_at_the_last_time_even_if_untested():
+    table = pd.DataFrame({"group": list("aabb") * 2, "time": ["0h"] * 4 + ["72h"] * 4})
+    table["area"] = [1, 2, 4, 6, 5, 9, 6, 8]
+    assert "area at 72h: b is not" in compare_groups(table, ["area"], within="time").sentence()
+    sentence = compare_groups(table[:-1], ["area"], within="time").sentence()
+    assert sentence == "area at 72h: not tested. Each group needs at least 2 replicates."

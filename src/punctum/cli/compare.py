@@ -70,7 +70,8 @@ def _read(
     if len(inputs) > 1 or mask is not None or ends != AlignSettings():
         raise InputError("A study is compared alone, and on its own template.")
 
+    from punctum.store.places import study_of
     from punctum.study.fish.source import source_of
     from punctum.study.opening import open_study
 
-    return source_of(open_study(inputs[0])).relabelled(columns)
+    return source_of(open_study(study_of(inputs[0]) or inputs[0])).relabelled(columns)

@@ -54,10 +54,13 @@ class GroupComparison:
         tested = self.pairs.dropna(subset="p_adjusted").sort_values("p_adjusted", kind="stable")
         if tested.empty:
             return f"The groups could not be compared. {self.pairs['note'].iloc[0]}"
-        leading = tested.index[tested["measure"] == tested.sort_index()["measure"].iloc[0]][0]
+        first = self.pairs[self.pairs["measure"] == self.pairs["measure"].iloc[0]]
+        if self.within:  # The outcome is at the last time point, and not at the baseline.
+            first = first[first[self.within] == first[self.within].iloc[-1]]
+        leading = first.sort_values("p_adjusted", kind="stable").index[0]
         found = tested.index[tested["p_adjusted"] <= LEVEL]
         told = list(dict.fromkeys([leading, *found]))
-        shown = [self._describe(row) for _, row in tested.loc[told[:MOST_TOLD]].iterrows()]
+        shown = [self._describe(row) for _, row in self.pairs.loc[told[:MOST_TOLD]].iterrows()]
         if found.empty and len(tested) > 1:
             smallest = p_text(tested["p_adjusted"].iloc[0])
             shown.insert(
@@ -70,6 +73,8 @@ class GroupComparison:
     def _describe(self, row: pd.Series) -> str:
         at = f" at {row[self.within]}" if self.within else ""
         a, b = row["group_a"], row["group_b"]
+        if np.isnan(row["p_adjusted"]):
+            return f"{self.labels[row['measure']]}{at}: not tested. {row['note']}"
         verdict = f"{'higher' if row['difference'] > 0 else 'lower'} in {b} than in {a}"
         if row["p_adjusted"] > LEVEL:
             verdict = f"{b} is not clearly different from {a}"

@@ -150,9 +150,12 @@ def _draw_measure(
         axes.set_ylim(bottom=-0.03 * axes.get_ylim()[1])
     lying_mm, standing_mm = _name_room(comparison)
     rotation = 90 if standing_mm or AXIS_MM + lying_mm > room_mm else 0
-    axes.set_xticks(places, _names(comparison, summary), rotation=rotation, parse_math=False)
+    names = _names(comparison, summary)
+    if rotation and not standing_mm:  # In a narrow panel there is no room for second lines.
+        names = [name.replace("\n", " ") for name in names]
+    axes.set_xticks(places, names, rotation=rotation, parse_math=False)
     axes.set_xlim(-0.5, len(summary) - 0.4)
-    axes.set_ylabel(textwrap.fill(comparison.labels[measure], 26), parse_math=False)
+    axes.set_ylabel(textwrap.fill(comparison.labels[measure], 20), parse_math=False)
     cells, pairs = [tuple(cell) for cell in summary[keys].to_numpy()], bracketed(comparison)
     for _, pair in pairs[pairs["measure"] == measure].iterrows():
         at = [pair[key] for key in keys[1:]]

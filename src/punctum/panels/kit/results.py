@@ -20,7 +20,7 @@ from punctum.store.results_folder import RECORD_FILE
 from punctum.study.output import Output, heading
 from punctum.study.writing import data_file, write_figure, write_output
 
-VIEW_HEIGHT = 260
+VIEW_HEIGHT, MOST_VIEW_HEIGHT, PIXELS_PER_MM = 260, 420, 3.2
 ENDINGS = {"Plot": (".png", ".svg", ".pdf"), "Table": (".csv", ".xlsx")}
 
 Inputs = Callable[[], object]
@@ -186,11 +186,18 @@ class ResultView(Column):
         if self.output is not None and kind == "Plot":
             self._stack.setCurrentWidget(self.plot)
             plot = self.output.figures[name]
+            self._fit_height(round(PIXELS_PER_MM * plot.height_mm))
             self.plot.show_drawing(plot)
             self.caption.setText(f"{plot.title}. {plot.caption}")
         elif self.output is not None and kind == "Table":
             self._stack.setCurrentWidget(self.table)
             self.table.show_table(self.output.tables[name])
+
+    def _fit_height(self, wanted: int) -> None:
+        """Give a plot with several rows more room, unless it has the window's middle."""
+        if self._stack.parent() is self:
+            for widget in (self._stack, self.plot, self.table):
+                widget.setFixedHeight(min(max(wanted, VIEW_HEIGHT), MOST_VIEW_HEIGHT))
 
     def _on_row_clicked(self, row: int) -> None:
         self.row_clicked.emit(self.current[1], self.table.table.iloc[row])
