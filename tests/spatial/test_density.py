@@ -20,7 +20,7 @@ def test_kde_sums_to_one_for_degenerate_points(points):
 
 
 def test_kde_of_nothing_is_refused():
-    with pytest.raises(ValueError, match="at least 1 particle"):
+    with pytest.raises(ValueError, match="at least 1 point"):
         kde(np.empty((0, 2)), (4, 4))
 
 
@@ -36,8 +36,3 @@ def test_a_heatmap_holds_every_point_and_nothing_in_a_hole():
 def test_a_shape_that_is_no_image_is_refused(shape):
     with pytest.raises(ValueError, match="height and a width"):
         kde([[1, 1]], shape)
-
-
-def test_a_point_outside_the_image_is_refused():
-    with pytest.raises(ValueError, match="1 of the 2 points lie outside"):
-        kde([[5, 5], [5, 35]], (40, 30))

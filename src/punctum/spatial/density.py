@@ -10,8 +10,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from punctum.base.errors import InputError
-from punctum.spatial.placement import points_in
+from punctum.base.errors import InputError, TooFewError
 from punctum.spatial.points import Points, as_yx
 from punctum.spatial.window import Window
 
@@ -36,14 +35,14 @@ def kde(
     """Return a Gaussian kernel density estimate at each pixel of an image.
 
     Each point's Gaussian is scaled to lie wholly in the image, so the density does not fade towards
-    the edges.
+    the edges. A point outside the image counts at the nearest place on its edge.
 
     Parameters
     ----------
     points
         An ``(n, 2)`` array of ``(y, x)`` in pixels, or a DataFrame with ``y`` and ``x``.
     shape
-        The image's height and width, in whole pixels. Every point must lie in it.
+        The image's height and width, in whole pixels.
     bandwidth
         The Gaussian's standard deviation in pixels. By default it follows Scott's rule, and is at
         least 1.
@@ -55,12 +54,14 @@ def kde(
 
     Raises
     ------
-    InputError
-        If there is no point, or if any lies outside the image.
+    TooFewError
+        If there is no point.
     """
     if np.shape(shape) != (2,) or not all(side >= 1 and side % 1 == 0 for side in shape):
         raise InputError(f"A density needs a height and a width in whole pixels, not {shape}.")
-    yx = points_in(Window.from_shape(shape), points, 1, "A density")
+    yx = as_yx(points)
+    if len(yx) == 0:
+        raise TooFewError("A density needs at least 1 point.")
     if bandwidth is None:
         bandwidth = max(float(np.sqrt(yx.var(axis=0).mean())) * len(yx) ** (-1 / 6), 1.0)
     return _smooth(yx, np.ones(np.array(shape, int), bool), bandwidth) / len(yx)
