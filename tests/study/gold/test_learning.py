@@ -1,6 +1,7 @@
 """One standard over a study, and learning from its corrections."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 import tifffile
@@ -15,8 +16,11 @@ from punctum.spatial import corrections
 from punctum.store.workers import Workers
 from punctum.study import open_study
 from punctum.study.gold import learning
+from punctum.study.gold.detector_text import with_detector_methods
 from punctum.study.gold.pipeline import DETECTOR
+from punctum.study.gold.standard import LESSONS, as_setting, kept_lessons, lesson_in_force
 from punctum.study.opening import study_for
+from punctum.study.output import Output
 from punctum.study.steps import configure, detect_all, refresh
 
 ONE_CORE = Workers(cores=1)
@@ -101,6 +105,17 @@ def test_a_review_survives_a_lesson_and_a_mistyped_diameter(study):
         detect_all(study, DETECTOR, workers=ONE_CORE)
         assert study.specimen("0.tif").state == state
     assert {name: len(particles(study, name)) for name in SHEETS} == before
+
+
+def test_an_earlier_detector_is_named_and_its_lesson_is_kept_but_not_used(study):
+    kept = learning.learn(study, workers=ONE_CORE).kept
+    old = replace(kept, version=2, lesson=replace(kept.lesson, weights=(0.5,) * 9))
+    settings = study.settings | {LESSONS: as_setting([old])}
+    assert kept_lessons(settings) == [old]
+    assert lesson_in_force(settings) is None
+    now = study.specimen("1.tif")
+    then = replace(now, detected=replace(now.detected, version=2)).with_standard(now.standard)
+    assert "(version 2)" in with_detector_methods(Output("", ""), [then]).methods
 
 
 def test_the_command_learns_names_it_and_lends_it_to_another_study(study, tmp_path):
