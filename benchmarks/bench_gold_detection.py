@@ -4,6 +4,7 @@ import sys
 import tracemalloc
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -14,17 +15,19 @@ from harness import Row, data_dir, seconds, speedup
 from scipy import ndimage
 from skimage.feature import blob_log
 
-from punctum.gold.detection import detect, find_spots
+from punctum.gold.detection import detect, find_spots, learn_looks
 from punctum.gold.micrographs import simulate_micrograph
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from labelled_gold import by_size, micrographs, other_sources, tally, whole_images
 from planted_gold import counts, draw, f1, grouped, matched, scattered
-from reviewed_gold import errors_before_and_after, study_with_impostors
+from reviewed_gold import errors, errors_before_and_after, review, study_with_impostors
 
 DIAMETER = 10.0
 SIDE = 2650
+ALL = 1_000_000  # answers
 MONTAGE_SIDE = 16_000
+IN_VIEW = "These images guided the method, so expect less on others."
 PEER_THRESHOLDS = np.geomspace(0.04, 0.5, 10)
 
 
@@ -63,6 +66,11 @@ def best_blob_log(image, truth):
     return max(f1(counts(spots[spots["score"] > t], truth, DIAMETER)) for t in PEER_THRESHOLDS)
 
 
+def worst_source(what, totals) -> Row:
+    each = ", ".join(f"{source} {f1(total):.3f}" for source, total in totals.items())
+    return Row(what, min(map(f1, totals.values())), method=f"{each}.", headline=True)
+
+
 def real_images(folder: Path) -> Iterator[Row]:
     spots = {
         id(image): [blob_log_spots(image, diameter) for diameter in sizes["diameter_px"]]
@@ -78,8 +86,11 @@ def real_images(folder: Path) -> Iterator[Row]:
         ("whole images", whole_images, 0.955),
     ):
         peer = max(f1(pick(peer)) for peer in peers)
-        method = f"Given only the sizes. `blob_log` at its best single threshold: {peer:.2f}."
-        yield Row(f"F1 on real micrographs, {name}", f1(pick(totals)), "", target, method=method)
+        method = f"Given only the sizes. {IN_VIEW} `blob_log` at its best threshold: {peer:.2f}."
+        what = f"F1 on real micrographs, {name}"
+        yield Row(what, f1(pick(totals)), "", target, method=method, headline=True)
+    del totals["human"]  # they are all from one lab
+    yield worst_source("F1 on the worst lab's whole micrographs", totals)
     for error in (0.8, 1.2):
         off = tally(folder, lambda image, sizes, error=error: ours(image, sizes, error))
         yield Row(f"F1 on whole real images, diameters typed {error}x", f1(whole_images(off)))
@@ -88,9 +99,13 @@ def real_images(folder: Path) -> Iterator[Row]:
 def other_labs(folder: Path) -> Iterator[Row]:
     labelled = [source for source in other_sources(folder) if len(source[3])]
     tallies = [counts(detect(image, size), labels, size) for _, image, size, labels in labelled]
-    method = f"{len(labelled)} images of fiducials, colloids and labelled bacteria."
-    yield Row("F1 on other preparations", f1(sum(tallies)), "", 0.96, method=method)
-    yield Row("F1 on the worst of those images", min(map(f1, tallies)), "", 0.8)
+    method = f"{len(labelled)} images of fiducials, colloids and labelled bacteria. {IN_VIEW}"
+    yield Row("F1 on other preparations", f1(sum(tallies)), "", 0.96, method=method, headline=True)
+    totals = defaultdict(int)
+    for (name, *_), count in zip(labelled, tallies, strict=True):
+        totals[name.split("_")[0]] += count
+    yield worst_source("F1 on the worst source of other preparations", totals)
+    yield Row("F1 on the worst image of other preparations", min(map(f1, tallies)), "", 0.8)
     changes = [
         len(detect(np.rot90(side, turns), size)) / found - 1
         for (_, image, size, _), (_, found, _) in zip(labelled, tallies, strict=True)
@@ -114,13 +129,25 @@ def real_reviews(folder: Path) -> Iterator[Row]:
             truth = labels.assign(diameter_px=size)
             studies[name.split("_")[0]].append((find_spots(image, size), truth))
     # A study of one or two images has too few spots to review.
-    results = {
-        lab: errors_before_and_after(study) for lab, study in studies.items() if len(study) > 2
-    }
-    before, after = np.sum(list(results.values()), axis=0)
-    each = ", ".join(f"{lab} {old} to {new}" for lab, (old, new) in results.items())
-    gone = 100 * (1 - after / before)
-    yield Row("Errors gone after 30 answers, real images", gone, "%", 33, method=f"{each}.")
+    studies = {lab: study for lab, study in studies.items() if len(study) > 2}
+    for what, count, target in (
+        ("after 30 answers, real images", errors_before_and_after, 33),
+        (
+            "with every spot of the other half answered",
+            partial(errors_before_and_after, count=ALL),
+            None,
+        ),
+        ("with every spot of the same images answered", errors_knowing_all, None),
+    ):
+        results = {lab: count(study) for lab, study in studies.items()}
+        before, after = np.sum(list(results.values()), axis=0)
+        each = ", ".join(f"{lab} {old} to {new}" for lab, (old, new) in results.items())
+        yield Row(f"Errors gone {what}", 100 * (1 - after / before), "%", target, method=f"{each}.")
+
+
+def errors_knowing_all(study):
+    looks = learn_looks([spots for spots, _ in study])
+    return errors(study, looks), errors(study, looks, review(study, looks, ALL))
 
 
 def simulated_review() -> Iterator[Row]:
@@ -185,10 +212,9 @@ def empty_images() -> Iterator[Row]:
     yield Row("Particles let in by a stray spot", extras, at_most=0, method=method)
 
 
-def speed() -> Iterator[Row]:
-    sheet = simulate_micrograph((SIDE, SIDE), n_particles=3000, touching=0.5)
-    image, values = sheet.image, inverted(sheet.image)
-    results = {}
+def race(image):
+    """The seconds that we and each peer take, and what each finds."""
+    values, results = inverted(image), {}
     searches = {
         "ours": lambda: detect(image, DIAMETER),
         "`blob_log` (5 scales)": lambda: blob_log(values, 2.5, 4.5, 5, threshold=0.15)[:, :2],
@@ -198,12 +224,28 @@ def speed() -> Iterator[Row]:
         name: seconds(lambda name=name: results.update({name: searches[name]()}), repeats)
         for name, repeats in zip(searches, (7, 1, 3), strict=True)
     }
+    return times, results
+
+
+def speed() -> Iterator[Row]:
+    sheet = simulate_micrograph((SIDE, SIDE), n_particles=3000, touching=0.5)
+    times, results = race(sheet.image)
     scores = {name: f1(counts(found, sheet.points, DIAMETER)) for name, found in results.items()}
     method = "3,000 particles of 10 px, half of those in clusters placed in contact."
     yield Row(f"F1 on {SIDE} x {SIDE} px", scores["ours"], "", 0.98, method=method)
-    for name, target in zip(list(searches)[1:], (15, 3), strict=True):
+    contents = {
+        "noise": np.random.default_rng(0).normal(128, 20, (SIDE, SIDE)),
+        "no gold": simulate_micrograph((SIDE, SIDE), n_particles=0).image,
+        "25,000 particles": np.tile(draw(scattered(0.28, SIDE // 5), SIDE // 5), (5, 5)),
+    }
+    others = {what: race(one.clip(0, 255).astype(np.uint8))[0] for what, one in contents.items()}
+    for name, target in zip(list(times)[1:], (15, 3), strict=True):
+        what = f"Finding gold in {SIDE} x {SIDE} px, against {name}"
         method = f"Its F1 is {scores[name]:.3f}."
-        yield speedup(f"Speed against {name}", times["ours"], times[name], target, method)
+        yield speedup(what, times["ours"], times[name], target, method, headline=True)
+        ratios = {content: took[name] / took["ours"] for content, took in others.items()}
+        each = ", ".join(f"{content} {ratio:.1f}x" for content, ratio in ratios.items())
+        yield Row("The same on other content", min(ratios.values()), "x", target, method=f"{each}.")
 
 
 def montage() -> Iterator[Row]:

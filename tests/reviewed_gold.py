@@ -51,9 +51,11 @@ def errors(study, looks, lesson=None):
     return int(total)
 
 
-def errors_before_and_after(study):
+def errors_before_and_after(study, count=30):
     """Review each half of a study, and count the errors in the other half."""
     looks = learn_looks([spots for spots, _ in study])
     halves = study[::2], study[1::2]
-    after = [errors(rest, looks, review(seen, looks)) for seen, rest in (halves, halves[::-1])]
+    after = [
+        errors(rest, looks, review(seen, looks, count)) for seen, rest in (halves, halves[::-1])
+    ]
     return errors(study, looks), sum(after)

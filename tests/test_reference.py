@@ -71,5 +71,4 @@ def test_the_reference_shows_all_that_is_exported(package):
         exported = [member for member in package[name].members.values() if member.is_alias]
         assert len(exported) > 2
         public |= {m.canonical_path for m in exported if m.target_path.startswith("punctum.")}
-    # The detector's calls are listed in its method's page.
-    assert public - shown == {"punctum.gold.detection.search.detect"}
+    assert public - shown == set()

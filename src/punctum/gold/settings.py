@@ -9,7 +9,7 @@ from punctum.base.units import parse_lengths
 from punctum.gold.labels import parse_names, parse_rims
 from punctum.gold.sizes import Size, parse_sizes
 
-DETECTOR_VERSION = 2
+DETECTOR_VERSION = 3
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from planted_gold import counts, draw, grouped
 from reviewed_gold import errors, errors_before_and_after, study_with_impostors
 
 from punctum.base.errors import InputError
-from punctum.gold.detection import detect, find_spots, judge, learn_lesson, learn_looks
+from punctum.gold.detection import Look, Spots, detect, find_spots, judge, learn_lesson, learn_looks
+from punctum.gold.sizes import Size
 
 PLACES = grouped("single", 400)
 
@@ -29,6 +30,14 @@ def test_a_control_is_judged_by_the_look_of_the_labelled_images():
 def test_looks_are_shared_between_magnifications():
     images = [find_spots(draw(PLACES, 400, 1.2 * given), given) for given in (8, 14)]
     assert learn_looks(images)[0].scale == pytest.approx(1.2, rel=0.06)
+
+
+def test_the_poor_spots_of_one_size_do_not_raise_the_bar_of_another():
+    rows = [(10, -3.0)] * 30 + [(10, 8.0)] * 30 + [(20, 8.0)] * 30 + [(10, -1.0), (20, -1.0)]
+    table = pd.DataFrame(rows, columns=["measured_px", "log_odds"])
+    table = table.assign(y=table.index, x=0, contrast=0.5, depth=1.0, signal=1.0)
+    found = particles(Spots(table, (Size(10, 10), Size(20, 20))), [Look(count=30)] * 2)
+    assert found["diameter_px"].value_counts().to_dict() == {10: 30, 20: 31}
 
 
 def test_thirty_answers_mend_the_other_images():

@@ -22,10 +22,19 @@ MAX_GRAIN = 0.5  # of what is cut off, over that of the specimen
 
 
 def imaged_area(image: ArrayLike) -> NDArray[np.float64] | None:
-    """Return the ``(y, x)`` corners of the specimen, without data strips and blank padding.
+    """Find the part of an image that shows the specimen, without data strips and blank padding.
 
-    The answer is None if that is the whole frame, and whenever it is in doubt: an image without
-    noise, or one whose background is burnt out, is blank where there is specimen.
+    Parameters
+    ----------
+    image
+        As for ``detect``.
+
+    Returns
+    -------
+    NDArray[np.float64] | None
+        Its corners, as ``(n, 2)`` of ``(y, x)``. It is None if that is the whole frame, and
+        whenever it is in doubt: an image without noise, or one whose background is burnt out, is
+        blank where there is specimen.
     """
     picture = as_picture(image)
     height, width = picture.shape[:2]

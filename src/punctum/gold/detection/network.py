@@ -9,11 +9,11 @@ from scipy.ndimage import map_coordinates
 
 WORKING_DIAMETER = 6.0
 WIDE, NARROW = (31, 31), (11, 11)
-STRIDE = 8  # the sides of the network's input are multiples of this
+BLOCK, STRIDE = 2, 8  # the network works on blocks of pixels, and its coarsest layer on larger ones
 MIN_NEARNESS, MIN_LOG_ODDS = -3.0, -4.0  # anything weaker is not worth measuring
 SURE = 3.0  # the log odds of a spot that can speak for the gold in its image
 RING = np.exp(2j * np.pi * np.arange(12) / 12)
-MEASURES = ("measured_px", "log_odds", "centred", "ground", "depth", "unevenness")
+MEASURES = ("measured_px", "log_odds", "ground", "depth")
 SPOT = np.dtype([("yx", float, 2), *((name, float) for name in MEASURES)])
 
 # A network serves one thread at a time, and its first run is slow, so each is kept for the next.
@@ -26,7 +26,7 @@ def resample(grey: NDArray[np.float32], shape: tuple[int, int]) -> NDArray[np.fl
     return cv2.resize(grey, shape[::-1], interpolation=method)
 
 
-def local_contrasts(grey: NDArray[np.float32]) -> NDArray[np.float32]:
+def local_contrasts(grey: NDArray[np.float32]) -> tuple[NDArray, NDArray]:
     """Return coarse and fine contrast, each over its local spread: gain and offset drop out."""
     floor = 1e-4 * float(np.ptp(grey)) or 1.0
     coarse = grey - cv2.blur(grey, WIDE)
@@ -34,44 +34,44 @@ def local_contrasts(grey: NDArray[np.float32]) -> NDArray[np.float32]:
     fine = grey - cv2.blur(grey, NARROW)
     size = np.abs(fine)
     fine /= cv2.blur(size, WIDE) + size / 8 + floor
-    return np.stack([coarse, fine])
+    return coarse, fine
 
 
 def dark_spots(grey: NDArray[np.float32]) -> NDArray:
     """Return a `SPOT` for each peak of the network's map of centres."""
-    maps = _maps(grey)
-    is_peak = maps[0] >= cv2.dilate(maps[0], np.ones((3, 3)))
-    is_likely = (maps[0] > MIN_NEARNESS) & (maps[1] > MIN_LOG_ODDS)
-    y, x = np.divmod(np.flatnonzero(is_peak & is_likely), grey.shape[1])
+    answer = _answer(grey)
+    # Only this map is needed at every pixel, so only its blocks are put together again.
+    rows = [cv2.merge(list(row)).reshape(answer.shape[3], -1) for row in answer[0]]
+    nearness = np.hstack(rows).reshape(BLOCK * answer.shape[3], -1)[: len(grey), : grey.shape[1]]
+    is_peak = (nearness >= cv2.dilate(nearness, np.ones((3, 3)))) & (nearness > MIN_NEARNESS)
+    y, x = np.divmod(np.flatnonzero(is_peak), grey.shape[1])
     spots = np.zeros(len(y), SPOT)
     steps = np.array([[-1], [0], [1]])
-    spots["yx"][:, 0] = y + _summit(maps[0, (y + steps).clip(0, grey.shape[0] - 1), x])
-    spots["yx"][:, 1] = x + _summit(maps[0, y, (x + steps).clip(0, grey.shape[1] - 1)])
-    spots["centred"], spots["log_odds"], log_size = maps[:, y, x]
+    spots["yx"][:, 0] = y + _summit(nearness[(y + steps).clip(0, grey.shape[0] - 1), x])
+    spots["yx"][:, 1] = x + _summit(nearness[y, (x + steps).clip(0, grey.shape[1] - 1)])
+    spots["log_odds"], log_size = answer[1:, y % BLOCK, x % BLOCK, y // BLOCK, x // BLOCK]
     spots["measured_px"] = WORKING_DIAMETER * np.exp(log_size)
-    _measure_greys(grey, spots)
+    spots = spots[spots["log_odds"] > MIN_LOG_ODDS]
+    around = np.vstack([_ring(grey, spots, 0.8), _ring(grey, spots, 1.3)])
+    spots["ground"] = np.sort(around, axis=0)[-len(RING) // 2]
+    spots["depth"] = spots["ground"] - _ring(grey, spots, 0.15).mean(axis=0)
     return spots
 
 
-def _maps(grey: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Return each pixel's nearness to a centre, log odds of gold and log size."""
+def _answer(grey: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Return nearness to a centre, log odds and log size, by place within a block and by block."""
     try:
         network = _idle_networks.pop()
     except IndexError:
         weights = files(__package__).joinpath("network.onnx").read_bytes()
         network = cv2.dnn.readNetFromONNX(np.frombuffer(weights, np.uint8))
-    height, width = grey.shape
-    padding = (0, 0), (1, 1 + -height % STRIDE), (1, 1 + -width % STRIDE)
-    padded = np.pad(local_contrasts(grey), padding)
-    # Each map goes in and comes out as four channels, one for each pixel of a 2 x 2 block.
-    blocks = [padded[which, down::2, across::2] for which, down, across in np.ndindex(2, 2, 2)]
+    padding = [(BLOCK // 2, BLOCK // 2 + -side % STRIDE) for side in grey.shape]
+    maps = [np.pad(contrast, padding) for contrast in local_contrasts(grey)]
+    blocks = [one[y::BLOCK, x::BLOCK] for one in maps for y, x in np.ndindex(BLOCK, BLOCK)]
     network.setInput(np.stack(blocks)[None])
-    answer = network.forward()[0]
+    answer = network.forward()
     _idle_networks.append(network)
-    maps = np.empty((3, 2 * answer.shape[1], 2 * answer.shape[2]), np.float32)
-    for channel, (which, down, across) in zip(answer, np.ndindex(3, 2, 2), strict=True):
-        maps[which, down::2, across::2] = channel
-    return maps[:, :height, :width]
+    return answer.reshape(3, BLOCK, BLOCK, *answer.shape[2:])
 
 
 def _summit(logits: NDArray) -> NDArray:
@@ -80,15 +80,8 @@ def _summit(logits: NDArray) -> NDArray:
     return (after - before) / (2 * np.maximum(2 * middle - before - after, 1e-6))
 
 
-def _measure_greys(grey: NDArray, spots: NDArray) -> None:
-    """Fill in the grey around each spot, its depth below that, and how uneven its rim is."""
+def _ring(grey: NDArray, spots: NDArray, diameters: float) -> NDArray:
+    """Return the greys at so many of its diameters around each spot."""
+    reach = diameters * spots["measured_px"] * RING[:, None]
     y, x = spots["yx"].T
-
-    def ring(radius: float) -> NDArray:
-        reach = radius * spots["measured_px"] * RING[:, None]
-        places = [y + reach.imag, x + reach.real]
-        return map_coordinates(grey, places, order=1, mode="nearest")
-
-    spots["ground"] = np.sort(np.vstack([ring(0.8), ring(1.3)]), axis=0)[-len(RING) // 2]
-    spots["depth"] = spots["ground"] - ring(0.15).mean(axis=0)
-    spots["unevenness"] = ring(0.45).std(axis=0)
+    return map_coordinates(grey, [y + reach.imag, x + reach.real], order=1, mode="nearest")

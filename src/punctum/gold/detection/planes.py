@@ -18,8 +18,11 @@ Box = tuple[NDArray[np.int_], NDArray[np.int_]]
 
 def tiles(picture: NDArray, diameter: float) -> list[Box]:
     """Return equal tiles that cover the picture."""
-    side = min(TILE_SIDE * diameter, MAX_TILE_PX)
-    cuts = [np.linspace(0, n, int(np.ceil(n / side)) + 1).astype(int) for n in picture.shape[:2]]
+    shape = np.array(picture.shape[:2])
+    counts = np.ceil(shape / min(TILE_SIDE * diameter, MAX_TILE_PX)).astype(int)
+    if counts.prod() > 1:  # with an odd number, one of two cores would wait for the other
+        counts[0] += counts.prod() % 2
+    cuts = [np.linspace(0, n, k + 1).astype(int) for n, k in zip(shape, counts, strict=True)]
     return [tuple(np.transpose(spans)) for spans in product(*map(pairwise, cuts))]
 
 

@@ -29,9 +29,26 @@ def snap_to_particle(
     polarity: Polarity = "auto",
     looks: Sequence[Look] | None = None,
 ) -> tuple[float, float, float, float] | None:
-    """Return ``(y, x, measured_px, diameter_px)`` of the particle under ``yx``, or None.
+    """Find the centre and size of the particle under a click.
 
-    ``diameter_px`` is the given size that is nearest to the measured one, by a study's ``looks``.
+    Parameters
+    ----------
+    image
+        As for ``detect``.
+    yx
+        The click, as ``(y, x)`` in pixels.
+    diameters_px
+        The sizes present, as for ``detect``.
+    polarity
+        Whether gold is "dark" or "bright". By default either is taken.
+    looks
+        A study's standard for each size, from ``learn_looks``.
+
+    Returns
+    -------
+    tuple[float, float, float, float] | None
+        ``(y, x, measured_px, diameter_px)``, or None if no particle lies there. ``diameter_px`` is
+        the given size that is nearest to the measured one.
     """
     picture, sizes = as_picture(image), as_sizes(diameters_px)
     check_search(picture, sizes)
@@ -45,7 +62,27 @@ def snap_to_particle(
 
 
 def measure_particle(image: ArrayLike, yx: ArrayLike, *, polarity: Polarity = "auto") -> float:
-    """Return the diameter in pixels of the particle under ``yx``."""
+    """Measure the particle under a click, whatever its size.
+
+    Parameters
+    ----------
+    image
+        As for ``detect``.
+    yx
+        The click, as ``(y, x)`` in pixels.
+    polarity
+        Whether gold is "dark" or "bright". By default either is taken.
+
+    Returns
+    -------
+    float
+        Its diameter in pixels.
+
+    Raises
+    ------
+    InputError
+        If no clear particle lies there.
+    """
     picture = as_picture(image)
     spot = _surest_under(picture, yx, trial_diameters(picture), polarity, MEASURE_LOG_ODDS)
     if spot is None:

@@ -24,7 +24,22 @@ RANGE_RATIO = 1.9  # a population whose middle 90% spans more is a range
 def propose_sizes(
     image: ArrayLike, *, polarity: Polarity = "auto", progress: Progress = no_progress
 ) -> list[Size]:
-    """Return the sizes, as measured, of which the image has several particles."""
+    """Return the sizes, as measured, of which the image has several particles.
+
+    Parameters
+    ----------
+    image
+        As for ``detect``.
+    polarity
+        Whether gold is "dark" or "bright". By default the image decides.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+
+    Returns
+    -------
+    list[Size]
+        Sizes in pixels, which ``detect`` takes. It is empty if the image shows none.
+    """
     picture, choices = as_picture(image), signs(polarity)
     trials, surveys = trial_diameters(picture), []
     for done, diameter in enumerate(trials):

@@ -15,7 +15,8 @@ SIZE_LEEWAY, CONTRAST_LEEWAY = 0.2, 0.15  # in logs
 DEPTH_LEEWAY, DEPTH_SPREAD = 1.0, 0.2  # in logs too: gold on a dark patch is less deep
 BAND = 2.0  # the width, in log odds, of the two bands under zero that show the background
 MIN_DECAY = 0.35
-BARS = np.arange(-1.5, 7.01, 0.25)  # under zero, since matching the look is evidence too
+BARS = np.arange(-2, 7.01, 0.25)  # under zero, since matching the look is evidence too
+EVEN_BAR = -0.5  # for a size with as many poor spots as good ones
 LONE_BAR, BAR_DROP = 3.5, 1.5  # for a lone particle; less this for each e-fold of sure ones
 FALSE_COUNT, FALSE_SHARE = 0.5, 0.1  # what the background may add to an image's particles
 MIN_SCORE, MIN_EVIDENCE = 0.25, -5.0
@@ -64,6 +65,10 @@ def assess(
     evidence = (shaped - too_faint**2 / 2).to_numpy()
     sure = max(sum(one.count for one in looks), 1)
     bar = max(_bar(evidence), LONE_BAR - BAR_DROP * np.log(sure))
+    # A doubtful spot is likelier to be gold where its size has many good spots and few poor ones.
+    good = np.bincount(size, evidence >= 0)
+    poor = np.bincount(size, (evidence > -2 * BAND) & (evidence < 0))
+    bar = np.maximum(bar, EVEN_BAR + np.log((poor + 1) / (good + 1))[size] / 2)
     table = table.assign(size=size, larger=larger, darker=darker, clearer=clearer)
     return table.assign(shaped=shaped, bar=bar, margin=evidence - bar)
 
@@ -83,12 +88,11 @@ def traits(assessed: pd.DataFrame, sizes: int) -> NDArray[np.float64]:
     columns = [
         np.ones(len(assessed)),
         assessed["log_odds"] / 4,
-        assessed["centred"],
         assessed["larger"] / 0.12,
         assessed["larger"].abs() / 0.12,
         assessed["darker"] / 0.2,
         assessed["clearer"] / 0.4,
-        (assessed["unevenness"] - 0.15) / 0.1,
+        assessed["bar"] - EVEN_BAR,  # so that one image's high bar does not lower all the others
         *(assessed["size"] == size for size in range(sizes)),
     ]
     return np.column_stack(columns).astype(float).clip(-4, 4)

@@ -18,7 +18,27 @@ def detect(
     polarity: Polarity = "auto",
     progress: Progress = no_progress,
 ) -> pd.DataFrame:
-    """Return the gold particles in an image: the rows of `find_candidates` that are accepted."""
+    """Find the gold particles in an image.
+
+    Parameters
+    ----------
+    image
+        One plane, grey or RGB(A), of any pixel type. Pixels that are not finite are ignored.
+    diameter_px
+        The particles' diameter in pixels, which may be 20% off, or a list of all sizes present. A
+        ``Size`` gives a range.
+    polarity
+        Whether gold is "dark" or "bright". By default the image decides.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
+
+    Returns
+    -------
+    pd.DataFrame
+        A row for each particle, from top to bottom: ``y`` and ``x`` in pixels, its ``score`` from 1
+        to 3, ``measured_px`` (its own diameter) and ``diameter_px`` (the given size that it belongs
+        to).
+    """
     found = find_candidates(image, diameter_px, polarity=polarity, progress=progress)
     return found[found["score"] >= 1].reset_index(drop=True)
 
@@ -35,18 +55,19 @@ def find_candidates(
     Parameters
     ----------
     image
-        One plane, grey or RGB(A), of any pixel type. Pixels that are not finite are ignored.
+        As for ``detect``.
     diameter_px
-        The particles' diameter in pixels, which may be 20% off, or a list of all sizes present.
-        A `Size` gives a range.
+        As for ``detect``.
     polarity
-        Whether gold is ``"dark"`` or ``"bright"``. By default the image decides.
+        Whether gold is "dark" or "bright". By default the image decides.
+    progress
+        Called with the share done, from 0 to 1, and a few words on the step.
 
     Returns
     -------
-    A row for each spot, from top to bottom: ``y``, ``x``, ``score``, ``measured_px`` (its own
-    diameter) and ``diameter_px`` (the given size that it belongs to). A particle scores 1 or
-    more, typically 2.5. Near misses score from 0.25, and only the best of them are listed.
+    pd.DataFrame
+        The rows of ``detect``, and near misses with scores from 0.25 to 1: the best 200, or as many
+        as there are particles.
     """
     spots = find_spots(image, diameter_px, polarity=polarity, progress=progress)
     return judge(spots, learn_looks([spots]))

@@ -26,7 +26,7 @@ SEARCH_SPAN = 1.7  # the ratio of diameters that one search covers
 SAME_PLACE = 0.45  # of the larger spot's diameter
 TOUCHING, HEMMED_IN = 1.4, 4  # diameters between centres; neighbours that hide the ground
 SAMPLES = 200  # along a side
-DARKEST_PERCENT = 0.2
+DARKEST_PERCENT, MIN_GRAIN = 0.2, 0.01
 HAZE = 0.1  # true black lies about this share of the range beyond the darkest grey
 
 
@@ -35,9 +35,8 @@ class Spots:
     """The spots of one image, and the sizes that were sought in it."""
 
     table: pd.DataFrame
-    """``y``, ``x``, ``measured_px``; the network's ``log_odds`` of gold and of being ``centred``;
-    its ``depth`` in greys; ``contrast``, the share of the light that it takes; ``signal``, its
-    depth over the image's grain; and the ``unevenness`` of its rim, over its depth."""
+    """``y``, ``x``, ``measured_px``; the network's ``log_odds`` of gold; ``depth`` in greys;
+    ``contrast``, the share of the light that it takes; and ``signal``, depth over the grain."""
     sizes: tuple[Size, ...]
 
 
@@ -52,8 +51,8 @@ def find_spots(
     picture, sizes = as_picture(image), as_sizes(diameter_px)
     check_search(picture, sizes)
     progress(0, "Looking for the clearest particles")
-    turn = _Turn.of(picture)
-    picture = turn.apply(picture)
+    (steps, axes), last = _pose(picture), np.array(picture.shape[:2]) - 1
+    picture = picture[:: steps[0], :: steps[1]].swapaxes(0, axes[0])
     diameters, parts = search_diameters(sizes), []
     # OpenCV is held to one thread in the workers of a batch, and so is this.
     threads = ThreadPoolExecutor(min(cv2.getNumThreads(), MOST_THREADS))
@@ -72,7 +71,8 @@ def find_spots(
         threads.shutdown(cancel_futures=True)
     progress(1, "Measuring the particles")
     table = _describe(one_per_place(np.concatenate(parts)), picture, area.result(), sign)
-    table[["y", "x"]] = turn.back(table[["y", "x"]].to_numpy(), picture.shape[:2])
+    yx = table[["y", "x"]].to_numpy()[:, axes]
+    table[["y", "x"]] = np.where(steps < 0, last - yx, yx)
     return Spots(table.sort_values(["y", "x"], ignore_index=True), tuple(sizes))
 
 
@@ -112,33 +112,15 @@ def _lend_ground(spots: NDArray) -> None:
     spots["ground"][is_inside] = rim[is_inside]
 
 
-@dataclass(frozen=True)
-class _Turn:
-    """The turn or mirroring that brings a picture, however it was saved, to one standard pose."""
-
-    steps: tuple[int, int]
-    transposed: bool
-
-    @classmethod
-    def of(cls, picture: NDArray) -> "_Turn":
-        sample = _sample(picture)[0]
-        known = np.isfinite(sample)
-        if not known.any():
-            raise InputError("This image has no finite pixels.")
-        weights = np.where(known, sample - sample[known].mean(dtype=float), 0) ** 2
-        down, across = (
-            weights.sum(axis) @ np.linspace(-1, 1, sample.shape[1 - axis]) for axis in (1, 0)
-        )
-        return cls((-1 if down < 0 else 1, -1 if across < 0 else 1), abs(across) > abs(down))
-
-    def apply(self, picture: NDArray) -> NDArray:
-        mirrored = picture[:: self.steps[0], :: self.steps[1]]
-        return mirrored.swapaxes(0, 1) if self.transposed else mirrored
-
-    def back(self, yx: NDArray, shape: tuple[int, ...]) -> NDArray:
-        if self.transposed:
-            yx, shape = yx[:, ::-1], shape[::-1]
-        return np.where(np.array(self.steps) < 0, np.array(shape) - 1 - yx, yx)
+def _pose(picture: NDArray) -> tuple[NDArray[np.int_], list[int]]:
+    """Return the direction of each axis, and their order, that make all turns and mirrors alike."""
+    sample = _sample(picture)[0]
+    known = np.isfinite(sample)
+    if not known.any():
+        raise InputError("This image has no finite pixels.")
+    weights = np.where(known, sample - sample[known].mean(dtype=float), 0) ** 2
+    leans = np.array([one @ np.linspace(-1, 1, len(one)) for one in map(weights.sum, (1, 0))])
+    return np.where(leans < 0, -1, 1), [1, 0] if abs(leans[1]) > abs(leans[0]) else [0, 1]
 
 
 def _sample(picture: NDArray) -> tuple[NDArray, NDArray, NDArray]:
@@ -166,16 +148,8 @@ def _describe(spots: NDArray, picture: NDArray, corners: NDArray | None, sign: i
     cores = (spots["ground"] - spots["depth"])[spots["log_odds"] > 0]
     black = cores.min(initial=black)
     light = np.maximum(spots["ground"] - black, spots["depth"]) + HAZE * (white - black)
-    grain = max(
-        np.median(np.abs(np.diff(greys, prepend=greys[-1]))), 1e-2 * spots["depth"].max(initial=0)
-    )
-    return pd.DataFrame(
-        {
-            "y": spots["yx"][:, 0],
-            "x": spots["yx"][:, 1],
-            **{name: spots[name] for name in ("measured_px", "log_odds", "centred", "depth")},
-            "contrast": spots["depth"] / light,
-            "signal": spots["depth"] / grain,
-            "unevenness": spots["unevenness"] / spots["depth"],
-        }
-    )
+    grain = np.median(np.abs(np.diff(greys, prepend=greys[-1])))
+    grain = max(grain, MIN_GRAIN * spots["depth"].max(initial=0))
+    table = pd.DataFrame(spots[["measured_px", "log_odds", "depth"]])
+    table[["y", "x"]] = spots["yx"]
+    return table.assign(contrast=table["depth"] / light, signal=table["depth"] / grain)
