@@ -26,6 +26,7 @@ from harness import Row, seconds, speedup
 
 import punctum
 from punctum import fish, gold, receptors, vegf
+from punctum.base.text import count_of
 from punctum.io.scenarios import write_scenario
 
 PUNCTUM = Path(sys.executable).with_name("punctum")
@@ -84,7 +85,7 @@ def fish_case(folder: Path, scale: float) -> Case:
     def call() -> object:
         return [fish.detect(one.fluorescence, fish.register(one.brightfield)) for one in larvae]
 
-    return Case(f"{len(larvae)} larvae", [folder], call)
+    return Case(count_of(len(larvae), "larva", "larvae"), [folder], call)
 
 
 def compare_case(folder: Path, scale: float) -> Case:
@@ -142,11 +143,11 @@ def process_seconds(*command: object) -> float:
     return after.elapsed - before.elapsed
 
 
-def over_imports(name: str, repeats: int = 3) -> Row:
+def over_imports(name: str, repeats: int = 3, scale: float = 1) -> Row:
     """Time a first run on the usual input, in turn with a program that only imports."""
     compileall.compile_dir(Path(punctum.__file__).parent, quiet=1)  # As installing does.
     with tempfile.TemporaryDirectory() as inputs, tempfile.TemporaryDirectory() as results:
-        case, imports = CASES[name](Path(inputs), 1), Path(results, "imports.py")
+        case, imports = CASES[name](Path(inputs), scale), Path(results, "imports.py")
         command = [name, *case.arguments, "--out"]
         # In one process, so that what only the workers would load is seen too.
         alone = ["env", "LOKY_MAX_CPU_COUNT=1", sys.executable]
@@ -229,6 +230,8 @@ def measure() -> Iterator[Row]:
     yield from refusals()
     for name in CASES:
         yield over_imports(name)
+        if name == "fish":  # The other commands' usual input is one specimen too.
+            yield over_imports(name, scale=SCALES["small"])
         yield from growth(name)
     yield ten_times_the_foci()
 
