@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,7 @@ from punctum.receptors.summaries import geometric_mean
 METHODS = ("subsample", "perturb")
 SAMPLE_SIZES = (1_000, 5_000, 10_000)
 PERTURBATION = 1.2
+THREADS, TRIALS_AT_ONCE = 2, 20  # Half of a search holds Python's lock, so more would gain nothing.
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,15 +110,22 @@ def bootstrap_search(
         )
     rng = np.random.default_rng(settings.seed)
     plan = list(itertools.product(METHODS, sizes, range(1, settings.trials + 1)))
-    rows = []
-    for done, (method, size, trial) in enumerate(plan):
-        progress(done / len(plan), f"Bootstrap: {method}, {size:,} cells")
-        drawn = _draw(cells, method, rng.choice(len(cells), size, replace=False, shuffle=False))
+
+    def repeat(method: str, chosen: np.ndarray) -> tuple[float, float]:
         try:
-            figures = _figures(low_bin_search(drawn, **search.to_dict()), net)
+            return _figures(low_bin_search(_draw(cells, method, chosen), **search.to_dict()), net)
         except InputError:
-            figures = math.nan, math.nan
-        rows.append((method, size, trial, *figures))
+            return math.nan, math.nan
+
+    rows = []
+    with ThreadPoolExecutor(THREADS) as threads:
+        for done in range(0, len(plan), TRIALS_AT_ONCE):
+            batch = plan[done : done + TRIALS_AT_ONCE]
+            methods, counts, _ = zip(*batch, strict=True)
+            progress(done / len(plan), f"Bootstrap: {methods[0]}, {counts[0]:,} cells")
+            chosen = [rng.choice(len(cells), n, replace=False, shuffle=False) for n in counts]
+            found = threads.map(repeat, methods, chosen)
+            rows += [(*trial, *figures) for trial, figures in zip(batch, found, strict=True)]
     columns = ["method", "sample_size", "trial", "cutoff", "geometric_mean"]
     return Bootstraps(*full, pd.DataFrame(rows, columns=columns))
 

@@ -58,11 +58,16 @@ def best_bin_count(ordered: Floats, fit: Fit, skip_crowded: bool) -> tuple[int, 
 def _crowded(ordered: Floats, fit: Fit) -> NDArray[np.bool_]:
     """Return which bin counts put nearly every cell in one bin, which can only be the median's."""
     n, least, span = len(ordered), ordered[0], ordered[-1] - ordered[0]
-    n_bins = BIN_COUNTS[:, None]
+    # Such a bin spans at least the cells from this rank to as far from the end.
+    rank = math.ceil((1 - CROWDED_SHARE) * n) + 1
+    is_wide = span / BIN_COUNTS >= ordered[-rank - 1] - ordered[rank]
+    n_bins = BIN_COUNTS[is_wide, None]
     # Rounding may place the median one bin to either side.
     middle = ((ordered[n // 2] - least) / span * n_bins).astype(np.intp) + np.arange(-1, 2)
     _, counts = _bin_errors(ordered, fit, n_bins, np.clip(middle, 0, n_bins - 1))
-    return counts.max(axis=1) > CROWDED_SHARE * n
+    crowded = np.zeros(len(BIN_COUNTS), dtype=bool)
+    crowded[is_wide] = counts.max(axis=1) > CROWDED_SHARE * n
+    return crowded
 
 
 def _least_error(
@@ -83,10 +88,10 @@ def _least_error(
 
 def _floors(ordered: Floats, fit: Fit, bin_counts: Integers, places: Floats) -> Floats:
     """Sum the errors of just the bins at some rising places, from 0 to 1 along the range."""
-    n_bins = bin_counts[:, None]
-    bins = np.minimum((places * n_bins).astype(np.intp), n_bins - 1)
-    errors, _ = _bin_errors(ordered, fit, n_bins, bins)
-    return errors[:, 0] + np.where(np.diff(bins) > 0, errors[:, 1:], 0).sum(axis=1)
+    # A row for each place, since searches for values that lie close together are quicker.
+    bins = np.minimum((places[:, None] * bin_counts).astype(np.intp), bin_counts - 1)
+    errors, _ = _bin_errors(ordered, fit, bin_counts, bins)
+    return errors[0] + np.where(np.diff(bins, axis=0) > 0, errors[1:], 0).sum(axis=0)
 
 
 def _total_errors(ordered: Floats, fit: Fit, bin_counts: Integers) -> Floats:

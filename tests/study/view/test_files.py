@@ -221,7 +221,7 @@ def test_a_montage_is_refused_at_once_or_shrunk_and_a_field_of_it_is_cheap(tmp_p
     tracemalloc.stop()
     assert peak < 40e6
     assert [path.name for path in tmp_path.iterdir()] == ["field.png"]
-    assert "2 times smaller" in view_plot(replace(view, may_shrink=True), "", "").caption
+    assert "4 times smaller" in view_plot(replace(view, may_shrink=True), "", "").caption
 
 
 def test_a_report_holds_only_a_small_copy(tmp_path):

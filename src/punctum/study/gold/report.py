@@ -67,6 +67,8 @@ def gold_output(selection: Selection[Micrograph], request: Request) -> Output:
         output = single_output(
             analyse(specimen, settings), _pixels(specimen), cache[keys[specimen.name]][0]
         )
+        # Each plot takes as long as the detection, and this one serves only to check the diameter.
+        del output.figures["particle_sizes"]
     else:
         specimens = {keys[s.name]: s for s in selection.specimens if s.name in keys}
         again = partial(_at_lengths, specimens, settings, request)

@@ -13,6 +13,8 @@ LEAST_DPI = 300
 TALLEST_MM = 200
 """A taller image is made narrower than the figure, so that it fits a page."""
 MOST_PIXELS, LONGEST_SIDE = 100_000_000, 32_000
+MOST_UNASKED_PIXELS = 25_000_000
+"""For a view that may shrink, which a run draws without being asked."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,8 @@ class Page:
         shown = [p for p in view.planes if not p.unit and p.extent.within(view.field)]
         needed = max([LEAST_DPI * view.width_mm / MM_PER_INCH / across, *map(_zoom_for, shown)])
         zoom = math.ceil(needed - TOLERANCE) if needed > 0.5 else 1 / int(1 / needed + TOLERANCE)
-        most = min(math.sqrt(MOST_PIXELS / (across * height)), LONGEST_SIDE / max(across, height))
+        pixels = MOST_UNASKED_PIXELS if view.may_shrink else MOST_PIXELS
+        most = min(math.sqrt(pixels / (across * height)), LONGEST_SIDE / max(across, height))
         if zoom > most and not view.may_shrink:
             raise InputError(
                 f"At full resolution this figure would be {across * zoom:,.0f} x "
