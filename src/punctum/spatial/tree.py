@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.spatial import Delaunay, KDTree
 
 from punctum.spatial.points import Points, as_yx
@@ -33,7 +33,7 @@ class SpanningTree:
         """Number the single-linkage groups from 0, in the order of their first points."""
         first, second = self.edges[: self.n_joined(length)].T
         graph = coo_array((np.ones(len(first)), (first, second)), shape=(self.n_points,) * 2)
-        return connected_components(graph, directed=False)[1].astype(np.intp)
+        return scipy.sparse.csgraph.connected_components(graph, directed=False)[1].astype(np.intp)
 
 
 def spanning_tree(points: Points) -> SpanningTree:
@@ -44,7 +44,9 @@ def spanning_tree(points: Points) -> SpanningTree:
     first, second = _candidate_edges(yx).T.astype(np.int32)  # SciPy before 1.17 takes no other.
     # A sparse graph takes a weight of 0 for no edge.
     weights = np.maximum(np.hypot(*(yx[first] - yx[second]).T), np.finfo(float).tiny)
-    tree = minimum_spanning_tree(coo_array((weights, (first, second)), shape=(len(yx),) * 2))
+    tree = scipy.sparse.csgraph.minimum_spanning_tree(
+        coo_array((weights, (first, second)), shape=(len(yx),) * 2)
+    )
     edges = np.column_stack(tree.nonzero()).astype(np.intp)
     lengths = np.hypot(*(yx[edges[:, 0]] - yx[edges[:, 1]]).T)
     order = np.argsort(lengths, kind="stable")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
+import scipy
 
 from punctum.base.errors import InputError
 from punctum.base.progress import Progress, no_progress, part_of
@@ -153,7 +153,7 @@ def break_even(
         changed = with_value(scenario, name, level)
         return simulate(changed, part_of(progress, 0.8, 0.8)).fold("tumour")[-1] - 1
 
-    return brentq(excess, levels[rises[0]], levels[rises[0] + 1], rtol=1e-4)
+    return scipy.optimize.brentq(excess, levels[rises[0]], levels[rises[0] + 1], rtol=1e-4)
 
 
 def _condensed(scenario: Scenario) -> Scenario:

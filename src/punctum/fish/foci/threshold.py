@@ -9,8 +9,8 @@ from typing import Literal
 
 import cv2
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.sparse.csgraph import connected_components
 
 from punctum.fish.foci.signal import Signal
 from punctum.fish.foci.spots import Spot, find_spots
@@ -139,7 +139,9 @@ def imaging_sets(larvae: Sequence[Survey], pixel_sizes: Sequence[float | None]) 
     gaps = signs[:, None] - signs
     brighter = (gaps.min(axis=2) > np.log(_OTHER_GAIN)) | (gaps[..., 0] > np.log(_OTHER_NOISE))
     brighter &= clipped[:, None] == clipped
-    _, sets = connected_components(~(apart | brighter | brighter.T), directed=False)
+    _, sets = scipy.sparse.csgraph.connected_components(
+        ~(apart | brighter | brighter.T), directed=False
+    )
     order = sorted(
         set(sets),
         key=lambda one: (-(sets == one).sum(), depths[sets == one][0], signs[sets == one].mean()),

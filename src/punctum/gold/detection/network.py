@@ -4,8 +4,8 @@ from importlib.resources import files
 
 import cv2
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.ndimage import map_coordinates
 
 WORKING_DIAMETER = 6.0
 WIDE, NARROW = (31, 31), (11, 11)
@@ -84,4 +84,6 @@ def _ring(grey: NDArray, spots: NDArray, diameters: float) -> NDArray:
     """Return the greys at so many of its diameters around each spot."""
     reach = diameters * spots["measured_px"] * RING[:, None]
     y, x = spots["yx"].T
-    return map_coordinates(grey, [y + reach.imag, x + reach.real], order=1, mode="nearest")
+    return scipy.ndimage.map_coordinates(
+        grey, [y + reach.imag, x + reach.real], order=1, mode="nearest"
+    )

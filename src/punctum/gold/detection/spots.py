@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 import pandas as pd
+import scipy
 import shapely
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from punctum.base.errors import InputError
@@ -105,7 +105,7 @@ def _lend_ground(spots: NDArray) -> None:
     pairs = _pairs(spots, TOUCHING)
     pairs = pairs[(spots["log_odds"][pairs] > 0).all(axis=1)]
     links = coo_array((np.ones(len(pairs)), pairs.T), shape=(len(spots), len(spots)))
-    raft = connected_components(links, directed=False)[1]
+    raft = scipy.sparse.csgraph.connected_components(links, directed=False)[1]
     rim = pd.Series(spots["ground"]).groupby(raft).transform("max").to_numpy()
     is_inside = np.bincount(pairs.ravel(), minlength=len(spots)) >= HEMMED_IN
     spots["depth"][is_inside] += (rim - spots["ground"])[is_inside]

@@ -8,12 +8,12 @@ from typing import TypedDict
 import cv2
 import numpy as np
 import pandas as pd
+import scipy
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 from numpy.typing import NDArray
-from scipy.optimize import isotonic_regression
 
 from punctum.base.text import count_of
 from punctum.base.units import NM_PER_UNIT
@@ -351,5 +351,5 @@ def _apart(x: Map, template: Template) -> Map:
     """Move rising places along the body as little as leaves room for a label at each."""
     steps = np.arange(len(x)) * min(LABEL_WIDTH, 1 / max(len(x), 1)) * template.length
     first, last = template.outline[:, 1].min(), template.outline[:, 1].max()
-    packed = isotonic_regression(x - steps).x
+    packed = scipy.optimize.isotonic_regression(x - steps).x
     return np.asarray(packed.clip(first, last - steps.max(initial=0)) + steps)
