@@ -58,3 +58,13 @@ def test_the_figures_data_and_caption_are_what_is_drawn():
     assert [bars.get_ydata()[0]] == data["bar"] == pytest.approx([20])
     assert "Bars show the geometric mean" in plot.caption
     assert_fit_to_print(output)
+
+
+def test_a_short_log_axis_has_ticks_to_read_it_by():
+    table = pd.DataFrame(
+        {"group": ["a"] * 9 + ["b"] * 9, "v": [2, 2.1, 2.2] * 3 + [80, 81, 82] * 3}
+    )
+    comparison = compare_groups(table, ["v"], log=["v"])
+    (axes,) = paper_figure(lambda figure: draw_groups(figure, comparison)).axes
+    low, high = axes.get_ylim()
+    assert [tick for tick in axes.get_yticks() if low < tick < high] == [3, 10, 30]

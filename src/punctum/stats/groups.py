@@ -343,14 +343,14 @@ def _difference_of_geometric_means(a: _Side, b: _Side) -> Values:
 
 
 def _ratio_of_means(a: _Side, b: _Side) -> Values:
-    """Return the ratio with Fieller's interval, which exists only if ``a`` is clearly above 0."""
+    """Return the ratio with Fieller's interval, if ``a`` is clearly above 0 and ``b`` is not 0."""
     mean_a, mean_b = a.mean, b.mean
     if min(values.min() for values in (*a.blocks, *b.blocks)) < 0 or mean_a == 0:
         return np.full(3, np.nan)
     va, vb, freedom = _variances_of_means(a, b)
     t2 = stdtrit(freedom, 1 - LEVEL / 2) ** 2
     lead = mean_a**2 - t2 * va
-    if lead <= 0:
+    if lead <= 0 or mean_b == 0:
         return np.array([mean_b / mean_a, np.nan, np.nan])
     root = np.sqrt(t2 * (mean_b**2 * va + lead * vb))
     low, high = (mean_a * mean_b + np.array([-root, root])) / lead

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from punctum.base.text import p_text
 from punctum.stats.groups import GroupComparison
@@ -24,7 +24,7 @@ from punctum.study.style import MM_PER_INCH, colour, ink
 
 DOT_SPREAD = 0.2
 GOLDEN_RATIO = (1 + 5**0.5) / 2
-DECADES_FOR_LOG_AXIS = 1.5
+DECADES_FOR_LOG_AXIS, DECADES_FOR_WHOLE_TICKS = 1.5, 3
 AXIS_MM, GROUP_MM, LETTER_MM, MOST_LYING_MM, PANEL_HEIGHT_MM = 18, 9, 1.7, 70, 55
 
 
@@ -140,9 +140,12 @@ def _draw_measure(
 
     on_log = len(values) > 0 and (summary["scale"] == "log").all()
     drawn = pd.concat([values["value"], summary["low"], summary["high"]]).dropna()
-    if on_log and np.ptp(np.log10(drawn.to_numpy(float))) > DECADES_FOR_LOG_AXIS:
+    decades = np.ptp(np.log10(drawn.to_numpy(float))) if on_log else 0
+    if decades > DECADES_FOR_LOG_AXIS:
         axes.set_yscale("log")
         axes.minorticks_off()
+        if decades < DECADES_FOR_WHOLE_TICKS:
+            axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
     else:
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter("{x:,.12g}")

@@ -95,12 +95,12 @@ def test_imported_points_are_no_hand_work_until_they_are_corrected():
     assert "corrected by hand" in single_output(analyse(corrected, GoldSettings())).methods
 
 
-def test_an_accepted_near_miss_is_added_and_a_rejected_one_is_no_removal():
+def test_an_accepted_near_miss_is_named_and_a_rejected_one_is_no_removal():
     found = pd.DataFrame({"y": 50, "x": [10, 40, 70, 99], "score": [2, 2, 0.6, 0.6]})
     points = remove(confirm(merge_detection(empty_table(), found, 5), [1, 3]), [4])
     worked = Micrograph("cell", (100, 200), PointTable(points), detected=Detected(2, {}))
     output = single_output(analyse(worked, GoldSettings(diameter="6px")))
-    assert "corrected by hand: 1 added, 1 confirmed." in output.methods
+    assert "corrected by hand: 1 accepted from the near misses, 1 confirmed." in output.methods
     assert output.tables["images"]["particles"][0] == 3
 
 

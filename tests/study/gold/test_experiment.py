@@ -134,6 +134,14 @@ def test_groups_that_differ_only_in_their_own_lengths_have_their_clusters_compar
     assert "(26 nm)" in output.methods
 
 
+def test_a_difference_in_clusters_comes_with_the_counts_that_it_rests_on(tmp_path, run):
+    rng = np.random.default_rng(0)
+    for name, count in {"a/1": 2, "a/2": 3, "a/3": 2, "b/4": 300, "b/5": 320, "b/6": 310}.items():
+        apart = pd.DataFrame({"y": 100 * np.arange(count), "x": rng.uniform(0, 900)})
+        save(tmp_path / "in" / name, [apart if count < 10 else scatter(rng, BACKGROUND, count)])
+    assert "chance alone: the images held 2 to 320 of" in run(**FRAME, length="30nm").summary
+
+
 def test_labels_are_clustered_apart_unless_pooled():
     points = pd.DataFrame({"y": 50, "x": [10, 20, 30, 500, 510], "diameter_nm": [6, 12, 6, 18, 18]})
 

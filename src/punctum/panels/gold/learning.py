@@ -16,7 +16,7 @@ from punctum.study.gold.standard import lesson_in_force
 from punctum.study.opening import open_study
 
 COLOURS = {"gained": "#7dff5c", "lost": "#ff4040", "reclassified": "#ffd23d"}
-LEGEND = "In the image, green is gained, red lost and yellow reclassified."
+LEGEND = "In the image, squares mark them: green is gained, red lost and yellow reclassified."
 LAYER = "learning"
 
 

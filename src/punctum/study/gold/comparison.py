@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from punctum.stats.groups import LEVEL
 from punctum.study.gold.analysis import subject_of
 from punctum.study.gold.labelling import ANIMAL, Labelling, with_density_units
 from punctum.study.gold.labels import as_word
@@ -74,7 +75,23 @@ def compare_images(
     sentences = [_length_text(lengths), output.methods]
     if any(column == "enrichment_over_mean" for column, *_ in origins.values()):
         sentences.append(OVER_MEAN)
-    return replace(output, tables=tables, methods=" ".join(filter(None, sentences)))
+    summary = f"{output.summary} {_caution(tables['group_comparison'], rows)}".strip()
+    methods = " ".join(filter(None, sentences))
+    return replace(output, summary=summary, tables=tables, methods=methods)
+
+
+def _caution(pairs: pd.DataFrame, rows: pd.DataFrame) -> str:
+    """Say how many particles a clear difference in clusters rests on."""
+    is_of_clusters = ~pairs["measure"].str.contains("density")
+    clear = pairs.loc[is_of_clusters & (pairs["p_adjusted"] <= LEVEL), KEYS[1:]].drop_duplicates()
+    if clear.empty:
+        return ""
+    counts = rows.merge(clear).groupby(KEYS[1:], sort=False)["particles"]
+    spans = [f"{n.min():,} to {n.max():,} of {subject_of(*subject)}" for subject, n in counts]
+    return (
+        "At one L, a denser label clusters more by chance alone: the images held "
+        f"{' and '.join(spans)}."
+    )
 
 
 def _measures(rows: pd.DataFrame, has_background: bool) -> list[Measure[Any]]:

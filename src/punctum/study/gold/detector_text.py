@@ -23,7 +23,7 @@ def with_detector_methods(output: Output, specimens: Iterable[Micrograph]) -> Ou
     for lesson, images in Counter(s.lesson for s in standards if s.lesson).items():
         sentences.append(
             f"In {count_of(images, 'image')} the scores were refitted by logistic regression to "
-            f"{lesson.accepted:,} particles and {lesson.rejected:,} other spots: those that had "
-            "been corrected by hand, and all that were counted or not in reviewed images."
+            f"{lesson.accepted:,} particles and {lesson.rejected:,} other spots, as judged "
+            "by hand."
         )
     return output.joined(Output("", "", methods=" ".join(sentences)))

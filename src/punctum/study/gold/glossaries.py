@@ -34,11 +34,13 @@ _POINT = {
 
 IMAGES = Glossary(
     "micrograph. With several labels or compartments it has totals, the background included, "
-    "and groups are compared on the rows of `labels.csv` instead",
+    "and groups are compared on each label instead. Clusters are at each image's own L here, and "
+    "at one L where groups are compared: see `details/compared_images.csv`",
     _OWNER | _ANIMAL | meanings_of(MEASURES) | {"particles_*": "The count of one label"},
 )
 LABELS = Glossary(
-    "micrograph, compartment and label, where there are several",
+    "micrograph, compartment and label, where there are several. Clusters are at each image's own "
+    "L here, and at one L where groups are compared",
     _OWNER | _ANIMAL | _SUBJECT | meanings_of(PART_MEASURES),
 )
 PARTICLES = Glossary(

@@ -121,12 +121,15 @@ def hand_work(images: pd.DataFrame, specimens: Sequence[Micrograph]) -> Iterator
 
 
 def _corrections(points: pd.DataFrame, sensitivity: float) -> Counter[str]:
-    """Count what changed the particles. To accept a near miss is to add one."""
+    """Count each kind of correction. To accept a near miss raises the count, so it stands apart."""
     source, is_near_miss = points["source"], points["score"] < score_threshold(sensitivity)
-    added = (source == "added") | ((source == "confirmed") & is_near_miss)
-    removed = (source == "removed") & points["score"].notna() & ~is_near_miss
-    confirmed = (source == "confirmed") & ~is_near_miss
-    masks = {"added": added, "removed": removed, "moved": source == "moved", "confirmed": confirmed}
+    masks = {
+        "added": source == "added",
+        "accepted from the near misses": (source == "confirmed") & is_near_miss,
+        "removed": (source == "removed") & points["score"].notna() & ~is_near_miss,
+        "moved": source == "moved",
+        "confirmed": (source == "confirmed") & ~is_near_miss,
+    }
     return Counter({verb: int(mask.sum()) for verb, mask in masks.items() if mask.any()})
 
 
