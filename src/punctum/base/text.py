@@ -1,5 +1,6 @@
 """Numbers and errors in the words that panels, commands and reports share."""
 
+import math
 import numbers
 
 
@@ -11,6 +12,11 @@ def count_of(number: int, singular: str, plural: str | None = None) -> str:
 def number_text(value: float) -> str:
     """Return a result to three figures, or whole if it has more before the point."""
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def interval_text(low: float, high: float) -> str:
+    """Return "0.9 to 2.3", or nothing where there is no interval."""
+    return f"{number_text(low)} to {number_text(high)}" if math.isfinite(low) else ""
 
 
 def p_text(p_value: float) -> str:

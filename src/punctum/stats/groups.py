@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import betaincinv, gammaln, stdtr, stdtrit
 
 from punctum.base.errors import InputError, TooFewError
-from punctum.base.text import number_text, p_text
+from punctum.base.text import interval_text, number_text, p_text
 
 LEVEL = 0.05
 MIN_REPLICATES = 2
@@ -91,8 +91,7 @@ def effect_words(pair: pd.Series) -> tuple[str, str, str]:
     """Return the effect that was tested in a row of pairs: its name, its value and any interval."""
     name = "ratio" if pair["scale"] == "log" else "difference"
     value, low, high = (pair[name + ending] for ending in ("", "_low", "_high"))
-    interval = f"{number_text(low)} to {number_text(high)}" if np.isfinite(low) else ""
-    return name, number_text(value) if np.isfinite(value) else "", interval
+    return name, number_text(value) if np.isfinite(value) else "", interval_text(low, high)
 
 
 def compare_groups(

@@ -72,6 +72,11 @@ def select(record: Record[S], known: Iterable[Problem] = ()) -> Selection[S]:
     return Selection(chosen, record.settings, in_order, passed_over, others)
 
 
+def own_problem(specimen: Specimen, settings: StudySettings) -> Problem | None:
+    """Say why a specimen is out of date, whatever the others are like."""
+    return file_problem(specimen) or detection_problem(specimen, settings)
+
+
 def file_problem(specimen: Specimen) -> Problem | None:
     """Say why a specimen's files are not those that its points belong to, if they are not."""
     if specimen.trouble:

@@ -19,8 +19,8 @@ from punctum.study.group_text import (
     panel_letter,
     title_text,
 )
-from punctum.study.output import COLUMN_MM, PAGE_MM, Plot
-from punctum.study.style import MM_PER_INCH, colour, ink
+from punctum.study.output import COLUMN_MM, MM_PER_INCH, PAGE_MM, Plot
+from punctum.study.style import colour, ink
 
 DOT_SPREAD = 0.2
 GOLDEN_RATIO = (1 + 5**0.5) / 2

@@ -18,6 +18,7 @@ REPORT_FILE = "report.html"
 COLUMNS_FILE = "columns.html"
 FIGURES_FOLDER = "figures"
 DETAILS_FOLDER = "details"
+MM_PER_INCH = 25.4
 COLUMN_MM, PAGE_MM = 85.0, 180.0
 """The widths of a journal's single column, and of its page."""
 

@@ -17,7 +17,7 @@ from matplotlib.patches import Patch
 from matplotlib.text import Text
 from matplotlib.ticker import ScalarFormatter
 
-from punctum.study.output import PAGE_MM
+from punctum.study.output import MM_PER_INCH, PAGE_MM
 
 Drawing = Callable[[Figure], object]
 """Draws one plot on an empty figure."""
@@ -25,7 +25,6 @@ Drawing = Callable[[Figure], object]
 # Okabe and Ito's, without black, and with yellow last since it is faint on white.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#808080", "#f0e442")
 FONT = "DejaVu Sans"
-MM_PER_INCH = 25.4
 LAYOUT_DPI = 300
 PRINT_SCALE = 0.75
 """Turns matplotlib's 10 pt lettering into a journal's 7.5 pt, and thins lines to match."""

@@ -16,11 +16,10 @@ from punctum.spatial import corrections
 from punctum.store.workers import Workers
 from punctum.study import open_study
 from punctum.study.gold import learning
-from punctum.study.gold.detector_text import with_detector_methods
+from punctum.study.gold.detector_text import detector_methods
 from punctum.study.gold.pipeline import DETECTOR
 from punctum.study.gold.standard import LESSONS, as_setting, kept_lessons, lesson_in_force
 from punctum.study.opening import study_for
-from punctum.study.output import Output
 from punctum.study.steps import configure, detect_all, refresh
 
 ONE_CORE = Workers(cores=1)
@@ -115,7 +114,7 @@ def test_an_earlier_detector_is_named_and_its_lesson_is_kept_but_not_used(study)
     assert lesson_in_force(settings) is None
     now = study.specimen("1.tif")
     then = replace(now, detected=replace(now.detected, version=2)).with_standard(now.standard)
-    assert "(version 2)" in with_detector_methods(Output("", ""), [then]).methods
+    assert "(version 2)" in " ".join(detector_methods([then]))
 
 
 def test_the_command_learns_names_it_and_lends_it_to_another_study(study, tmp_path):

@@ -14,11 +14,12 @@ from punctum.panels.kit import Panel, Runner, sentence
 from punctum.panels.kit.form import parse_number
 from punctum.panels.kit.keys import shown
 from punctum.panels.kit.sheet import Cell, SheetView
-from punctum.panels.study.standing import Standing, moves, own_problem, standing_of
+from punctum.panels.study.standing import Standing, moves, standing_of
 from punctum.panels.workspace import Workspace
 from punctum.store.history import History
 from punctum.store.keys import key_of
 from punctum.store.record import Record
+from punctum.store.selection import own_problem
 from punctum.store.sheet import read_sheet, with_cells
 from punctum.store.specimen import SHEET_COLUMNS, Specimen
 from punctum.store.study import Study

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from punctum.base.errors import InputError
-from punctum.store.findings import Problem, by_reason, problem_lines
+from punctum.store.findings import by_reason, problem_lines
 from punctum.store.record import Record
-from punctum.store.selection import detection_problem, file_problem, select
-from punctum.store.specimen import Specimen, StudySettings
+from punctum.store.selection import own_problem, select
+from punctum.store.specimen import Specimen
 from punctum.study.kind import Shared
 from punctum.study.registry import kind_named
 
@@ -23,11 +23,6 @@ class Standing:
     def of(self, specimen: Specimen) -> object:
         """Return all that a specimen's row takes from the others."""
         return self.shared.values.get(specimen.id), self.reasons.get(specimen.name)
-
-
-def own_problem(specimen: Specimen, settings: StudySettings) -> Problem | None:
-    """Say why a specimen is out of date, whatever the others are like."""
-    return file_problem(specimen) or detection_problem(specimen, settings)
 
 
 def standing_of(record: Record[Specimen]) -> Standing:

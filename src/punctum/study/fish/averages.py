@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from punctum.base.text import number_text
 from punctum.stats.groups import share_interval, summarise
 from punctum.study.measures import Measure
 
@@ -38,11 +37,6 @@ def measure_averages(table: pd.DataFrame, measures: Sequence[Measure[Any]]) -> p
         )
         parts.append(part.assign(measure=measure.axis_label(calibrated)))
     return pd.concat(parts, ignore_index=True)[["measure", "group", "time_point", *COLUMNS]]
-
-
-def interval_text(low: float, high: float) -> str:
-    """Return "0.9 to 2.3", or nothing where there is no interval."""
-    return f"{number_text(low)} to {number_text(high)}" if np.isfinite(low) else ""
 
 
 def marks_table(dots: pd.DataFrame, bars: pd.DataFrame) -> pd.DataFrame:

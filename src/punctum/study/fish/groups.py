@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from punctum.base.text import count_of, number_text
+from punctum.base.text import count_of, interval_text, number_text
 from punctum.fish.growth import in_order
 from punctum.fish.seen import Seen, common_stretch
 from punctum.study.fish.analysis import LarvaResult
-from punctum.study.fish.averages import interval_text, measure_averages
+from punctum.study.fish.averages import measure_averages
 from punctum.study.fish.measures import BETWEEN_ROWS, MEASURES, OF_SPREAD, WORDS
 from punctum.study.fish.plots.growth import spread_plot
 from punctum.study.fish.tables import Tables

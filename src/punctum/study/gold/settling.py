@@ -15,7 +15,7 @@ from punctum.store.cache import keep_files, keep_only_files, kept_file
 from punctum.store.findings import Problem, problem_of
 from punctum.store.keys import key_of
 from punctum.store.links import IMAGE
-from punctum.store.selection import detection_problem, file_problem
+from punctum.store.selection import own_problem
 from punctum.store.specimen import Detected, StudySettings
 from punctum.store.study import Study
 from punctum.store.workers import ALL_CORES, Workers, run_tasks
@@ -67,7 +67,7 @@ def searched_images(study: Study[Micrograph]) -> list[Micrograph]:
         and not specimen.imported_points
         and specimen.detected is not None
         and specimen.detected.version == DETECTOR_VERSION
-        and not (file_problem(specimen) or detection_problem(specimen, study.settings))
+        and not own_problem(specimen, study.settings)
     ]
 
 

@@ -12,13 +12,12 @@ from punctum.io.alignment import TURNS
 from punctum.spatial.corrections import score_threshold
 from punctum.store.specimen import places_key
 from punctum.study.gold.analysis import GoldResult
-from punctum.study.gold.detector_text import with_detector_methods
+from punctum.study.gold.detector_text import detector_methods
 from punctum.study.gold.labelling import Labelling
 from punctum.study.gold.measures import HAND_WORK, ORIGIN
 from punctum.study.gold.micrograph import Micrograph
 from punctum.study.gold.outlines import compartment_names
 from punctum.study.measures import row_of
-from punctum.study.output import Output
 
 GOLD_PAPER = (
     'Güven et al., "Modeling the Cluster Size Distribution of Vascular Endothelial Growth Factor '
@@ -69,10 +68,9 @@ def _paragraphs(
     counted: Iterable[str],
     settings: GoldSettings,
 ) -> str:
-    origin = Output("", "", methods=" ".join(_origin(images, settings)))
     paragraphs = (
-        [" ".join(with_detector_methods(origin, specimens).methods.split("\n\n"))],
-        hand_work(images, specimens),
+        [*_origin(images, settings), *detector_methods(specimens)],
+        _hand_work(images, specimens),
         [*counted, _clusters(settings)],
     )
     return "\n\n".join(filter(None, map(" ".join, paragraphs)))
@@ -95,7 +93,7 @@ def _origin(images: pd.DataFrame, settings: GoldSettings) -> Iterator[str]:
         )
 
 
-def hand_work(images: pd.DataFrame, specimens: Sequence[Micrograph]) -> Iterator[str]:
+def _hand_work(images: pd.DataFrame, specimens: Sequence[Micrograph]) -> Iterator[str]:
     """Yield a sentence on each kind of correction and review that there was."""
     tallies = [
         _corrections(specimen.points, sensitivity)

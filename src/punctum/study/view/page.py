@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from punctum.base.errors import InputError
+from punctum.study.output import MM_PER_INCH
 from punctum.study.view.description import TOLERANCE, Plane, View
 
-PT_PER_INCH, MM_PER_INCH = 72, 25.4
+PT_PER_INCH = 72
 LEAST_DPI = 300
 TALLEST_MM = 200
 """A taller image is made narrower than the figure, so that it fits a page."""

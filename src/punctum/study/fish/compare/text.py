@@ -4,13 +4,12 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from punctum.base.text import number_text, p_text
+from punctum.base.text import interval_text, number_text, p_text
 from punctum.fish.comparison.analysis import CohortAnalysis, PairAnalysis
 from punctum.fish.comparison.density import SMOOTHING
 from punctum.fish.comparison.measures import KLD_FLOOR, N_SITES
 from punctum.fish.comparison.pair import N_THINNINGS, in_shared_experiments
 from punctum.stats.groups import LEVEL
-from punctum.study.fish.averages import interval_text
 
 MOST_PAIRS_NAMED = 3
 DISTANCE = "Earth mover's distance (template px)"

@@ -18,7 +18,7 @@ from punctum.receptors.gates import Axis
 from punctum.receptors.histograms import histogram
 from punctum.receptors.mixtures import Mixture
 from punctum.receptors.sample import Floats, SortedCells
-from punctum.study.legends import legend_below
+from punctum.study.legends import keys_of, legend_below
 from punctum.study.receptors.plots.axes import (
     SMALL,
     amount,
@@ -87,7 +87,7 @@ def draw_search(figure: Figure, count: Count, label: str) -> None:
     axes.axvline(min(count.cutoff, edges[-1]), color=REMOVED_COLOUR, label=cutoff, gid=CUTOFF_ID)
     axes.axvline(_three_sd(count), color=ink(), lw=0.8, ls=":", label="mean + 3 SD")
     axes.set_ylim(0, 1.15 * tallest)
-    _legend_below(figure, axes)
+    legend_below(figure, keys_of(axes))
 
 
 def search_table(count: Count, label: str) -> pd.DataFrame:
@@ -144,7 +144,7 @@ def draw_search_bins(figure: Figure, count: Count, label: str) -> None:
         axes.axvspan(count.cutoff, edges[-1], color=REMOVED_COLOUR, alpha=0.2, label="removed")
     set_axis(axes, "x", Axis(label), edges, label)
     set_axis(axes, "y", Axis("", "log"), np.array([0.5, 2 * counts.max()]), "Cells")
-    _legend_below(figure, axes)
+    legend_below(figure, keys_of(axes))
 
 
 def search_bins_table(count: Count, label: str) -> pd.DataFrame:
@@ -169,7 +169,7 @@ def draw_rules(figure: Figure, rules: pd.DataFrame) -> None:
         range(len(removed)), [f"{rule}\n{n:,} removed" for rule, n in removed.items()], size=SMALL
     )
     axes.set_xlim(-0.5, len(removed) - 0.5)
-    _legend_below(figure, axes)
+    legend_below(figure, keys_of(axes))
 
 
 def draw_mixture(figure: Figure, cells: SortedCells, mixture: Mixture, label: str) -> None:
@@ -181,7 +181,7 @@ def draw_mixture(figure: Figure, cells: SortedCells, mixture: Mixture, label: st
         shade, width = (colour(number), 1.2) if number else (ink(), 2)
         axes.plot(found.x, curve, color=shade, lw=width, label=name)
     axes.set_ylim(0, 1.15 * found.heights["all"].max())
-    _legend_below(figure, axes)
+    legend_below(figure, keys_of(axes))
 
 
 def mixture_table(cells: SortedCells, mixture: Mixture, label: str) -> pd.DataFrame:
@@ -240,7 +240,7 @@ def draw_values(figure: Figure, values: Values, label: str) -> None:
     axes.set_yticks(range(len(names)), map(shortened, names), size=SMALL)
     axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=plain(label))
     axes.xaxis.set(major_locator=MaxNLocator(4), major_formatter=FuncFormatter(short))
-    _legend_below(figure, axes)
+    legend_below(figure, keys_of(axes))
 
 
 def values_table(values: Values, label: str) -> pd.DataFrame:
@@ -269,8 +269,3 @@ def _curve_points(fine: Floats, n_cells: int) -> tuple[Floats, Floats]:
     """Return positive places along the axis, and the factor there from density to cells a bin."""
     fine = fine[fine > 0]
     return (fine[:-1] + fine[1:]) / 2, n_cells * CURVE_POINTS_PER_BIN * np.diff(fine)
-
-
-def _legend_below(figure: Figure, axes: Axes) -> None:
-    handles, names = axes.get_legend_handles_labels()
-    legend_below(figure, dict(zip(names, handles, strict=True)))
